@@ -1,0 +1,52 @@
+"""Reads bash text into the commands it would run. Nothing here runs or expands anything."""
+
+from hookd.shell.parser import read
+from hookd.shell.syntax import (
+    Arithmetic,
+    Assignment,
+    Bare,
+    Choice,
+    Command,
+    Function,
+    Loop,
+    Node,
+    Parameter,
+    Part,
+    Pipeline,
+    Redirect,
+    Redirected,
+    Script,
+    Sequence,
+    Subshell,
+    Substitution,
+    Word,
+    commands,
+)
+from hookd.shell.words import MAX_DEPTH, MAX_LENGTH, MAX_PIECES, decode_escapes
+
+__all__ = [
+    "MAX_DEPTH",
+    "MAX_LENGTH",
+    "MAX_PIECES",
+    "Arithmetic",
+    "Assignment",
+    "Bare",
+    "Choice",
+    "Command",
+    "Function",
+    "Loop",
+    "Node",
+    "Parameter",
+    "Part",
+    "Pipeline",
+    "Redirect",
+    "Redirected",
+    "Script",
+    "Sequence",
+    "Subshell",
+    "Substitution",
+    "Word",
+    "commands",
+    "decode_escapes",
+    "read",
+]

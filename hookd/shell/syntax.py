@@ -1,0 +1,159 @@
+"""The tree that the reader returns.
+
+It keeps what decides which commands run, with which words and in whose scope, and drops the rest:
+`if`, `case` and `||` are all a `Choice`, and `;`, `&&` and braces are all a `Sequence`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from msgspec import Struct
+
+
+class Bare(Struct):
+    """Unquoted text that may hold a glob, braces or a tilde."""
+
+    text: str
+
+
+class Parameter(Struct):
+    """`$name` or `${name<operator><operand>}`. The name keeps a leading `#` or `!`."""
+
+    name: str
+    quoted: bool
+    subscript: str = ""
+    operator: str = ""
+    operand: Word = ""
+
+
+class Substitution(Struct):
+    """`$(...)` and backquotes (opener `$`), `<(...)` or `>(...)`."""
+
+    opener: str
+    body: Node
+    quoted: bool
+
+
+class Arithmetic(Struct):
+    """`$((...))`. The expression is kept for the substitutions inside it."""
+
+    expression: Word
+
+
+# A plain `str` is literal text with its quotes removed. Most words are nothing more.
+Part: TypeAlias = str | Bare | Parameter | Substitution | Arithmetic
+Word: TypeAlias = str | tuple[Part, ...]
+
+
+class Assignment(Struct):
+    """`name=word`, or `name=(word ...)` when `array` is set."""
+
+    name: str
+    values: list[Word]
+    array: bool = False
+    append: bool = False
+
+
+class Redirect(Struct):
+    """For `<<` and `<<<` the target is the text that the command reads."""
+
+    operator: str
+    target: Word
+    descriptor: str = ""
+
+
+class Command(Struct):
+    """A simple command. The assignments after `export` and its kin are in `assignments` too."""
+
+    words: list[Word]
+    assignments: list[Assignment] = []
+    redirects: list[Redirect] = []
+
+
+class Sequence(Struct):
+    """Steps that run in order, in the same shell."""
+
+    steps: list[Node]
+
+
+class Pipeline(Struct):
+    """Two or more stages, each in a subshell, each reading the one before."""
+
+    stages: list[Node]
+
+
+class Subshell(Struct):
+    """Parentheses or a background job: what it changes stays inside."""
+
+    body: Node
+
+
+class Choice(Struct):
+    """Branches that may or may not run. If `exhaustive`, one of them always does."""
+
+    branches: list[Node]
+    exhaustive: bool = False
+
+
+class Loop(Struct):
+    """`for` and `select` give `variable` each of `values`; `while` and `until` have neither."""
+
+    body: Node
+    variable: str = ""
+    values: list[Word] = []
+
+
+class Function(Struct):
+    """A definition; the body runs when the name is called."""
+
+    name: str
+    body: Node
+
+
+class Redirected(Struct):
+    """A compound command with redirections, such as `while ...; done < list`."""
+
+    body: Node
+    redirects: list[Redirect]
+
+
+Node: TypeAlias = Command | Sequence | Pipeline | Subshell | Choice | Loop | Function | Redirected
+
+
+class Script(Struct):
+    """What was read. `unread` names the limit that cut the reading short, if one did."""
+
+    body: Node
+    unread: str = ""
+
+
+def commands(node: Node) -> Iterator[Command]:
+    """Every simple command under `node`, including those in substitutions and functions."""
+    match node:
+        case Command(words, assignments, redirects):
+            values = [value for assignment in assignments for value in assignment.values]
+            yield from _substituted([*values, *words, *(each.target for each in redirects)])
+            yield node
+        case Sequence(children) | Pipeline(children) | Choice(children):
+            for child in children:
+                yield from commands(child)
+        case Loop(body, _, values):
+            yield from _substituted(values)
+            yield from commands(body)
+        case Redirected(body, redirects):
+            yield from _substituted([each.target for each in redirects])
+            yield from commands(body)
+        case Subshell(body) | Function(_, body):
+            yield from commands(body)
+
+
+def _substituted(words: list[Word]) -> Iterator[Command]:
+    for word in words:
+        for part in () if isinstance(word, str) else word:
+            match part:
+                case Substitution(body=body):
+                    yield from commands(body)
+                case Parameter(operand=inner) | Arithmetic(inner):
+                    yield from _substituted([inner])
