@@ -1,0 +1,109 @@
+"""Which settings are in force: the file's if it is sound, else the last ones that were."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from hookd import files
+from hookd.config.document import Document
+from hookd.config.legacy import move_flat_keys
+from hookd.config.schema import Settings
+from hookd.errors import DocumentError, SettingError, describe
+from hookd.paths import Paths
+
+MAX_SETTINGS_BYTES = 1 << 20
+# While an editor saves, the file is empty or absent for an instant. Taken at its word, that would
+# drop the user's rules and overwrite the last good copy.
+_SAVE_SECONDS = 0.15
+
+Check = Callable[[Settings], object]
+"""Compiles what the schema cannot judge, such as patterns. Raises SettingError."""
+
+
+class SettingsSource:
+    """Loads `hooks.yaml`. Never raises: `error` says what is wrong with the file."""
+
+    def __init__(self, paths: Paths, check: Check, *, remember: bool = True) -> None:
+        self._paths = paths
+        self._check = check
+        self._remember = remember
+        self._stamp: files.Stamp | None = None
+        self._loaded = False
+        self.settings = Settings()
+        self.origin: Literal["defaults", "file", "last good"] = "defaults"
+        self.error = ""
+
+    def is_stale(self) -> bool:
+        return not self._loaded or files.stamp(self._paths.settings) != self._stamp
+
+    def load(self) -> Settings:
+        try:
+            data = self._read()
+            if not data and self.origin != "defaults":
+                time.sleep(_SAVE_SECONDS)
+                data = self._read()
+            self.settings = self._parse(data, self._paths.settings)
+        except DocumentError as error:
+            self.error = str(error)
+            self._fall_back()
+        else:
+            self.error = ""
+            self.origin = "file" if data else "defaults"
+            self._keep(data)
+        self._loaded = True
+        return self.settings
+
+    def _read(self) -> bytes:
+        path = self._paths.settings
+        self._stamp = files.stamp(path)
+        try:
+            return files.read_regular(path, MAX_SETTINGS_BYTES)
+        except (FileNotFoundError, NotADirectoryError):
+            if os.path.islink(path):
+                raise DocumentError(f"{path}: a link to a missing file; mend the link") from None
+            return b""
+        except OSError as error:
+            raise DocumentError(describe(error)) from None
+
+    def _parse(self, data: bytes, path: Path) -> Settings:
+        try:
+            document = Document(files.decode_text(data), str(path))
+        except ValueError as error:
+            raise DocumentError(f"{path}: {error}; save it as UTF-8") from None
+        move_flat_keys(document.root)
+        settings = document.read(Settings)
+        try:
+            self._check(settings)
+        except SettingError as error:
+            raise document.explain(error) from None
+        return settings
+
+    def _fall_back(self) -> None:
+        if self.origin == "defaults":
+            copy = self._paths.last_good_settings
+            try:
+                self.settings = self._parse(files.read_regular(copy, MAX_SETTINGS_BYTES), copy)
+            except (OSError, DocumentError):
+                return
+        self.origin = "last good"
+
+    def _keep(self, data: bytes) -> None:
+        if not self._remember:
+            return
+        copy = self._paths.last_good_settings
+        # On a full disk the settings still apply; only a restart on a broken file would notice.
+        with contextlib.suppress(OSError):
+            if not data:
+                copy.unlink(missing_ok=True)
+            elif not copy.exists() or copy.read_bytes() != data:
+                files.write_atomic(copy, data)
+
+
+def read_settings(paths: Paths, check: Check) -> SettingsSource:
+    """The settings in force, for a reader that must change nothing on disk."""
+    source = SettingsSource(paths, check, remember=False)
+    source.load()
+    return source

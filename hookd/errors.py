@@ -1,0 +1,29 @@
+"""Failures that hookd expects, as opposed to bugs."""
+
+
+class HookdError(Exception):
+    """A failure whose message names the cause and the fix, fit to show without a traceback."""
+
+
+class DocumentError(HookdError):
+    """A file that the user wrote cannot be used. The message names the file, line and key."""
+
+
+class SettingError(HookdError):
+    """A well-typed value that is still wrong, such as a pattern that does not compile.
+
+    Whoever read the file adds its name and the line of `key`.
+    """
+
+    def __init__(self, key: tuple[str | int, ...], message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def describe(error: BaseException) -> str:
+    """One line about any error, for a person."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    if isinstance(error, HookdError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,113 @@
+"""What an agent tells hookd, what hookd answers, and how several answers become one."""
+
+from collections.abc import Mapping
+from enum import IntEnum, StrEnum
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+
+class EventKind(StrEnum):
+    """The eleven lifecycle events, and a change of working directory."""
+
+    SESSION_START = "SessionStart"
+    USER_PROMPT_SUBMIT = "UserPromptSubmit"
+    PRE_TOOL_USE = "PreToolUse"
+    PERMISSION_REQUEST = "PermissionRequest"
+    POST_TOOL_USE = "PostToolUse"
+    POST_TOOL_USE_FAILURE = "PostToolUseFailure"
+    NOTIFICATION = "Notification"
+    SUBAGENT_STOP = "SubagentStop"
+    PRE_COMPACT = "PreCompact"
+    STOP = "Stop"
+    SESSION_END = "SessionEnd"
+    CONTEXT_CHANGE = "ContextChange"
+
+
+AFTER_TOOL = frozenset({EventKind.POST_TOOL_USE, EventKind.POST_TOOL_USE_FAILURE})
+TAKES_CONTEXT = frozenset({EventKind.SESSION_START, EventKind.USER_PROMPT_SUBMIT})
+
+
+class Tool(Struct, frozen=True, kw_only=True):
+    """A tool call, in the same words whichever agent made it."""
+
+    name: str
+    """Claude Code's name for it (Bash, Write, Edit, Read), else the agent's own."""
+    host_name: str
+    """The agent's own name for it."""
+    input: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments, under Claude Code's keys where it has such a tool."""
+    command: str | None = None
+    """The shell text that it runs."""
+    cwd: str | None = None
+    """Where the command runs, if not in the event's directory."""
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    deletes: tuple[str, ...] = ()
+    """The files that it touches, as the model spelt them."""
+    response: Any = None
+    exit_status: int | None = None
+    failure: str | None = None
+    """What it printed, if it failed."""
+
+
+class Event(Struct, frozen=True, kw_only=True):
+    """One hook event."""
+
+    kind: EventKind
+    host: str = "api"
+    session_id: str = ""
+    cwd: str = ""
+    prompt: str = ""
+    tool: Tool | None = None
+    payload: Mapping[str, Any] = field(default_factory=dict)
+    """What the agent sent, untouched."""
+
+
+class Tier(IntEnum):
+    """How seriously the guard takes something."""
+
+    PASS = 0
+    ALERT = 1
+    CONFIRM = 2
+    BLOCK = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Decision(StrEnum):
+    """What the agent may do, from the most lenient to the strictest."""
+
+    ALLOW = "allow"
+    ASK = "ask"
+    BLOCK = "block"
+
+
+_STRICTNESS = {decision: rank for rank, decision in enumerate(Decision)}
+
+
+class Outcome(Struct, frozen=True):
+    """An answer to an event. The default one raises no objection and says nothing."""
+
+    decision: Decision = Decision.ALLOW
+    reason: str = ""
+    context: str = ""
+    """Text for the model, on start and prompt events."""
+    rule: str = ""
+    """The rule or plugin behind the decision."""
+
+    @property
+    def allowed(self) -> bool:
+        return self.decision is Decision.ALLOW
+
+
+NO_OBJECTION = Outcome()
+
+
+def combine(first: Outcome, second: Outcome) -> Outcome:
+    """The stricter decision with its reason, the first one on a tie; the context of both."""
+    winner = second if _STRICTNESS[second.decision] > _STRICTNESS[first.decision] else first
+    context = "\n\n".join(filter(None, (first.context, second.context)))
+    return winner if context == winner.context else replace(winner, context=context)

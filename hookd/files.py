@@ -1,0 +1,148 @@
+"""Reading what users wrote and writing what hookd keeps, without losing or exposing either."""
+
+import codecs
+import contextlib
+import errno
+import os
+import stat
+from pathlib import Path
+
+Stamp = tuple[int, int, int, int]
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def stamp(path: str | Path) -> Stamp | None:
+    """A value that changes whenever the file does, or None if there is no such file."""
+    try:
+        return stamp_of(os.stat(path))
+    except (OSError, ValueError):
+        return None
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def read_regular(path: str | Path, limit: int) -> bytes:
+    """A file's bytes. Raises OSError, and never blocks, on a FIFO, a device or an oversize file."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "Not a regular file", str(path))
+        if status.st_size > limit:
+            raise OSError(errno.EFBIG, f"Larger than {limit:,} bytes", str(path))
+        with open(descriptor, "rb", closefd=False) as file:
+            return file.read()
+    finally:
+        os.close(descriptor)
+
+
+def decode_text(data: bytes) -> str:
+    """Text as editors save it, with "\\n" line ends. Raises ValueError for binary data."""
+    text = _decode(data)
+    if "\0" in text:
+        raise ValueError("not a text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding, "replace")
+    if b"\0" in data:
+        # UTF-16 without a mark: in mostly Latin text, every other byte is zero.
+        for zeros, encoding in ((data[1::2], "utf-16-le"), (data[::2], "utf-16-be")):
+            if zeros.count(0) > len(zeros) * 0.7:
+                return data.decode(encoding, "replace")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        pass
+    # One stray byte in a UTF-8 file must not garble all its other accents.
+    text = data.decode("utf-8", "surrogateescape")
+    return text.translate({0xDC00 + byte: _windows_1252(byte) for byte in range(0x80, 0x100)})
+
+
+def _windows_1252(byte: int) -> str:
+    return bytes([byte]).decode("cp1252", "ignore") or chr(byte)
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create `folder`, and each missing parent, with mode 0700."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def open_private(path: Path, flags: int) -> int:
+    """Open a file, creating it with mode 0600 and its folder with 0700 when they are missing."""
+    try:
+        return os.open(path, flags | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        make_private_folder(path.parent)
+        return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    written = os.write(descriptor, data)
+    while written < len(data):
+        written += os.write(descriptor, data[written:])
+
+
+def write_atomic(
+    path: Path, data: bytes, *, mode: int = 0o600, durable: bool = True, exclusive: bool = False
+) -> None:
+    """Put `data` at `path` whole or not at all.
+
+    `durable` waits for the disk. `exclusive` raises FileExistsError rather than replace a file.
+    """
+    temporary = path.with_name(f".hookd-{os.urandom(6).hex()}.tmp")
+    descriptor = open_private(temporary, os.O_WRONLY | os.O_EXCL)
+    try:
+        os.fchmod(descriptor, mode)
+        write_all(descriptor, data)
+        if durable:
+            os.fsync(descriptor)
+        (_publish_new if exclusive else os.replace)(temporary, path)
+    finally:
+        os.close(descriptor)
+        temporary.unlink(missing_ok=True)
+    if durable:
+        _sync_folder(path.parent)
+
+
+def replace_users_file(path: Path, data: bytes, *, mode: int = 0o600) -> None:
+    """Rewrite a file that the user owns, keeping its mode and any symlink that leads to it."""
+    target = Path(os.path.realpath(path))
+    with contextlib.suppress(FileNotFoundError):
+        mode = stat.S_IMODE(target.stat().st_mode)
+    write_atomic(target, data, mode=mode)
+
+
+def _publish_new(temporary: Path, path: Path) -> None:
+    try:
+        os.link(temporary, path)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.ENOTSUP):
+            raise
+        # This file system has no hard links.
+        if path.exists():
+            raise FileExistsError(errno.EEXIST, "File exists", str(path)) from None
+        os.rename(temporary, path)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # some network file systems refuse
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

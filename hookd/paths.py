@@ -1,0 +1,83 @@
+"""Where everything lives. `shims/shim.c` repeats the rule for the state folder and the socket."""
+
+import os
+import pwd
+from collections.abc import Mapping
+from pathlib import Path
+
+
+class Paths:
+    """Every location, derived from HOME, KIRO_HOME and HOOKD_SOCKET alone.
+
+    XDG_RUNTIME_DIR and TMPDIR are not read: they differ between ssh, tmux, cron and the desktop,
+    and the shim would look for the daemon in the wrong place.
+    """
+
+    def __init__(self, env: Mapping[str, str] = os.environ) -> None:
+        self.home = _absolute(env, "HOME") or Path(pwd.getpwuid(os.getuid()).pw_dir)
+        self.kiro = _absolute(env, "KIRO_HOME") or self.home / ".kiro"
+
+        self.settings = self.kiro / "config" / "hooks.yaml"
+        self.telos = self.kiro / "context" / "telos"
+        self.backups = self.kiro / "backups" / "telos"
+        self.journal = self.kiro / "journal"
+
+        self.kiro_hook_file = self.kiro / "hooks" / "hookd.json"
+        self.kiro_agent = self.kiro / "agents" / "hookd.json"
+        self.kiro_settings = self.kiro / "settings" / "cli.json"
+        self.steering = self.kiro / "steering" / "hookd-telos.md"
+
+        self.state = self.kiro / "hookd"
+        self.socket = _absolute(env, "HOOKD_SOCKET") or self.state / "hookd.sock"
+        self.lock = self.state / "hookd.lock"
+        self.log = self.state / "hookd.log"
+        self.last_good_settings = self.state / "last-good.yaml"
+        self.unguarded = self.state / "unguarded"
+        self.problems = self.state / "problems.json"
+        self.sessions = self.state / "sessions.jsonl"
+        self.approvals = self.state / "approvals"
+        self.audit = self.state / "audit"
+        self.audit_key = self.state / "audit.key"
+        self.plugins = self.state / "plugins"
+        self.receipt = self.state / "installed.json"
+
+        self.systemd_units = self.home / ".config" / "systemd" / "user"
+        self.launchd_plist = self.home / "Library" / "LaunchAgents" / "hookd.plist"
+
+    @property
+    def records(self) -> tuple[Path, ...]:
+        """What hookd stores, and an agent must leave alone."""
+        return self.state, self.journal, self.backups
+
+    @property
+    def registrations(self) -> tuple[Path, ...]:
+        """The files that switch hookd on."""
+        return (
+            self.kiro_hook_file,
+            self.kiro_agent,
+            self.systemd_units / "hookd.service",
+            self.systemd_units / "hookd.socket",
+            self.launchd_plist,
+        )
+
+    def resolve(self, spelling: str, base: str | Path) -> str:
+        """The absolute form of a path as a person or a model wrote it. Links are kept."""
+        for prefix in ("~", "$HOME", "${HOME}"):
+            if spelling == prefix or spelling.startswith(prefix + "/"):
+                return f"{self.home}{spelling[len(prefix) :]}"
+        return os.path.join(base, spelling)
+
+    def setting(self, spelling: str) -> Path:
+        """A path from the settings file, where a relative one starts at the Kiro home."""
+        return Path(os.path.normpath(self.resolve(spelling, self.kiro)))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. `telos-old` is not within `telos`."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def _absolute(env: Mapping[str, str], name: str) -> Path | None:
+    # A relative value would name a different place in each project.
+    value = env.get(name, "")
+    return Path(value) if value.startswith("/") else None

@@ -1,0 +1,1 @@
+"""What travels over the socket. Bytes in, values out: nothing here does I/O."""

@@ -1,0 +1,216 @@
+"""The shim in Python: for installs without a C compiler, and under `hookd.client`.
+
+It follows `shims/shim.c` step by step, and the same tests run against both.
+"""
+
+import contextlib
+import errno
+import fcntl
+import os
+import select
+import socket
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hookd import files, system
+from hookd.paths import Paths
+from hookd.protocol import frame
+from hookd.protocol.frame import Environment, Reply, Request
+
+if TYPE_CHECKING:
+    import subprocess
+
+# Seconds.
+_STDIN_SILENCE = 1.5
+_STDIN_SILENCE_AFTER_BRACE = 0.25
+_STDIN_TOTAL = 4
+_DAEMON_SILENCE = 1
+_DAEMON_START = 2
+_FALLBACK_SILENCE = 20
+_TOTAL = 58
+_RETRY = 0.01
+
+_NO_DAEMON = (errno.ENOENT, errno.ECONNREFUSED, errno.ENOTSOCK)
+_PROGRAMS = ("hookd", "hookctl", "hookd-shim")
+
+
+def main() -> None:
+    reply = Reply()
+    try:
+        for descriptor in range(3):  # with a stream closed, the socket would take its number
+            try:
+                os.fstat(descriptor)
+            except OSError:
+                os.open(os.devnull, os.O_RDWR)
+        reply = deliver(request_for(_read_stdin(), tuple(sys.argv[1:])), Paths())
+        with contextlib.suppress(OSError):
+            files.write_all(1, reply.stdout)
+        if reply.code == 2:
+            files.write_all(2, reply.stderr)
+    finally:
+        os._exit(2 if reply.code == 2 else 0)
+
+
+def request_for(payload: bytes, arguments: tuple[str, ...]) -> Request:
+    """A request from this process."""
+    try:
+        cwd = os.getcwd()
+    except OSError:
+        cwd = ""
+    truncated = len(payload) > frame.MAX_PAYLOAD
+    if truncated:
+        payload = payload[: frame.TRUNCATED_PAYLOAD]
+    return Request(frame.new_id(), arguments, cwd, Environment.of(os.environ), payload, truncated)
+
+
+def deliver(request: Request, paths: Paths) -> Reply:
+    """The answer of the daemon, else of a fresh process, else silence and a note of it."""
+    give_up_at = time.monotonic() + _TOTAL
+    data = frame.encode_request(request)
+    for ask in (_ask_daemon, _ask_fresh_process):
+        with contextlib.suppress(OSError, frame.FrameError):
+            return ask(data, paths, give_up_at)
+    with contextlib.suppress(OSError):
+        stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        with open(files.open_private(paths.unguarded, os.O_WRONLY | os.O_APPEND), "w") as note:
+            note.write(f"{stamp} neither the daemon nor a fresh hookd process answered\n")
+    return Reply()
+
+
+def connect(path: Path, patience: float = _DAEMON_SILENCE) -> socket.socket:
+    """A connection to this user's daemon. Raises OSError."""
+    stop_at = time.monotonic() + patience
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.settimeout(patience)
+        with system.socket_address(path) as address:
+            # A full queue means busy, not dead.
+            while (code := connection.connect_ex(address)) == errno.EAGAIN:
+                if time.monotonic() > stop_at:
+                    break
+                time.sleep(_RETRY)
+        if code:
+            raise OSError(code, os.strerror(code), str(path))
+        if system.peer(connection)[1] != os.geteuid():
+            raise OSError(errno.EACCES, "Served by another user", str(path))
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def program(name: str) -> Path:
+    """One of hookd's executables, which are installed side by side."""
+    running = Path(os.path.realpath(sys.argv[0])) if sys.argv else Path()
+    if running.name in _PROGRAMS:
+        return running.with_name(name)
+    import sysconfig
+
+    schemes = sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user")
+    places = [Path(sysconfig.get_path("scripts", scheme), name) for scheme in schemes]
+    return next((place for place in places if place.exists()), places[0])
+
+
+def launch_daemon(patience: float) -> None:
+    """Start a detached daemon, and wait until it serves or gives up."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            # The shell exits at once, so the daemon is nobody's child to reap.
+            detach = ["/bin/sh", "-c", '"$0" --detached &', str(program("hookd"))]
+            _spawn(detach, theirs, new_session=True).wait()
+        ours.settimeout(max(patience, _RETRY))
+        with contextlib.suppress(TimeoutError):
+            ours.recv(1)
+
+
+def _ask_daemon(data: bytes, paths: Paths, give_up_at: float) -> Reply:
+    try:
+        connection = connect(paths.socket)
+    except OSError as error:
+        if error.errno not in _NO_DAEMON:
+            raise
+        connection = _start_daemon(paths)
+    with connection:
+        return _exchange(connection, data, _DAEMON_SILENCE, give_up_at)
+
+
+def _start_daemon(paths: Paths) -> socket.socket:
+    stop_at = time.monotonic() + _DAEMON_START
+    with open(files.open_private(paths.state / "start.lock", os.O_RDWR), "rb") as lock:
+        ours = False
+        while True:
+            with contextlib.suppress(OSError):
+                return connect(paths.socket)
+            if ours or time.monotonic() > stop_at:
+                break
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                ours = True
+            except BlockingIOError:
+                time.sleep(_RETRY)
+        if ours:
+            launch_daemon(stop_at - time.monotonic())
+        return connect(paths.socket)
+
+
+def _ask_fresh_process(data: bytes, paths: Paths, give_up_at: float) -> Reply:
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            child = _spawn([str(program("hookd")), "--once"], theirs, new_session=False)
+        try:
+            return _exchange(ours, data, _FALLBACK_SILENCE, give_up_at)
+        finally:
+            child.kill()
+            child.wait()
+
+
+def _spawn(
+    command: list[str], channel: socket.socket, *, new_session: bool
+) -> "subprocess.Popen[bytes]":
+    import subprocess  # a warm daemon's callers never pay for it
+
+    # The project's Python set-up must not decide what hookd imports.
+    env = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
+    return subprocess.Popen(
+        command,
+        stdin=channel.fileno(),
+        stdout=channel.fileno(),
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env=env,
+        start_new_session=new_session,
+    )
+
+
+def _exchange(connection: socket.socket, data: bytes, silence: float, give_up_at: float) -> Reply:
+    unsent, received = memoryview(data), b""
+    while (reply := frame.decode_reply(received)) is None:
+        if (left := give_up_at - time.monotonic()) <= 0:
+            raise TimeoutError
+        connection.settimeout(min(silence, left))
+        if unsent:
+            unsent = unsent[connection.send(unsent) :]
+        elif chunk := connection.recv(1 << 20):
+            received += chunk
+        else:
+            raise ConnectionResetError
+    return reply
+
+
+def _read_stdin() -> bytes:
+    payload = bytearray()
+    silence = _STDIN_SILENCE
+    stop_at = time.monotonic() + _STDIN_TOTAL
+    with contextlib.suppress(OSError):
+        while time.monotonic() < stop_at and select.select([0], [], [], silence)[0]:
+            if not (chunk := os.read(0, 1 << 20)):
+                break
+            if len(payload) <= frame.MAX_PAYLOAD:
+                payload += chunk
+            complete = payload[-64:].rstrip().endswith(b"}")
+            silence = _STDIN_SILENCE_AFTER_BRACE if complete else _STDIN_SILENCE
+    return bytes(payload)

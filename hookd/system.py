@@ -1,0 +1,134 @@
+"""Everything that differs between Linux and macOS: sockets' peers and other processes.
+
+Linux reads /proc. The other path uses psutil, which the tests also run on Linux.
+"""
+
+import contextlib
+import os
+import socket
+import struct
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+HAS_PROC = sys.platform == "linux"
+_MAX_ADDRESS = 100  # sun_path holds 107 bytes on Linux and 103 on macOS
+_PTS_MAJORS = range(136, 144)
+
+
+class Process(NamedTuple):
+    pid: int
+    started: int
+    """With the pid, tells this process from a later one that reuses the number."""
+    parent: int
+    name: str
+    terminal: str
+    """The device of its controlling terminal, or ""."""
+
+
+def peer(connection: socket.socket) -> tuple[int, int]:
+    """The pid and the user id at the other end."""
+    if sys.platform == "linux":
+        credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        pid, user, _ = struct.unpack("iII", credentials)
+    else:
+        local_level, local_peercred, local_peerpid = 0, 1, 2  # from <sys/un.h>
+        _, user = struct.unpack_from("II", connection.getsockopt(local_level, local_peercred, 76))
+        pid = connection.getsockopt(local_level, local_peerpid)
+    return pid, user
+
+
+@contextlib.contextmanager
+def socket_address(path: Path) -> Iterator[str]:
+    """A spelling of `path` that fits a socket address, however deep its folder is."""
+    if len(os.fsencode(path)) <= _MAX_ADDRESS:
+        yield str(path)
+    elif HAS_PROC:
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            yield f"/proc/self/fd/{folder}/{path.name}"
+        finally:
+            os.close(folder)
+    else:
+        with contextlib.chdir(path.parent):
+            yield path.name
+
+
+def process(pid: int) -> Process | None:
+    """A running process, or None if it has exited."""
+    if not HAS_PROC:
+        return _process_from_psutil(pid)
+    head, _, tail = _read_proc(pid, "stat").rpartition(b") ")
+    fields = tail.split()
+    if not fields or fields[0] in (b"Z", b"X"):
+        return None
+    name = os.fsdecode(head.partition(b"(")[2])
+    return Process(pid, int(fields[19]), int(fields[1]), name, _terminal_device(int(fields[4])))
+
+
+def ancestors(pid: int) -> Iterator[Process]:
+    """The process, its parent, and so on up."""
+    while pid > 0 and (found := process(pid)):
+        yield found
+        pid = found.parent
+
+
+def arguments(pid: int) -> list[str]:
+    if HAS_PROC:
+        return os.fsdecode(_read_proc(pid, "cmdline")).split("\0")[:-1]
+    import psutil
+
+    try:
+        return psutil.Process(pid).cmdline()
+    except psutil.Error:
+        return []
+
+
+def stream(pid: int, descriptor: int) -> str:
+    """What a process's descriptor leads to, or "" where that cannot be known."""
+    try:
+        return os.readlink(f"/proc/{pid}/fd/{descriptor}") if HAS_PROC else ""
+    except OSError:
+        return ""
+
+
+def resident_bytes() -> int:
+    if HAS_PROC:
+        return int(_read_proc(os.getpid(), "statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+def _read_proc(pid: int, name: str) -> bytes:
+    """Empty if the process is gone. Other errors, like running out of descriptors, are raised."""
+    try:
+        descriptor = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)
+        try:
+            return os.read(descriptor, 4096)
+        finally:
+            os.close(descriptor)
+    except (FileNotFoundError, ProcessLookupError, PermissionError):
+        return b""
+
+
+def _terminal_device(number: int) -> str:
+    major, minor = os.major(number), os.minor(number)
+    if major in _PTS_MAJORS:
+        return f"/dev/pts/{(major - _PTS_MAJORS.start) * 256 + minor}"
+    return ""  # none, or a console, which has no tab to title
+
+
+def _process_from_psutil(pid: int) -> Process | None:
+    import psutil
+
+    try:
+        found = psutil.Process(pid)
+        with found.oneshot():
+            if found.status() == psutil.STATUS_ZOMBIE:
+                return None
+            started = int(found.create_time() * 100)
+            return Process(pid, started, found.ppid(), found.name(), found.terminal() or "")
+    except psutil.Error:
+        return None

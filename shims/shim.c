@@ -1,0 +1,431 @@
+/*
+ * hookd-shim: carries one hook event to the daemon and its answer back.
+ *
+ * It moves bytes and holds no policy. hookd/protocol/frame.py describes the frame, and
+ * hookd/relay.py is the same program in Python, for machines without a compiler.
+ *
+ * It exits 2 when the answer is a block and 0 otherwise, whatever goes wrong: on some events
+ * agents take any other code, or any text on stderr, as an instruction.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
+enum {
+    FRAME_VERSION = 1,
+    FLAG_TRUNCATED = 1,
+    FLAGS_AT = 5,
+    ID_AT = 8,
+    LENGTHS_AT = 24,
+    REQUEST_HEADER = 40,
+    REPLY_HEADER = 10,
+    MAX_PAYLOAD = 32 << 20,
+    TRUNCATED_PAYLOAD = 64 << 10, /* enough to tell which event it was */
+};
+
+/* Milliseconds. */
+enum {
+    STDIN_SILENCE = 1500,
+    STDIN_SILENCE_AFTER_BRACE = 250, /* it looks complete, but the host has not closed it */
+    STDIN_TOTAL = 4000,
+    DAEMON_SILENCE = 1000,
+    DAEMON_START = 2000,
+    FALLBACK_SILENCE = 20000,
+    TOTAL = 58000, /* hosts give up at 60 s, and then run the command */
+    RETRY = 2,
+};
+
+struct buffer {
+    unsigned char *data;
+    size_t size, capacity;
+};
+
+extern char **environ;
+static char state_folder[PATH_MAX], socket_path[PATH_MAX];
+static int64_t give_up_at;
+
+/* What differs between systems. */
+
+static bool peer_is_same_user(int fd)
+{
+#ifdef __linux__
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+#else
+    uid_t user;
+    gid_t group;
+    return getpeereid(fd, &user, &group) == 0 && user == geteuid();
+#endif
+}
+
+static bool own_real_path(char path[PATH_MAX])
+{
+#ifdef __APPLE__
+    char spelt[PATH_MAX];
+    uint32_t size = sizeof spelt;
+    return _NSGetExecutablePath(spelt, &size) == 0 && realpath(spelt, path);
+#else
+    return realpath("/proc/self/exe", path);
+#endif
+}
+
+static const char *home_from_account(void)
+{
+#ifdef __linux__
+    /* getpwuid loads shared libraries, which a static binary must not. */
+    FILE *accounts = fopen("/etc/passwd", "re");
+    struct passwd *account = NULL;
+    while (accounts && (account = fgetpwent(accounts)) && account->pw_uid != getuid()) {}
+#else
+    struct passwd *account = getpwuid(getuid());
+#endif
+    return account ? account->pw_dir : NULL;
+}
+
+static void close_all_but_stdio(void)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, 3, ~0U, 0) == 0) return;
+#endif
+    for (long fd = 3, limit = sysconf(_SC_OPEN_MAX); fd < limit && fd < 65536; fd++) close((int)fd);
+}
+
+/* Time, paths and buffers. */
+
+static int64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static bool wait_for(int fd, short event, int silence)
+{
+    struct pollfd watched = {.fd = fd, .events = event};
+    int64_t left = give_up_at - now();
+    return left > 0 && poll(&watched, 1, left < silence ? (int)left : silence) > 0;
+}
+
+static bool join(char path[PATH_MAX], const char *folder, const char *name)
+{
+    if (folder && strlen(folder) + strlen(name) < PATH_MAX) {
+        strcpy(stpcpy(path, folder), name);
+        return true;
+    }
+    path[0] = '\0';
+    return false;
+}
+
+static const char *absolute_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && value[0] == '/' ? value : NULL;
+}
+
+/* The same rule as hookd/paths.py. */
+static void find_paths(void)
+{
+    const char *kiro = absolute_variable("KIRO_HOME"), *home = absolute_variable("HOME");
+    if (kiro) join(state_folder, kiro, "/hookd");
+    else join(state_folder, home ? home : home_from_account(), "/.kiro/hookd");
+
+    const char *chosen = absolute_variable("HOOKD_SOCKET");
+    if (chosen) join(socket_path, chosen, "");
+    else if (state_folder[0]) join(socket_path, state_folder, "/hookd.sock");
+}
+
+static int open_state_file(const char *name, int flags)
+{
+    char path[PATH_MAX];
+    if (!state_folder[0] || !join(path, state_folder, name)) return -1;
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    return open(path, flags | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
+}
+
+static _Noreturn void leave_unguarded(const char *why)
+{
+    char stamp[32];
+    time_t seconds = time(NULL);
+    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime(&seconds));
+    int fd = open_state_file("/unguarded", O_WRONLY | O_APPEND);
+    if (fd >= 0) dprintf(fd, "%s %s\n", stamp, why);
+    _exit(0);
+}
+
+static void reserve(struct buffer *buffer, size_t more)
+{
+    if (buffer->size + more <= buffer->capacity) return;
+    buffer->capacity = (buffer->size + more) * 2;
+    if (!(buffer->data = realloc(buffer->data, buffer->capacity))) leave_unguarded("out of memory");
+}
+
+static void append(struct buffer *buffer, const void *data, size_t size)
+{
+    reserve(buffer, size);
+    memcpy(buffer->data + buffer->size, data, size);
+    buffer->size += size;
+}
+
+/* False at the end of the input, on an error, or after `silence`. */
+static bool read_more(int fd, struct buffer *buffer, int silence)
+{
+    reserve(buffer, 16 << 10);
+    if (!wait_for(fd, POLLIN, silence)) return false;
+    ssize_t got = read(fd, buffer->data + buffer->size, buffer->capacity - buffer->size);
+    if (got > 0) buffer->size += (size_t)got;
+    return got > 0 || (got < 0 && errno == EAGAIN);
+}
+
+static bool write_all(int fd, const unsigned char *data, size_t size, int silence)
+{
+    while (size > 0) {
+        ssize_t sent = write(fd, data, size);
+        if (sent < 0 && (errno != EAGAIN || !wait_for(fd, POLLOUT, silence))) return false;
+        if (sent > 0) data += sent, size -= (size_t)sent;
+    }
+    return true;
+}
+
+/* The request. */
+
+static void close_section(struct buffer *request, int section, size_t start)
+{
+    for (int byte = 0; byte < 4; byte++)
+        request->data[LENGTHS_AT + 4 * section + byte] =
+            (unsigned char)((request->size - start) >> (24 - 8 * byte));
+}
+
+static void add_strings(struct buffer *request, int section, char **strings)
+{
+    size_t start = request->size;
+    for (; *strings; strings++) append(request, *strings, strlen(*strings) + 1);
+    close_section(request, section, start);
+}
+
+static bool ends_in_brace(const struct buffer *request, size_t start)
+{
+    size_t end = request->size;
+    while (end > start && request->data[end - 1] <= ' ') end--;
+    return end > start && request->data[end - 1] == '}';
+}
+
+static void add_stdin(struct buffer *request, int section)
+{
+    size_t start = request->size;
+    int64_t stop_at = now() + STDIN_TOTAL;
+    int silence = STDIN_SILENCE;
+    /* Past the limit it reads on and discards, so that the host's write does not fail. */
+    while (now() < stop_at && read_more(STDIN_FILENO, request, silence)) {
+        if (request->size - start > MAX_PAYLOAD) request->data[FLAGS_AT] |= FLAG_TRUNCATED;
+        if (request->data[FLAGS_AT] & FLAG_TRUNCATED) request->size = start + TRUNCATED_PAYLOAD;
+        silence = ends_in_brace(request, start) ? STDIN_SILENCE_AFTER_BRACE : STDIN_SILENCE;
+    }
+    close_section(request, section, start);
+}
+
+static void build_request(struct buffer *request, char **arguments)
+{
+    unsigned char header[REQUEST_HEADER] = {0, 'H', 'K', 'D', FRAME_VERSION};
+    if (getentropy(header + ID_AT, LENGTHS_AT - ID_AT) != 0) {
+        int64_t unique[2] = {now(), getpid()};
+        memcpy(header + ID_AT, unique, sizeof unique);
+    }
+    char directory[PATH_MAX];
+    reserve(request, 16 << 10);
+    append(request, header, sizeof header);
+    add_strings(request, 0, arguments);
+    add_strings(request, 1, (char *[]){getcwd(directory, sizeof directory), NULL});
+    add_strings(request, 2, environ);
+    add_stdin(request, 3);
+}
+
+/* The answer. */
+
+static size_t big_endian(const unsigned char *bytes)
+{
+    return (size_t)bytes[0] << 24 | (size_t)bytes[1] << 16 | (size_t)bytes[2] << 8 | bytes[3];
+}
+
+/* Sends the request, relays the reply and exits. Returns only if no whole reply came. */
+static void exchange(int fd, const struct buffer *request, int silence)
+{
+    static struct buffer reply;
+    reply.size = 0;
+    if (!write_all(fd, request->data, request->size, silence)) return;
+    while (read_more(fd, &reply, silence) && reply.size <= MAX_PAYLOAD) {
+        size_t start = 0;
+        while (start < reply.size && reply.data[start] == 'K') start++; /* still working */
+        const unsigned char *header = reply.data + start;
+        if (start < reply.size && header[0] != 'R') return;
+        if (reply.size - start < REPLY_HEADER) continue;
+        size_t out = big_endian(header + 2), err = big_endian(header + 6);
+        size_t body = reply.size - start - REPLY_HEADER;
+        if (body < out || body - out < err) continue;
+
+        bool blocks = header[1] == 2;
+        write_all(STDOUT_FILENO, header + REPLY_HEADER, out, DAEMON_SILENCE);
+        if (blocks) write_all(STDERR_FILENO, header + REPLY_HEADER + out, err, DAEMON_SILENCE);
+        _exit(blocks ? 2 : 0);
+    }
+}
+
+/* Finding someone to answer. */
+
+static int connect_once(void)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    const char *name = socket_path;
+    if (strlen(name) >= sizeof address.sun_path) {
+        /* Too long for an address: stand in its folder. The request already has our directory. */
+        char folder[PATH_MAX];
+        name = strrchr(socket_path, '/') + 1;
+        join(folder, socket_path, "");
+        folder[name - socket_path] = '\0';
+        if (strlen(name) >= sizeof address.sun_path) return errno = ENAMETOOLONG, -1;
+        if (chdir(folder) != 0) return -1;
+    }
+    strcpy(address.sun_path, name);
+
+    int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    if (fd < 0) return -1;
+    fcntl(fd, F_SETFL, O_NONBLOCK);
+    int error = connect(fd, (struct sockaddr *)&address, sizeof address) != 0 ? errno
+                : peer_is_same_user(fd)                                       ? 0
+                                                                              : EACCES;
+    if (!error) return fd;
+    close(fd);
+    return errno = error, -1;
+}
+
+static int connect_to_daemon(void)
+{
+    int64_t stop_at = now() + DAEMON_SILENCE;
+    int fd;
+    /* A full queue means busy, not dead. */
+    while ((fd = connect_once()) < 0 && errno == EAGAIN && now() < stop_at) poll(NULL, 0, RETRY);
+    return fd;
+}
+
+/* In a child: becomes the `hookd` that is installed beside this program, talking on `channel`. */
+static _Noreturn void become_hookd(char *mode, int channel)
+{
+    char own[PATH_MAX], program[PATH_MAX];
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    dup2(channel, STDIN_FILENO);
+    dup2(channel, STDOUT_FILENO);
+    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    close_all_but_stdio(); /* the host waits until every copy of its pipes is closed */
+    /* The project's Python set-up must not decide what hookd imports. */
+    unsetenv("PYTHONPATH");
+    unsetenv("PYTHONHOME");
+    if (own_real_path(own) && chdir("/") == 0) {
+        *strrchr(own, '/') = '\0';
+        if (join(program, own, "/hookd")) execv(program, (char *[]){program, mode, NULL});
+    }
+    _exit(1);
+}
+
+/* Returns once the daemon has closed its stdout, which it does when it serves or gives up. */
+static void launch_daemon(int64_t stop_at)
+{
+    int channel[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, channel) != 0) return;
+    pid_t child = fork();
+    if (child == 0) {
+        if (setsid() >= 0 && fork() == 0) become_hookd("--detached", channel[1]);
+        _exit(0);
+    }
+    close(channel[1]);
+    if (child > 0) waitpid(child, NULL, 0);
+    int64_t left = stop_at - now();
+    if (left > 0) wait_for(channel[0], POLLIN, (int)left);
+    close(channel[0]);
+}
+
+static int start_daemon(void)
+{
+    /* Of many shims that find no daemon, one starts it and the others wait here. */
+    int64_t stop_at = now() + DAEMON_START;
+    int lock = open_state_file("/start.lock", O_RDWR), fd;
+    if (lock < 0) return -1;
+    bool ours = false;
+    while ((fd = connect_once()) < 0 && !ours && now() < stop_at) {
+        ours = flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+        if (!ours) poll(NULL, 0, 5 * RETRY);
+    }
+    if (fd < 0 && ours) {
+        launch_daemon(stop_at);
+        fd = connect_to_daemon();
+    }
+    close(lock);
+    return fd;
+}
+
+static void ask_daemon(const struct buffer *request)
+{
+    if (!socket_path[0]) return;
+    int fd = connect_to_daemon();
+    if (fd < 0 && (errno == ENOENT || errno == ECONNREFUSED || errno == ENOTSOCK))
+        fd = start_daemon();
+    if (fd < 0) return;
+    exchange(fd, request, DAEMON_SILENCE);
+    close(fd); /* tells the daemon, should it wake, that this request is no longer its to answer */
+}
+
+static void ask_fresh_process(const struct buffer *request)
+{
+    int channel[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, channel) != 0) return;
+    pid_t child = fork();
+    if (child == 0) become_hookd("--once", channel[1]);
+    if (child < 0) return;
+    close(channel[1]);
+    fcntl(channel[0], F_SETFL, O_NONBLOCK);
+    exchange(channel[0], request, FALLBACK_SILENCE);
+    kill(child, SIGKILL);
+}
+
+int main(int count, char **arguments)
+{
+    static struct buffer request;
+    give_up_at = now() + TOTAL;
+    signal(SIGPIPE, SIG_IGN);
+    /* With a standard stream closed, the socket would take its number. */
+    while (fcntl(STDERR_FILENO, F_GETFD) < 0 || fcntl(STDOUT_FILENO, F_GETFD) < 0 ||
+           fcntl(STDIN_FILENO, F_GETFD) < 0)
+        if (open("/dev/null", O_RDWR) < 0) break;
+
+    find_paths();
+    build_request(&request, arguments + (count > 0));
+    ask_daemon(&request);
+    ask_fresh_process(&request);
+    leave_unguarded("neither the daemon nor a fresh hookd process answered");
+}
