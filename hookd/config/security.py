@@ -1,6 +1,10 @@
 """The settings of the guard: `hooks.security_validator`."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from hookd.events import Tier
 
 KEY = ("hooks", "security_validator")
 """Where these settings stand in the file: the start of a SettingError's key."""
@@ -14,11 +18,49 @@ class Patterns(Struct, frozen=True):
     alert: tuple[str, ...] = ()
 
 
+class Examples(Struct, frozen=True):
+    """Commands on which a rule must fire, and commands on which it must not."""
+
+    match: tuple[str, ...] = ()
+    no_match: tuple[str, ...] = ()
+
+
+class Rule(Struct, frozen=True):
+    """One rule, shipped or the user's. It fires when every condition that it gives holds."""
+
+    id: str
+    tier: Tier
+    reason: str
+    safer: str = ""
+    program: tuple[str, ...] = ()
+    """Any of these. A shipped rule without one is fired by Python code."""
+    subcommand: tuple[str, ...] = ()
+    """Any of these runs of leading words. A word may be a glob or `a|b`; `**` is any words."""
+    flags: tuple[str, ...] = ()
+    """All of these. `-f|--force` is either spelling."""
+    unless_flags: tuple[str, ...] = ()
+    matches: str = ""
+    """A regular expression to find in the arguments, or in text known to be piped in."""
+    unless_matches: str = ""
+    examples: Examples = Examples()
+
+
+class Allow(Struct, frozen=True):
+    """What the user has said is fine."""
+
+    commands: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+
+
 class SecuritySettings(Struct, frozen=True):
     enabled: bool = True
     strict_mode: bool = False
     patterns: Patterns = Patterns()
+    rules: tuple[Rule, ...] = ()
+    tiers: dict[str, Tier] = field(default_factory=dict)
+    """Another tier for a rule, by id. `pass` switches the rule off."""
+    allow: Allow = Allow()
     always_use_codes: bool = False
     """Confirm with a one-time code even where the agent could ask."""
-    audit_retention: int = 90
+    audit_retention: Annotated[int, Meta(ge=0)] = 90
     """Days; 0 keeps everything."""

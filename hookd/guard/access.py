@@ -1,0 +1,154 @@
+"""The policy on paths: which rules an access breaks. Commands and file tools both end up here."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from hookd.guard import sensitive
+from hookd.guard.marks import EVERY, SOME, UNKNOWN
+from hookd.guard.own_files import OwnFiles
+from hookd.guard.places import Places, covers, emptied_folder, is_glob, normal
+from hookd.guard.verdict import Access
+from hookd.paths import is_within
+
+_HISTORY = re.compile(
+    r"/\.git(?:/(?:\*|HEAD|index|packed-refs|(?:objects|refs|logs|modules)(?:/.*)?))?(?<!\.lock)$"
+)
+_SYSTEM_PROGRAMS = re.compile(r"/(?:boot|(?:usr/)?s?bin|lib(?:32|64)?|System)/")
+_KERNEL_FILES = ("/boot/", "/proc/sysrq-trigger")
+_REMOVALS = (Access.DELETE, Access.DELETE_TREE, Access.MOVE)
+
+
+class PathPolicy:
+    def __init__(self, places: Places, own: OwnFiles, temp_folder: str) -> None:
+        self._places = places
+        self._own = own
+        self._temp_folder = normal(temp_folder) if temp_folder.startswith("/") else ""
+
+    def is_scratch(self, path: str) -> bool:
+        return self._places.is_scratch(path, self._temp_folder)
+
+    def broken_rules(self, access: Access, path: str) -> Iterator[str]:
+        """The rules that `access` to `path` breaks, the most telling first within each tier."""
+        if access is Access.READ:
+            yield from self._read(path)
+            return
+        if access is Access.DELETE_TREE or (access is Access.DELETE and path.endswith(EVERY)):
+            yield from self._delete_tree(path)
+        elif access in _REMOVALS:
+            yield from self._remove(access, path)
+        elif access in (Access.CHMOD, Access.CHMOD_TREE):
+            yield from self._chmod(access, path)
+        elif sensitive.is_device(path):
+            yield "disk.write-device"
+        elif path.startswith(_KERNEL_FILES):
+            yield "files.system"
+        if rule := self._own.rule_for_change(access, path, self._places):
+            yield rule
+        yield from self._change(access, path)
+
+    def _is_secret(self, path: str) -> bool:
+        places = self._places
+        if places.in_project(path):
+            return sensitive.is_named_like_a_key(path[len(places.project) :])
+        return sensitive.is_secret(path, places.below_home(path)) or (
+            sensitive.is_named_like_a_key(path) and not self.is_scratch(path)
+        )
+
+    def _read(self, path: str) -> Iterator[str]:
+        if self._is_secret(path) or path == self._own.audit_key:
+            yield "secrets.read"
+        elif sensitive.is_dotenv(path):
+            yield "secrets.read-dotenv"
+
+    def _change(self, access: Access, path: str) -> Iterator[str]:
+        in_home = self._places.below_home(path)
+        content = access not in (Access.CHMOD, Access.CHMOD_TREE)
+        if sensitive.is_account_file(path, in_home) and (content or not in_home):
+            yield "files.account"
+        elif content and access is not Access.APPEND:
+            if sensitive.is_startup_file(path, in_home):
+                yield "files.startup"
+            elif self._is_secret(path):
+                yield "secrets.destroy"
+            elif _HISTORY.search(path) and not self.is_scratch(path):
+                yield "files.git-folder"
+        if path.startswith("/etc/"):
+            yield "files.write-etc"
+
+    def _is_wipe(self, path: str) -> bool:
+        folder = emptied_folder(path)
+        if folder and self.is_scratch(folder) and not covers(path, self._places.home):
+            return False  # Emptying /tmp is a delete in a temp folder.
+        return self._places.is_vital(folder or path)
+
+    def _chmod(self, access: Access, path: str) -> Iterator[str]:
+        if (access is Access.CHMOD_TREE or path.endswith(EVERY)) and self._is_wipe(path):
+            yield "files.chmod-system"
+        elif path == "/":
+            yield "files.system"
+
+    def _remove(self, access: Access, path: str) -> Iterator[str]:
+        """A plain delete, or a move away."""
+        project = self._places.project
+        folder = emptied_folder(path)
+        if access is Access.MOVE and self._is_wipe(path):
+            yield "files.system"
+        elif access is Access.MOVE:
+            return
+        elif folder and folder == project:
+            yield "files.delete-project"
+        elif (
+            (folder and self._is_wipe(path))
+            or _SYSTEM_PROGRAMS.match(path)
+            or sensitive.is_device(path)
+        ):
+            yield "files.system"
+        elif SOME in path and self._is_wipe(path.partition(SOME)[0] + "*"):
+            yield from () if self.is_scratch(path) else ("files.delete-outside",)
+
+    def _delete_tree(self, path: str) -> Iterator[str]:
+        places = self._places
+        target = emptied_folder(path) or path
+        if self._is_wipe(path):
+            yield "files.wipe"
+        elif places.project and (covers(path, places.project) or target == places.project):
+            yield "files.delete-project"
+        elif self.is_scratch(path):
+            return
+        elif path.endswith(EVERY):
+            yield "files.find-delete"
+        elif self._is_unknown(target):
+            yield "files.delete-unknown"
+        elif places.in_project(path):
+            if covers(path, f"{places.project}/.git"):
+                yield "files.git-folder"
+        elif not self._is_one_telos_file(path):
+            yield "files.delete-outside"
+
+    def _is_unknown(self, path: str) -> bool:
+        """A gap matters unless known text before it already pins the path to a sub-folder."""
+        if UNKNOWN not in path:
+            return False
+        if not self._places.in_project(path):
+            return True
+        first = path[len(self._places.project) + 1 :].partition("/")[0]
+        return not any(map(str.isalnum, first))
+
+    def _is_one_telos_file(self, path: str) -> bool:
+        return is_within(path, self._own.telos) and path.endswith(".md") and not is_glob(path)
+
+
+def through_links(path: str, trusted: str, *, follow_last: bool) -> str:
+    """Where `path` really leads. Links in `trusted`, a folder above it, are not looked at."""
+    folder = path if follow_last else path.rpartition("/")[0]
+    # Looking for a link is far cheaper than resolving the path, and there rarely is one.
+    while folder and not is_within(trusted, folder):
+        if os.access(folder, os.F_OK, follow_symlinks=False) and os.path.islink(folder):
+            real = os.path.realpath(folder) + path[len(folder) :]
+            real_trusted = os.path.realpath(trusted)
+            if is_within(real, real_trusted):
+                real = trusted + real[len(real_trusted) :]
+            return normal(real)
+        folder = folder.rpartition("/")[0]
+    return path

@@ -1,0 +1,105 @@
+"""One command about to run, as the code in `programs/` sees it."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from hookd.events import Tier
+from hookd.guard.marks import derived_from
+from hookd.guard.scope import Scope
+from hookd.guard.verdict import Access
+
+if TYPE_CHECKING:
+    from hookd.guard.inspection import Inspection
+    from hookd.guard.walker import Walker
+
+
+class Context(Struct, frozen=True):
+    """What a command inherits from the commands around it."""
+
+    stdin: str = ""
+    privileged: bool = False
+    lifted: Tier = Tier.PASS
+    """The highest tier that the user's allowed commands lift."""
+
+
+class Call(Struct):
+    program: str
+    args: list[str]
+    scope: Scope
+    context: Context
+    walker: "Walker"
+
+    @property
+    def stdin(self) -> str:
+        return self.context.stdin
+
+    @property
+    def inspection(self) -> "Inspection":
+        return self.walker.inspection
+
+    def report(self, rule_id: str) -> None:
+        subject = " ".join([self.program, *self.args])
+        self.inspection.findings.report(rule_id, subject, self.context.lifted)
+
+    def touch(self, access: Access, spellings: Iterable[str]) -> None:
+        for spelling in spellings:
+            self.inspection.touch(access, spelling, self.scope, self.context.lifted)
+
+    def path(self, spelling: str) -> str:
+        """The absolute form of an argument."""
+        return self.inspection.resolve(spelling, self.scope.folder, self.scope)
+
+    def is_folder(self, spelling: str) -> bool:
+        return spelling.endswith(("/", "/.")) or os.path.isdir(self.path(spelling))
+
+    def content(self, spelling: str) -> str | None:
+        """What an earlier part of this command line wrote to a file. The disk is not read."""
+        if spelling in ("-", "/dev/stdin"):
+            return self.stdin
+        written = self.inspection.written
+        return written.get(self.path(spelling)) if written else None
+
+    def elsewhere(self, folder: str = "") -> "Call":
+        """This call in a subshell, moved to `folder` if one is given."""
+        scope = self.scope.subshell()
+        self.inspection.effort.spend(len(scope.variables) // 64)
+        if folder:
+            scope.folders = self.inspection.resolve_all(folder, scope)
+        return Call(self.program, self.args, scope, self.context, self.walker)
+
+    def reading(self, stdin: str) -> "Call":
+        context = Context(stdin, self.context.privileged, self.context.lifted)
+        return Call(self.program, self.args, self.scope, context, self.walker)
+
+    def run(self, words: list[str]) -> str:
+        """Follows another program that this one starts, and returns what it prints."""
+        return self.walker.run(words, self.scope, self.context)
+
+    def run_wrapped(self, words: list[str]) -> str | None:
+        """Like `run`, where options that we do not know may come before the program."""
+        return self.walker.run_wrapped(self, words)
+
+    def run_script(self, text: str, parameters: list[str] | None = None) -> str:
+        """Follows `text` in a new shell."""
+        scope = self.scope.child_process()
+        if parameters:
+            scope.variables["@"] = parameters
+        return self.walker.run_script(text, scope, self.context)
+
+    def unknown_output(self) -> str:
+        return derived_from(self.stdin)
+
+
+Handler = Callable[[Call], str | None]
+"""Reports what a program would do, and returns what it would print, if that can be told."""
+
+
+Handlers = dict[str, Handler]
+
+
+def handlers(table: Handlers) -> Handlers:
+    """Spreads a table whose keys each list several programs."""
+    return {name: handler for programs, handler in table.items() for name in programs.split()}

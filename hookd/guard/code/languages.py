@@ -1,0 +1,148 @@
+"""What the languages spell differently: strings, comments, and the calls that matter."""
+
+import re
+from enum import Enum, auto
+from functools import cache
+
+from msgspec import Struct
+
+
+class Language(Enum):
+    PYTHON = auto()
+    JAVASCRIPT = auto()
+    PERL = auto()
+    RUBY = auto()
+    PHP = auto()
+    AWK = auto()
+    APPLESCRIPT = auto()
+
+
+class Effect(Enum):
+    RUN = auto()
+    EVALUATE = auto()
+    DELETE_TREE = auto()
+    DELETE = auto()
+    """Recursive if an argument says so."""
+    OPEN = auto()
+    """Reads or writes, as its mode says."""
+    READ = auto()
+    WRITE = auto()
+    APPEND = auto()
+    COPY = auto()
+    MOVE = auto()
+    CHMOD = auto()
+    CHDIR = auto()
+
+
+# Names are matched with what comes before the last dot, where the name alone would be too common.
+_CALLS = {
+    Language.PYTHON: {
+        Effect.RUN: """system popen Popen getoutput getstatusoutput check_call check_output
+            subprocess.run subprocess.call sp.run sp.call .run .call execv execvp execl execlp
+            pty.spawn create_subprocess_shell create_subprocess_exec""",
+        Effect.EVALUATE: ".exec .eval",
+        Effect.DELETE_TREE: "rmtree remove_tree",
+        Effect.DELETE: "os.remove .remove unlink",
+        Effect.OPEN: "open",
+        Effect.READ: "read_text read_bytes",
+        Effect.WRITE: "write_text write_bytes os.truncate",
+        Effect.COPY: "shutil.copy copy2 copyfile",
+        Effect.MOVE: "shutil.move os.rename os.replace",
+        Effect.CHMOD: "chmod chown",
+        Effect.CHDIR: "chdir",
+    },
+    Language.JAVASCRIPT: {
+        Effect.RUN: "exec execSync execFile execFileSync spawn spawnSync execa execaSync",
+        Effect.EVALUATE: ".eval",
+        Effect.DELETE_TREE: "rimraf rimrafSync rimraf.sync removeSync emptyDirSync Deno.remove",
+        Effect.DELETE: "rm rmSync rmdir rmdirSync unlink unlinkSync",
+        Effect.OPEN: "openSync",
+        Effect.READ: "readFile readFileSync readTextFile readTextFileSync",
+        Effect.WRITE: """writeFile writeFileSync writeTextFile writeTextFileSync truncateSync
+            createWriteStream Bun.write""",
+        Effect.APPEND: "appendFile appendFileSync",
+        Effect.COPY: "copyFile copyFileSync cpSync",
+        Effect.MOVE: "rename renameSync",
+        Effect.CHMOD: "chmodSync",
+        Effect.CHDIR: "chdir",
+    },
+    Language.PERL: {
+        Effect.RUN: "system exec",
+        Effect.DELETE_TREE: "rmtree remove_tree",
+        Effect.DELETE: "unlink",
+        Effect.OPEN: "open",
+        Effect.WRITE: "truncate",
+        Effect.MOVE: "rename",
+        Effect.CHDIR: "chdir",
+    },
+    Language.RUBY: {
+        Effect.RUN: "system exec spawn popen popen3 capture2 capture2e capture3",
+        Effect.EVALUATE: ".eval",
+        Effect.DELETE_TREE: "rm_rf rm_r rmtree remove_dir remove_entry remove_entry_secure",
+        Effect.DELETE: "File.delete unlink rm rm_f",
+        Effect.OPEN: "open File.new",
+        Effect.READ: "File.read IO.read readlines",
+        Effect.WRITE: "File.write IO.write File.truncate",
+        Effect.COPY: "FileUtils.cp",
+        Effect.MOVE: "FileUtils.mv File.rename",
+        Effect.CHDIR: "chdir",
+    },
+    # Lua and R are near enough to share PHP's.
+    Language.PHP: {
+        Effect.RUN: "system system2 exec shell_exec passthru popen proc_open os.execute",
+        Effect.DELETE: "unlink os.remove file.remove",
+        Effect.OPEN: "fopen io.open",
+        Effect.READ: "file_get_contents readfile",
+        Effect.WRITE: "file_put_contents",
+    },
+    Language.AWK: {Effect.RUN: "system"},
+    Language.APPLESCRIPT: {Effect.RUN: "script"},
+}
+_QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
+_MULTILINE = r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?"""
+_BACKQUOTED = r"`(?:[^`\\]++|\\.)*+`?"
+_TRIPLE = r"""'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?|\"\"\"(?:[^"\\]++|\\.|"(?!""))*+(?:\"\"\")?"""
+_DELIMITED = r"(?:\([^)]*+\)?|\{[^}]*+\}?|\[[^\]]*+\]?|/[^/]*+/?|![^!]*+!?)"
+_STRINGS = {
+    Language.PYTHON: f"{_TRIPLE}|{_QUOTED}",
+    Language.JAVASCRIPT: f"{_QUOTED}|{_BACKQUOTED}",
+    Language.PERL: rf"{_MULTILINE}|{_BACKQUOTED}|\bq[qxw]?{_DELIMITED}",
+    Language.RUBY: f"{_MULTILINE}|{_BACKQUOTED}|%[xqQw]{_DELIMITED}",
+    Language.PHP: f"{_MULTILINE}|{_BACKQUOTED}",
+}
+_SLASH_COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+"
+_HASH_COMMENT = r"(?<![^\s;)])#[^\n]*+"
+
+
+class Grammar(Struct):
+    calls: dict[str, Effect]
+    """A key with a leading dot is a function that is not called on anything."""
+    triggers: tuple[str, ...]
+    """Code that holds none of these words needs no scan."""
+    landmarks: re.Pattern[str]
+    """Comments, strings, calls and assignments, in order."""
+    tokens: re.Pattern[str]
+
+
+@cache
+def grammar(language: Language) -> Grammar:
+    calls = {name: effect for effect, text in _CALLS[language].items() for name in text.split()}
+    last_names = sorted({name.rpartition(".")[2] for name in calls}, reverse=True)
+    string = _STRINGS.get(language, _QUOTED)
+    comment = _SLASH_COMMENT if language is Language.JAVASCRIPT else _HASH_COMMENT
+    bracket = r"[ \t]*+\(" if language in (Language.PYTHON, Language.JAVASCRIPT) else r"\b"
+    landmarks = (
+        rf"{comment}|(?P<string>{string})"
+        rf"|\b(?:(?P<call>{'|'.join(last_names)})(?={bracket})|(?P<variable>\w++)[ \t]*+=(?![=~>]))"
+    )
+    tokens = (
+        rf"[ \t]*+(?:(?P<prefix>[rbfRBF]{{0,2}})(?P<string>{string})"
+        r"|(?P<name>[$@]?\w++)|(?P<sign>::|=>|.))"
+    )
+    shell_quotes = () if language in (Language.PYTHON, Language.JAVASCRIPT) else ("`", "qx", "%x")
+    return Grammar(
+        calls,
+        (*last_names, *shell_quotes, *(("|", ">") if language is Language.AWK else ())),
+        re.compile(landmarks, re.DOTALL),
+        re.compile(tokens, re.DOTALL),
+    )

@@ -1,0 +1,188 @@
+"""Walks through a program's calls in order, and judges those that have an effect."""
+
+import re
+
+from hookd.guard.call import Call
+from hookd.guard.code.languages import Effect, Language, grammar
+from hookd.guard.code.values import Evaluator, Value, unquote
+from hookd.guard.marks import UNKNOWN
+from hookd.guard.verdict import Access
+
+_ACCESS = {
+    Effect.READ: Access.READ,
+    Effect.WRITE: Access.WRITE,
+    Effect.APPEND: Access.APPEND,
+    Effect.CHMOD: Access.CHMOD,
+}
+# Called on a path, not given one.
+_PATH_METHODS = ("read_text", "read_bytes", "write_text", "write_bytes", "unlink", "open", "chmod")
+_MODULES = ("", "os", "io", "codecs", "gzip")
+_OWNER = re.compile(r"(\w*|[)\]])(?:\.|::)$")
+_FORK_BOMB = (
+    r"\bfork(?:\(\))? +while +(?:fork|1|true)\b|\bloop *\{ *fork\b"
+    r"|\bwhile[ (]+(?:True|true|1)[ ):{]+\s{0,20}(?:os\.|pcntl_)?fork\(?\)?[ ;}]*$"
+)
+_SCRATCH_WORK = ("temp", "tmp", "Temp", "__pycache__")
+
+
+def inspect_code(call: Call, language: Language, code: str) -> None:
+    if "fork" in code and re.search(_FORK_BOMB, code):
+        call.report("shell.fork-bomb")
+    if "hookd" in code and re.search(r"\bconnect\w*\([^\n]{0,200}hookd\.sock", code):
+        call.report("self.forge-event")
+    if any(trigger in code for trigger in grammar(language).triggers):
+        _Scan(call.elsewhere().reading(""), language, code).run()
+
+
+class _Scan:
+    def __init__(self, call: Call, language: Language, code: str) -> None:
+        self._call = call
+        self._language = language
+        self._code = code
+        self._effort = call.inspection.effort
+        # Where each variable's latest value is written. Few are ever needed, so they wait.
+        self._assigned: dict[str, int] = {}
+        self._evaluating: set[str] = set()
+        self._makes_scratch = any(word in code for word in _SCRATCH_WORK)
+
+    def run(self) -> None:
+        self._effort.spend(len(self._code) // 128)
+        for landmark in grammar(self._language).landmarks.finditer(self._code):
+            match landmark.lastgroup:
+                case "variable":
+                    self._assigned[landmark["variable"]] = landmark.end()
+                case "call":
+                    self._on_call(landmark)
+                case "string" if self._language is not Language.PYTHON:
+                    self._on_string(landmark)
+
+    def _evaluator(self, position: int, code: str | None = None) -> Evaluator:
+        code = self._code if code is None else code
+        return Evaluator(code, position, self._language, self._variable, self._environment)
+
+    def _environment(self, name: str) -> str:
+        return self._call.scope.text(name) or UNKNOWN
+
+    def _variable(self, name: str) -> Value:
+        name = name.lstrip("$@")
+        if name in ("true", "True", "TRUE"):
+            return ["true"]
+        if name not in self._assigned or name in self._evaluating or len(self._evaluating) > 6:
+            return [UNKNOWN]
+        self._evaluating.add(name)
+        evaluator = self._evaluator(self._assigned[name])
+        value = evaluator.expression()
+        self._evaluating.remove(name)
+        self._spend(evaluator, self._assigned[name])
+        return value
+
+    def _spend(self, evaluator: Evaluator, start: int) -> None:
+        self._effort.spend(1 + evaluator.tokens_read // 4 + (evaluator.position - start) // 256)
+
+    def _on_string(self, landmark: re.Match[str]) -> None:
+        """Backquotes run their text, and so does awk when a string stands by a pipe."""
+        literal = landmark[0]
+        before = self._code[max(landmark.start() - 8, 0) : landmark.start()].rstrip()
+        if self._language is Language.AWK:
+            after = self._code[landmark.end() : landmark.end() + 16].lstrip()
+            if before.endswith(">"):
+                access = Access.APPEND if before.endswith(">>") else Access.WRITE
+                self._call.touch(access, [unquote(literal)])
+            elif (before.endswith("|") and not before.endswith("||")) or re.match(
+                r'\|\s*(?:getline|"(?:ba)?sh")', after
+            ):
+                self._call.run_script(unquote(literal))
+        elif literal.startswith(("`", "qx", "%x")) and (
+            self._language is not Language.JAVASCRIPT or before.endswith("$")
+        ):
+            self._call.run_script(re.sub(r"#\{[^{}]*+\}", UNKNOWN, unquote(literal)))
+
+    def _on_call(self, landmark: re.Match[str]) -> None:
+        name, start = landmark["call"], landmark.start()
+        before = self._code[max(start - 40, 0) : start]
+        access = _OWNER.search(before) if before.endswith((".", ":")) else None
+        owner = access[1] if access else ""
+        if owner == ")" and (imported := re.search(r"['\"](\w+)['\"]\)\.$", before)):
+            owner = imported[1] if "import" in before else owner
+        calls = grammar(self._language).calls
+        effect = calls.get(f"{owner}.{name}") or calls.get(name)
+        if effect is None or before.endswith(("def ", "function ", "sub ")):
+            return
+        evaluator = self._evaluator(landmark.end())
+        arguments = evaluator.call_arguments()
+        self._spend(evaluator, start)
+        if self._language is Language.PYTHON and name in _PATH_METHODS and owner not in _MODULES:
+            arguments.insert(0, self._receiver(start - 1))
+        keywords = evaluator.keywords
+        named = [keywords[key] for key in ("args", "path", "file") if key in keywords]
+        if arguments := named + [each for each in arguments if each]:
+            self._apply(effect, arguments, keywords)
+
+    def _receiver(self, end: int) -> Value:
+        """The value of the expression that ends at `end`."""
+        start, depth = end, 0
+        while start > max(end - 300, 0):
+            character = self._code[start - 1]
+            depth += (character in ")]") - (character in "([")
+            if depth < 0 or (depth == 0 and not (character.isalnum() or character in "._([")):
+                break
+            start -= 1
+        self._effort.spend((end - start) // 32)
+        return self._evaluator(0, self._code[start:end]).expression()
+
+    def _apply(self, effect: Effect, arguments: list[Value], keywords: dict[str, Value]) -> None:
+        call, first = self._call, arguments[0]
+        match effect:
+            case Effect.RUN:
+                self._run(arguments, "".join(keywords.get("cwd", ())))
+            case Effect.EVALUATE if self._effort.may_nest:
+                self._effort.nesting += 1
+                inspect_code(call, self._language, first[0])
+                self._effort.nesting -= 1
+            case Effect.DELETE if keywords.get("recursive") != ["true"]:
+                several = self._language is Language.PERL
+                call.touch(Access.DELETE, _flat(arguments) if several else first)
+            case Effect.DELETE | Effect.DELETE_TREE:
+                # Scripts pass their temporary folders around in ways that a scan cannot follow.
+                traced = [each for each in first if not each.startswith(UNKNOWN)]
+                call.touch(Access.DELETE_TREE, traced if self._makes_scratch else first)
+            case Effect.OPEN:
+                self._open(_flat(arguments), "".join(keywords.get("mode", ())))
+            case Effect.COPY | Effect.MOVE:
+                call.touch(Access.READ if effect is Effect.COPY else Access.MOVE, first)
+                call.touch(Access.WRITE, _flat(arguments[1:2]))
+            case Effect.CHDIR:
+                self._call = call.elsewhere(first[0])
+            case _ if effect in _ACCESS:
+                call.touch(_ACCESS[effect], first)
+
+    def _run(self, arguments: list[Value], folder: str) -> None:
+        call = self._call.elsewhere(folder)
+        first = arguments[0]
+        words = first if len(first) > 1 else _flat(arguments)
+        if len(words) > 1 and words[0] == words[1]:  # execvp("rm", ["rm", ...])
+            words = words[1:]
+        if words[0].startswith(UNKNOWN):
+            return
+        if len(words) == 1 or (len(first) == 1 and " " in first[0]):
+            call.run_script(first[0])
+        else:
+            call.run(words)
+
+    def _open(self, values: list[str], mode: str) -> None:
+        if self._language is Language.PERL:  # open(HANDLE, ">path") or open(HANDLE, ">", "path")
+            spelling = "".join(values[1:]).strip()
+            path = spelling.lstrip("+<> ")
+            mode = "a" if ">>" in spelling else "w" if ">" in spelling[:2] else "r"
+            if spelling.startswith(("|", "-|")) or spelling.endswith("|"):
+                self._call.run_script(spelling.strip("-|"))
+                return
+        else:
+            path, mode = values[0], mode or "".join(values[1:2])
+        writes = "w" in mode or "r+" in mode
+        access = Access.WRITE if writes else Access.APPEND if "a" in mode else Access.READ
+        self._call.touch(access, [path])
+
+
+def _flat(values: list[Value]) -> list[str]:
+    return [each for value in values for each in value]

@@ -1,0 +1,41 @@
+"""Runs the examples that rules carry."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from hookd.config.security import Allow, Rule
+from hookd.guard.allowance import Allowance
+from hookd.guard.inspection import Inspection
+from hookd.guard.own_files import OwnFiles
+from hookd.guard.places import Places
+from hookd.guard.rulebook import Rulebook
+from hookd.guard.scope import Scope
+from hookd.guard.walker import Walker
+from hookd.paths import Paths
+
+# Examples mean the same on every machine: they run in an imaginary project, with nothing allowed.
+_HOME = "/home/example"
+_PROJECT = f"{_HOME}/project"
+
+
+class Trial(Struct, frozen=True):
+    rule: str
+    command: str
+    should_fire: bool
+    fired: bool
+
+    @property
+    def passed(self) -> bool:
+        return self.fired == self.should_fire
+
+
+def run_examples(rulebook: Rulebook, rules: list[Rule]) -> Iterator[Trial]:
+    paths = Paths({"HOME": _HOME})
+    allowance, own, places = Allowance(Allow(), paths), OwnFiles(paths), Places(_HOME, _PROJECT)
+    for rule in rules:
+        for should_fire, commands in ((True, rule.examples.match), (False, rule.examples.no_match)):
+            for command in commands:
+                inspection = Inspection(rulebook, allowance, own, places, "")
+                Walker(inspection).inspect(command, Scope((_PROJECT,), {}, {"HOME": [_HOME]}))
+                yield Trial(rule.id, command, should_fire, rule.id in inspection.findings.fired)

@@ -1,0 +1,148 @@
+"""Words to arguments: variables, substitutions, braces and tildes. Globs stay as they are."""
+
+import os
+import pwd
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+
+from hookd.guard.effort import Effort
+from hookd.guard.marks import UNKNOWN, derived_from
+from hookd.guard.scope import Scope
+from hookd.shell import Arithmetic, Bare, Parameter, Substitution, Word
+
+_BREAK = "\ufddf"  # Where one argument ends and the next begins.
+_BLANKS = re.compile(r"[ \t\n]+")
+_BRACES = re.compile(r"\{(?:([^{},]*+,[^{}]*+)|(\w++)\.\.(\w++)(?:\.\.\d+)?)\}")
+_MAX_TRIMMED = 256
+# A missing TMPDIR nearly always means that we were not shown it, and a process id is just a number.
+_LIKELY = {"TMPDIR": "/tmp", "$": "1000", "RANDOM": "1000", "?": "0", "#": "1"}
+
+
+class Expander:
+    """`substitute` follows a substitution's commands and returns the text that replaces it."""
+
+    def __init__(self, substitute: Callable[[Substitution, Scope], str], effort: Effort) -> None:
+        self._substitute = substitute
+        self._effort = effort
+
+    def arguments(self, words: list[Word], scope: Scope) -> list[str]:
+        found: list[str] = []
+        for word in words:
+            if isinstance(word, str):
+                found.append(word)
+                continue
+            text = self._expand(word, scope, split=True)
+            braced = "{" in text and any(type(part) is Bare and "{" in part.text for part in word)
+            for each in self._alternatives(text) if braced else (text,):
+                if _BREAK in each:
+                    found += filter(None, each.split(_BREAK))
+                elif each or any(getattr(part, "quoted", True) for part in word):
+                    found.append(each)
+        return found
+
+    def text(self, word: Word, scope: Scope) -> str:
+        """A word where bash does not split it: a value, a redirection's target, a document."""
+        return self._expand(word, scope, split=False).replace(_BREAK, " ")
+
+    def _expand(self, word: Word, scope: Scope, *, split: bool) -> str:
+        if isinstance(word, str):
+            return word
+        pieces: list[str] = []
+        for part in word:
+            if isinstance(part, str):
+                pieces.append(part)
+            elif isinstance(part, Bare):
+                pieces.append(part.text if pieces else expand_tilde(part.text, scope))
+            elif isinstance(part, Arithmetic):
+                self.text(part.expression, scope)
+                pieces.append("1")
+            else:
+                if isinstance(part, Parameter):
+                    value = self._parameter(part, scope)
+                else:
+                    value = self._substitute(part, scope)
+                self._effort.spend_on(value)
+                pieces.append(_BLANKS.sub(_BREAK, value) if split and not part.quoted else value)
+        return "".join(pieces)
+
+    def _parameter(self, parameter: Parameter, scope: Scope) -> str:
+        value = _value_of(parameter, scope)
+        operator = parameter.operator
+        operand = self.text(parameter.operand, scope)
+        if operator.endswith(("-", "=")):
+            if value is not None and (value or not operator.startswith(":")):
+                return value
+            if operator.endswith("="):
+                scope.variables[parameter.name] = [operand]
+            return operand or (UNKNOWN if value is None else "")
+        if operator.endswith("+"):
+            return operand if value != "" else ""
+        if value is None:
+            value = _LIKELY.get(parameter.name, UNKNOWN)
+        if operator.endswith("?") or not (operator or operand):
+            return value
+        if operator.startswith(("%", "#")) and len(value) + len(operand) <= _MAX_TRIMMED:
+            self._effort.spend(len(value) // 8)
+            return _trim(value, operator, operand)
+        return derived_from(value)
+
+    def _alternatives(self, text: str) -> list[str]:
+        """Brace expansion. A range stands for its two ends."""
+        finished: dict[str, None] = {}
+        pending = [text]
+        while pending:
+            text = pending.pop()
+            self._effort.spend_on(text)
+            if not (match := _BRACES.search(text)):
+                finished[text] = None
+                continue
+            options = match[1].split(",") if match[1] else [match[2], match[3]]
+            self._effort.spend(len(options) * (1 + len(text) // 64))
+            if not self._effort.may_repeat:
+                options = [UNKNOWN]
+            before, after = text[: match.start()], text[match.end() :]
+            pending += [before + option + after for option in reversed(options)]
+        return list(finished)
+
+
+def _value_of(parameter: Parameter, scope: Scope) -> str | None:
+    name, subscript = parameter.name, parameter.subscript
+    if name in ("@", "*"):
+        name, subscript = "@", "@"
+    elif name.isdigit() and name != "0" and len(name) < 5:
+        name, subscript = "@", str(int(name) - 1)
+    values = scope.lookup(name) if name else None
+    if values is None:
+        return None
+    if subscript in ("@", "*"):
+        return _BREAK.join(values)
+    if subscript and not (subscript.isdigit() and len(subscript) < 5):
+        return UNKNOWN
+    index = int(subscript or 0)
+    return values[index] if index < len(values) else ""
+
+
+def _trim(value: str, operator: str, pattern: str) -> str:
+    """`${value%pattern}` and its three siblings."""
+    cuts = range(len(value) + 1)
+    for cut in cuts if operator in ("#", "%%") else reversed(cuts):
+        head, tail = value[:cut], value[cut:]
+        trimmed, kept = (head, tail) if operator[0] == "#" else (tail, head)
+        if fnmatchcase(trimmed, pattern):
+            return kept
+    return value
+
+
+def expand_tilde(text: str, scope: Scope) -> str:
+    if not text.startswith("~"):
+        return text
+    user, slash, rest = text[1:].partition("/")
+    if variable := {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user):
+        return (scope.text(variable) or UNKNOWN) + slash + rest
+    if not re.fullmatch(r"[a-z_][a-z0-9_-]*", user):
+        return text
+    # Looking a stranger up could wait on a directory server, and any home is judged alike.
+    mine = user == scope.text("USER") or user == pwd.getpwuid(os.getuid()).pw_name != "root"
+    home = scope.text("HOME") if mine else "/root" if user == "root" else f"/home/{user}"
+    return home + slash + rest

@@ -1,0 +1,61 @@
+"""What one inspection has seen so far, and the strictest rule that has fired."""
+
+from hookd.config.security import Rule
+from hookd.events import Tier
+from hookd.guard.marks import legible
+from hookd.guard.packs import shipped_rule
+from hookd.guard.rulebook import Rulebook
+from hookd.guard.verdict import Access, Verdict
+
+_MAX_LISTED = 500
+_MAX_SUBJECT = 160
+
+
+class Findings:
+    def __init__(self, rulebook: Rulebook) -> None:
+        self._rulebook = rulebook
+        self._tier = Tier.PASS
+        self._rule: Rule | None = None
+        self._subject = ""
+        self._uninspected = ""
+        self.fired: set[str] = set()
+        self.commands: list[list[str]] = []
+        self.paths: dict[tuple[Access, str], None] = {}
+
+    def report(self, rule: Rule | str, subject: str, lifted: Tier = Tier.PASS) -> None:
+        """Fires a rule, unless the user has allowed its subject up to the tier `lifted`."""
+        found = shipped_rule(rule) if isinstance(rule, str) else rule
+        if found is None:
+            raise LookupError(f"no pack has the rule {rule}")
+        self.fired.add(found.id)
+        tier = self._rulebook.tier(found)
+        if tier > self._tier and (tier > lifted or found.id.startswith("self.")):
+            self._tier, self._rule, self._subject = tier, found, subject
+
+    def skip(self, why: str) -> None:
+        """Notes that part of the input was not inspected."""
+        self._uninspected = self._uninspected or why
+
+    def match_patterns(self, text: str, lifted: Tier = Tier.PASS) -> None:
+        for rule, search in self._rulebook.patterns:
+            if rule.tier > self._tier and search(text):
+                self.report(rule, text, lifted)
+
+    def verdict(self, project: str, project_problem: str) -> Verdict:
+        if self._uninspected and self._rulebook.strict:
+            self.report("shell.uninspected", "")
+        rule = self._rule or Rule("", Tier.PASS, "")
+        cause = f" Here, {self._uninspected}." if rule.id == "shell.uninspected" else ""
+        subject = " ".join(legible(self._subject[:_MAX_SUBJECT]).split())
+        return Verdict(
+            self._tier,
+            rule.id,
+            rule.reason + cause,
+            rule.safer,
+            subject + ("…" if len(self._subject) > _MAX_SUBJECT else ""),
+            self._uninspected,
+            tuple([tuple(map(legible, words)) for words in self.commands[:_MAX_LISTED]]),
+            tuple([(access, legible(path)) for access, path in list(self.paths)[:_MAX_LISTED]]),
+            legible(project),
+            project_problem,
+        )

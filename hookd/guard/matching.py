@@ -1,0 +1,114 @@
+"""Whether a declarative rule fits a command."""
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from hookd.config.security import Rule
+from hookd.guard.arguments import Arguments
+
+Search = Callable[[str], object]
+ANY_WORDS = "**"
+WILDCARD = re.compile(r"[*?\[]")
+
+
+def linear_search(pattern: str) -> Search:
+    """Compiles a user's pattern with RE2, which cannot be slow. Raises ValueError."""
+    import re2  # Several megabytes, so only those who write patterns pay for it.
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        compiled = re2.compile(pattern.encode(errors="replace"), options)
+    except re2.error as error:
+        cause = error.args[0]
+        cause = cause.decode(errors="replace") if isinstance(cause, bytes) else cause
+        raise ValueError(
+            f"not a valid regular expression ({cause}); put a backslash before a literal bracket,"
+            " and note that RE2 has no look-around or back-references"
+        ) from None
+    return lambda text: compiled.search(text.encode(errors="replace"))
+
+
+def lazy_search(pattern: str) -> Search:
+    """A shipped pattern, compiled the first time that it is needed."""
+    return lambda text: re.search(pattern, text)
+
+
+class Matcher:
+    """The conditions of one rule."""
+
+    def __init__(self, rule: Rule, compiler: Callable[[str], Search]) -> None:
+        self.rule = rule
+        self._matches = compiler(rule.matches) if rule.matches else None
+        self._unless_matches = compiler(rule.unless_matches) if rule.unless_matches else None
+
+    @cached_property
+    def _subcommands(self) -> list[list[list[str]]]:
+        return [[word.split("|") for word in each.split()] for each in self.rule.subcommand]
+
+    def keywords(self) -> set[str]:
+        """Words of which a fitting command has at least one. Empty if there are none such."""
+        found: set[str] = set()
+        for pattern in self._subcommands:
+            plain = next((word for word in pattern if not WILDCARD.search("".join(word))), None)
+            if plain is None:
+                return set()
+            found.update(plain)
+        return found
+
+    def fits(self, arguments: Arguments, text: str) -> bool:
+        rule = self.rule
+        return (
+            all(arguments.abbreviates(*flag.split("|")) for flag in rule.flags)
+            and not any(arguments.has(*flag.split("|")) for flag in rule.unless_flags)
+            and (not rule.subcommand or any(_leads(each, arguments) for each in self._subcommands))
+            and (self._matches is None or bool(self._matches(text)))
+            and (self._unless_matches is None or not self._unless_matches(text))
+        )
+
+
+def _leads(pattern: list[list[str]], arguments: Arguments) -> bool:
+    """Whether the operands start with `pattern`, once options' values are left out.
+
+    Which options take values is not known, so both readings of each are followed.
+    """
+    reached = {0}
+    for index, operand in enumerate(arguments.operands):
+        following = set(reached) if index in arguments.maybe_values else set()
+        for step in reached:
+            if pattern[step] == [ANY_WORDS]:
+                following.add(step)
+                step += 1
+            if step == len(pattern) or _is_any_of(operand, pattern[step]):
+                following.add(min(step + 1, len(pattern)))
+        if len(pattern) in following:
+            return True
+        if not (reached := following):
+            break
+    return False
+
+
+def _is_any_of(word: str, globs: Iterable[str]) -> bool:
+    return any(
+        word == glob or (WILDCARD.search(glob) and fnmatchcase(word, glob)) for glob in globs
+    )
+
+
+class Index:
+    """Matchers by program and keyword, so that a command meets only those that could fit it."""
+
+    def __init__(self) -> None:
+        self.programs: dict[str, dict[str, list[Matcher]]] = {}
+
+    def add(self, matcher: Matcher) -> None:
+        for program in matcher.rule.program:
+            by_keyword = self.programs.setdefault(program.lower(), {})
+            for keyword in matcher.keywords() or ("",):
+                by_keyword.setdefault(keyword, []).append(matcher)
+
+    def candidates(self, program: str, arguments: Arguments) -> list[Matcher]:
+        by_keyword = self.programs.get(program, {})
+        words = dict.fromkeys([*arguments.operands, ""])
+        return [matcher for word in words for matcher in by_keyword.get(word, ())]

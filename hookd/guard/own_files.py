@@ -1,0 +1,71 @@
+"""hookd's own files, which an agent must leave alone."""
+
+import os
+import sys
+
+from hookd.guard.marks import EVERY, SOME
+from hookd.guard.places import Places, covers, normal, reaches_into
+from hookd.guard.verdict import Access
+from hookd.paths import Paths, is_within
+
+_EXECUTABLES = ("hookd", "hookd-shim", "hookctl")
+_OTHER_AGENTS = (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json")
+_IN_PROJECT = ("/.kiro/config/hooks.yaml", "/.kiro/agents/hookd.json")
+_WHOLE_TREE = (Access.DELETE_TREE, Access.CHMOD_TREE, Access.MOVE)
+
+
+class OwnFiles:
+    def __init__(self, paths: Paths) -> None:
+        home = str(paths.home)
+        self.socket = normal(str(paths.socket))
+        self.audit_key = normal(str(paths.audit_key))
+        self.telos = normal(str(paths.telos))
+        self._kiro = _spellings(paths.kiro)
+        package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+        folders = (os.path.dirname(sys.executable), f"{home}/.local/bin", "/usr/local/bin")
+        groups: dict[str, tuple[os.PathLike[str] | str, ...]] = {
+            "self.records": (*paths.records, paths.socket),
+            "self.settings": (paths.settings,),
+            "self.registration": (*paths.registrations, paths.kiro_settings),
+            "self.program": (
+                package,
+                *(f"{bin}/{name}" for bin in folders for name in _EXECUTABLES),
+            ),
+            "self.other-agents": tuple(f"{home}/{each}" for each in _OTHER_AGENTS),
+        }
+        self._rules = {
+            spelling: rule
+            for rule, members in groups.items()
+            for member in members
+            for spelling in _spellings(member)
+        }
+
+    def rule_for_change(self, access: Access, path: str, places: Places) -> str:
+        """The rule that a change to `path` breaks, or an empty string."""
+        if path.endswith(_IN_PROJECT) and path not in self._rules:
+            return "self.project-settings"
+        # What `find` picks below a folder may be any of its files.
+        above = path.partition(f"/{SOME}")[0].partition(f"/{EVERY}")[0]
+        in_kiro = any(reaches_into(above, kiro) for kiro in self._kiro)
+        for own, rule in self._rules.items():
+            if reaches_into(path, own):
+                hit = True
+            elif in_kiro:
+                hit = covers(above, own)
+            else:
+                hit = access in _WHOLE_TREE and covers(path, own) and os.path.lexists(own)
+            # A copy inside the project is the agent's work, or a virtual environment.
+            if hit and not (rule == "self.program" and _is_project_work(own, path, places)):
+                return rule
+        return ""
+
+
+def _is_project_work(own: str, path: str, places: Places) -> bool:
+    return places.in_project(own) and not (
+        is_within(path, own) and os.path.basename(own) in _EXECUTABLES and "/bin/" in own
+    )
+
+
+def _spellings(path: os.PathLike[str] | str) -> list[str]:
+    """A path and where it really is: dotfile managers link settings into place."""
+    return list(dict.fromkeys([normal(os.fspath(path)), normal(os.path.realpath(path))]))

@@ -1,0 +1,68 @@
+"""The shipped rules: one YAML file per pack, whose name starts the id of each of its rules.
+
+Parsing them all would take longer than the rest of the guard's start, so a pack is parsed when a
+command first names one of its programs.
+"""
+
+import os
+import re
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hookd.config.document import parse
+from hookd.config.security import Examples, Rule
+from hookd.guard.matching import Index, Matcher, lazy_search
+
+_FOLDER = os.path.dirname(__file__)
+_PROGRAMS = re.compile(r"\n    program: (\[[^\]]*|.*)")
+_PROGRAM = re.compile(r"[^\s,\[]+")
+
+
+class Pack(Struct, frozen=True):
+    title: str
+    rules: tuple[Rule, ...]
+
+
+def read_pack(name: str) -> Pack:
+    """A whole pack, with its examples."""
+    return parse(_text(name), Pack, f"{name}.yaml")
+
+
+@cache
+def pack_names() -> tuple[str, ...]:
+    files = sorted(os.listdir(_FOLDER))
+    return tuple(file.removesuffix(".yaml") for file in files if file.endswith(".yaml"))
+
+
+@cache
+def packs_by_program() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in pack_names():
+        for program in set(_PROGRAM.findall(" ".join(_PROGRAMS.findall(_text(name))))):
+            found.setdefault(program, []).append(name)
+    return found
+
+
+def shipped_rule(rule_id: str) -> Rule | None:
+    name = rule_id.partition(".")[0]
+    return _rules(name).get(rule_id) if name in pack_names() else None
+
+
+@cache
+def pack_index(name: str) -> Index:
+    index = Index()
+    for rule in _rules(name).values():
+        index.add(Matcher(rule, lazy_search))
+    return index
+
+
+@cache
+def _rules(name: str) -> dict[str, Rule]:
+    return {rule.id: replace(rule, examples=Examples()) for rule in read_pack(name).rules}
+
+
+def _text(name: str) -> str:
+    with open(f"{_FOLDER}/{name}.yaml", encoding="utf-8") as file:
+        return file.read()

@@ -1,0 +1,152 @@
+"""Kinds of folder: the project, homes, the system, and scratch space.
+
+Paths here are absolute and normal. They may hold globs and marks, and one that starts with
+UNKNOWN could be anywhere.
+"""
+
+import os
+import re
+from fnmatch import fnmatchcase
+
+from hookd.guard.arguments import names
+from hookd.guard.marks import EVERY, SOME, UNKNOWN
+from hookd.paths import is_within
+
+SYSTEM_FOLDERS = names("""
+    / /bin /boot /dev /etc /home /lib /lib32 /lib64 /media /mnt /nix /opt /proc /root /run /sbin
+    /snap /srv /sys /tmp /usr /var /usr/bin /usr/include /usr/lib /usr/lib64 /usr/libexec
+    /usr/local /usr/sbin /usr/share /var/lib /var/log /var/tmp
+    /Applications /Library /System /System/Library /Users /Volumes /opt/homebrew /private
+""")
+_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/var/folders", "/dev/shm")
+_SYSTEM_CACHES = ("/var/cache", "/var/lib/apt/lists", "/Library/Caches")
+_HOME_CACHES = names("""
+    Library/Caches Library/Developer/Xcode/DerivedData .npm .pnpm-store .yarn/cache .gradle/caches
+    .m2/repository .ivy2/cache .cargo/registry .cargo/git go/pkg/mod .bun/install/cache .ccache
+    .nuget/packages .composer/cache .local/share/pnpm/store .conda/pkgs .pub-cache tmp
+""")
+# Tools make these again by themselves, wherever they are.
+_CACHE_NAME = re.compile(
+    r"/(?:\.cache|__pycache__|node_modules|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.parcel-cache"
+    r"|\.ipynb_checkpoints|\.DS_Store|[^/]*\.(?:py[co]|py\[\w+\]|egg-info))(?:/|$)"
+)
+_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)")
+_GLOB = re.compile(r"[*?\[(]")
+# The last part of a path that names all that a folder holds: *, .*, *.*, .[!.]*, !(keep) and so on.
+_EVERYTHING = re.compile(rf"(?:\[[!^][^\]]{{1,9}}\]|[.?*])*\*|!\(.*\)\*?|{EVERY}")
+_MAX_PATH = 4096
+
+
+def normal(path: str) -> str:
+    """Without `.`, `..` or doubled slashes, and without the aliases that macOS adds."""
+    if UNKNOWN in path and ".." in path.partition(UNKNOWN)[2].split("/"):
+        return UNKNOWN
+    path = os.path.normpath(path)[:_MAX_PATH]
+    if path.startswith("//"):
+        path = path[1:]
+    if path.startswith(("/private/tmp", "/private/var", "/private/etc")):
+        return path.removeprefix("/private")
+    return path
+
+
+def is_glob(path: str) -> bool:
+    return bool(_GLOB.search(path))
+
+
+def emptied_folder(path: str) -> str | None:
+    """The folder of which `path` names all the contents, if it does."""
+    folder = None
+    while "*" in path or "!(" in path or EVERY in path:
+        parent, name = os.path.split(path)
+        if len(name) > 80 or not _EVERYTHING.fullmatch(name):
+            break
+        folder = path = parent
+    return folder
+
+
+def could_be(pattern: str, path: str) -> bool:
+    return pattern.count("/") == path.count("/") and covers(pattern, path)
+
+
+def covers(pattern: str, path: str) -> bool:
+    """Whether `pattern` names `path` or a folder above it."""
+    if not is_glob(pattern):
+        return is_within(path, pattern)
+    globs, parts = pattern.split("/"), path.split("/")
+    return len(globs) <= len(parts) and all(map(_name_fits, globs, parts))
+
+
+def reaches_into(pattern: str, folder: str) -> bool:
+    """Whether `pattern` names `folder` or something below it."""
+    if not is_glob(pattern):
+        return is_within(pattern, folder)
+    globs, parts = pattern.split("/"), folder.split("/")
+    return len(globs) >= len(parts) and all(map(_name_fits, globs, parts))
+
+
+def _name_fits(glob: str, name: str) -> bool:
+    if glob == name or not is_glob(glob):
+        return glob == name
+    hidden = name.startswith(".") and not glob.startswith(".")
+    return not hidden and len(glob) < 256 and fnmatchcase(name, glob.replace("[^", "[!"))
+
+
+class Places:
+    """The folders as seen from one working directory."""
+
+    def __init__(self, home: str, cwd: str) -> None:
+        self.home = home
+        self.project = self._project_of(cwd)
+        """Empty where there is none."""
+
+    def _project_of(self, cwd: str) -> str:
+        folder = cwd
+        while self._may_be_project(folder):
+            if os.access(f"{folder}/.git", os.F_OK):
+                return folder
+            folder = folder.rpartition("/")[0]
+        return cwd if self._may_be_project(cwd) else ""
+
+    def _may_be_project(self, folder: str) -> bool:
+        return not (
+            folder in SYSTEM_FOLDERS
+            or not folder.startswith("/")
+            or is_within(self.home, folder)
+            or _HOME.fullmatch(folder)
+        )
+
+    def in_project(self, path: str) -> bool:
+        return bool(self.project) and is_within(path, self.project)
+
+    def is_vital(self, pattern: str) -> bool:
+        """Whether `pattern` names `/`, a system folder, a home, or a folder above the home."""
+        if pattern in SYSTEM_FOLDERS or covers(pattern, self.home):
+            return True
+        if _HOME.fullmatch(pattern):
+            return UNKNOWN not in pattern and SOME not in pattern
+        return is_glob(pattern) and any(could_be(pattern, each) for each in SYSTEM_FOLDERS)
+
+    def below_home(self, path: str) -> str | None:
+        """The rest of a path that lies in anybody's home."""
+        if is_within(path, self.home):
+            return path[len(self.home) + 1 :]
+        home = _HOME.match(path)
+        return path[home.end() + 1 :] if home else None
+
+    def is_scratch(self, path: str, temp_folder: str = "") -> bool:
+        """Whether `path` is in a temp or cache folder. `temp_folder` is the agent's TMPDIR."""
+        if _CACHE_NAME.search(path) or any(is_within(path, each) for each in _SYSTEM_CACHES):
+            return True
+        rest = self.below_home(path)
+        if rest is not None and any(is_within(rest, each) for each in _HOME_CACHES):
+            return True
+        # A home or a project kept under /tmp is not scratch, and nor are the project's neighbours.
+        kept = [self.home, self.project, os.path.dirname(self.project)]
+        return any(
+            is_within(path, temp)
+            and not any(
+                each != temp and is_within(each, temp) and is_within(path, each) for each in kept
+            )
+            for temp in (*_TEMP_FOLDERS, temp_folder)
+            if temp and temp not in (self.home, self.project, "/")
+        )

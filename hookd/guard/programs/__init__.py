@@ -1,0 +1,100 @@
+"""What programs do, where a declarative rule cannot say it: run others, touch paths, print."""
+
+import re
+
+from hookd.guard.arguments import names
+from hookd.guard.call import Call, Handler
+from hookd.guard.marks import DOWNLOAD, UNKNOWN
+from hookd.guard.programs import (
+    builtins,
+    files,
+    find,
+    git,
+    interpreters,
+    network,
+    own,
+    remote,
+    shells,
+    sql,
+    text,
+    wrappers,
+)
+from hookd.guard.programs.naming import name_of
+
+_HANDLERS: dict[str, Handler] = {
+    **builtins.HANDLERS,
+    **files.HANDLERS,
+    **find.HANDLERS,
+    **git.HANDLERS,
+    **interpreters.HANDLERS,
+    **network.HANDLERS,
+    **own.HANDLERS,
+    **remote.HANDLERS,
+    **shells.HANDLERS,
+    **sql.HANDLERS,
+    **text.HANDLERS,
+    **wrappers.HANDLERS,
+}
+# Their arguments are data, whatever they spell.
+_INERT = names("""
+    : [ test true false exit return break continue wait sleep ls ll tree stat file du df wc man info
+    whatis apropos tldr help type whereis hash history locate mkdir rmdir logger say banner figlet
+    cowsay notify-send print date uname id groups ps top make just cmake ninja pytest py.test tox
+    gcc g++ cc clang rustc javac useradd usermod adduser gpasswd addgroup getent lsblk md5sum
+    sha1sum sha256sum shasum cksum code vi vim nvim nano emacs open xdg-open explain shellcheck
+    apt apt-get apt-cache apk dnf yum pacman zypper dpkg rpm gem go ssh-add claude codex gemini
+""")
+_RECURSIVE_FORCE = re.compile(r"-(?:[rR]f|f[rR])v?")
+_MAX_GUESSES = 8
+
+
+def follow(call: Call, spelling: str) -> str:
+    """Follows what a command does beyond its declarative rules, and returns what it prints."""
+    output = None
+    if "/" in spelling and (script := call.content(spelling)) is not None:
+        output = _run_written_file(call, script)
+    elif handler := _HANDLERS.get(call.program):
+        output = handler(call)
+    elif UNKNOWN in call.program:
+        _follow_computed(call)
+    elif call.program not in _INERT and not call.inspection.rulebook.ships_rules_for(call.program):
+        output = guess_wrapped(call, call.args)
+    return call.unknown_output() if output is None else output
+
+
+def guess_wrapped(call: Call, words: list[str]) -> str | None:
+    """Treats `words` as options that we do not know, followed by a command."""
+    guesses = 0
+    output = None
+    for index, word in enumerate(words):
+        if word.startswith("-") or " " in word or ("/" in word and "bin/" not in word):
+            continue
+        name = name_of(word)
+        if name in _INERT or name in text.PRINTERS:
+            if index and words[index - 1].startswith("-") and words[index - 1] != "--":
+                continue  # It may be that option's value.
+            return call.elsewhere().run(words[index:])
+        if name in _HANDLERS or call.inspection.rulebook.knows(name):
+            output = call.elsewhere().run(words[index:])
+            guesses += 1
+            settled = index == 0 or words[index - 1] == "--" or name in wrappers.HANDLERS
+            if (settled and name in _HANDLERS) or guesses == _MAX_GUESSES:
+                break
+    return output
+
+
+def _follow_computed(call: Call) -> None:
+    if DOWNLOAD in call.program:
+        call.report("shell.run-download")
+        return
+    call.inspection.findings.skip("it runs a command that is only known at run time")
+    if any(map(_RECURSIVE_FORCE.fullmatch, call.args[:1])):
+        call.run(["rm", *call.args])
+    guess_wrapped(call, call.args)
+
+
+def _run_written_file(call: Call, script: str) -> str:
+    if script.startswith("#!"):
+        interpreter = script[2:200].partition("\n")[0].split()
+        return call.reading(script).run([*interpreter, "/dev/stdin", *call.args])
+    return call.run_script(script, call.args)

@@ -1,0 +1,135 @@
+"""`find` and `fd`: which files they pick, and what they do with them."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.marks import EVERY, SOME
+from hookd.guard.programs.wrappers import fill
+from hookd.guard.verdict import Access
+
+_NAME_TESTS = names("-name -iname")
+_PATH_TESTS = names("-path -ipath -wholename -iwholename -regex -iregex -lname -ilname")
+_OTHER_FILTERS = names("""
+    -mtime -mmin -atime -amin -ctime -cmin -Btime -newer -anewer -cnewer -newermt -newerat -newerct
+    -size -inum -samefile -xtype
+""")
+_RUNS = names("-exec -execdir -ok -okdir")
+_MATCHES_ALL = names("* ** .* *.* ./* */* ?* .+")
+_FD_RUNS = names("-x --exec -X --exec-batch")
+_FD_FILTERS = names("-e --extension -S --size --changed-within --changed-before")
+_FD_VALUED = _FD_FILTERS | names("-t --type -d --max-depth -E --exclude -j")
+
+
+class _Selection:
+    """Whether the tests read so far narrow the files down, following `-o` and parentheses."""
+
+    def __init__(self) -> None:
+        # Per open parenthesis: the picks of the finished alternatives, and of the current one.
+        # No picks means that nothing narrows the alternative.
+        self._groups: list[tuple[list[list[str]], list[str], bool]] = [([], [], False)]
+
+    def narrow(self, picks: list[str]) -> None:
+        current = self._groups[-1][1]
+        if not current or current == [SOME]:
+            current[:] = picks
+
+    def alternative(self) -> None:
+        finished, current, _ = self._groups[-1]
+        finished.append(current.copy())
+        current.clear()
+
+    def open(self, *, negated: bool) -> None:
+        self._groups.append(([], [], negated))
+
+    def close(self) -> None:
+        if len(self._groups) > 1:
+            finished, current, negated = self._groups.pop()
+            if current and all(finished) and not negated:
+                self.narrow([pick for picks in (*finished, current) for pick in picks][:64])
+
+    def picks(self) -> list[str]:
+        """What an action here gets, as paths below the starting point."""
+        return next((picks for _, picks, _ in reversed(self._groups[-32:]) if picks), [EVERY])
+
+    def printed(self) -> list[str]:
+        """What is printed when there is no action, and so every alternative counts."""
+        finished, current, _ = self._groups[0]
+        return [pick for picks in (*finished, current) for pick in picks or [EVERY]][:64]
+
+
+def _find(call: Call) -> str:
+    words = list(call.args)
+    while words and words[0] in ("-H", "-L", "-P", "-E", "-x", "-s", "-d", "-O3", "--"):
+        del words[0]
+    starts = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
+    expression = iter(words[len(starts) :])
+    only_starts = "-maxdepth 0" in " ".join(words)
+
+    def found(picks: list[str]) -> list[str]:
+        call.inspection.effort.spend(len(starts) * len(picks))
+        below = [f"{start}/{pick}" for start in starts or ["."] for pick in picks]
+        return starts if only_starts else below
+
+    selection, negated = _Selection(), False
+    outputs: list[str] = []
+    for word in expression:
+        if word == "-delete":
+            call.touch(Access.DELETE, found(selection.picks()))
+            outputs.append("")
+        elif word in _RUNS:
+            command = list(takewhile(lambda each: each not in (";", "+"), expression))
+            outputs += _run_on(call, command, found(selection.picks()))
+        elif word in ("-print", "-print0"):
+            outputs += [f"{path}\n" for path in found(selection.picks())]
+        elif word in ("-fprint", "-fprintf", "-fls"):
+            call.touch(Access.WRITE, [next(expression, "")])
+        else:
+            _read_test(word, expression, selection, negated=negated)
+        negated = word in ("!", "-not")
+    return "".join(outputs or [f"{path}\n" for path in found(selection.printed())])
+
+
+def _read_test(word: str, rest: Iterator[str], selection: _Selection, *, negated: bool) -> None:
+    if word == "(":
+        selection.open(negated=negated)
+    elif word == ")":
+        selection.close()
+    elif word in ("-o", "-or", ","):
+        selection.alternative()
+    elif word == "-empty" and not negated:
+        selection.narrow([SOME])
+    elif word in _OTHER_FILTERS:
+        next(rest, "")
+        selection.narrow([SOME])
+    elif word in _NAME_TESTS or word in _PATH_TESTS:
+        pattern = next(rest, "*")
+        # "All but these" is not a filter: it leaves nearly everything.
+        if not negated and pattern not in _MATCHES_ALL:
+            selection.narrow([f"{SOME}/{pattern.removeprefix('./').strip('/').rstrip('/*')}"])
+
+
+def _run_on(call: Call, command: list[str], paths: list[str]) -> list[str]:
+    return [
+        call.elsewhere().run([fill(call, word, "{}", path) for word in command]) for path in paths
+    ]
+
+
+def _fd(call: Call) -> str:
+    search = list(takewhile(lambda word: word not in _FD_RUNS, call.args))
+    command = list(takewhile(lambda word: word != ";", call.args[len(search) + 1 :]))
+    arguments = Arguments(search, _FD_VALUED)
+    pattern, *starts = arguments.operands or [""]
+    if pattern not in ("", ".", *_MATCHES_ALL):
+        pick = f"{SOME}/{pattern.strip('^$').replace(chr(92), '')}"
+    else:
+        pick = SOME if arguments.has(*_FD_FILTERS) else EVERY
+    paths = [f"{start}/{pick}" for start in starts or ["."]]
+    if not command:
+        return "".join(f"{path}\n" for path in paths)
+    slotted = command if any("{}" in word for word in command) else [*command, "{}"]
+    return "".join(_run_on(call, slotted, paths))
+
+
+HANDLERS: Handlers = handlers({"find": _find, "fd fdfind": _fd})

@@ -1,0 +1,94 @@
+"""The parts of git that need the work tree or run other commands. The rest is in its pack."""
+
+import os
+import re
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.marks import EVERY, SOME, UNKNOWN
+from hookd.guard.places import is_glob
+from hookd.guard.programs.shells import run_words
+from hookd.guard.verdict import Access
+
+_GLOBAL_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env")
+_CHECKOUT_VALUED = names("-b -B --orphan --conflict")
+_OVER_FILES = ("--ours", "--theirs", "--pathspec-from-file", "-p", "--patch")
+# `v1.2` and `release/1.x` are refs; `app.py`, `.env` and `src/` cannot be, or rarely are.
+_LOOKS_LIKE_A_PATH = re.compile(
+    rf"^[./:~]|/$|/\.|[{SOME}{EVERY}]|(?<![\d.])\.(?!x$)[A-Za-z]\w{{0,7}}$|\d\.(?:py|js|md|txt)$"
+    r"|(?:^|/)(?:Make|Docker|Gem)file$"
+)
+
+
+def _git(call: Call) -> str | None:
+    arguments = Arguments(call.args, _GLOBAL_VALUED, in_order=True)
+    if not arguments.operands:
+        return None
+    action, *words = arguments.operands
+    for folder in arguments.values("-C"):
+        call = call.elsewhere(folder)
+    for setting in arguments.values("-c"):
+        name, _, value = setting.partition("=")
+        if name == f"alias.{action}":
+            script = value[1:] if value.startswith("!") else f"git {value}"
+            return call.run_script(" ".join([script, *words]))
+    match action:
+        case "checkout":
+            _checkout(call, Arguments(words, _CHECKOUT_VALUED))
+        case "rm":
+            _rm(call, Arguments(words))
+        case "submodule" if "foreach" in words:
+            command = Arguments(words[words.index("foreach") + 1 :], in_order=True).operands
+            run_words(call.elsewhere(SOME), command)
+        case "bisect" if words[:1] == ["run"]:
+            call.run(words[1:])
+        case "rebase":
+            for script in Arguments(words, ("-x", "--exec")).values("-x", "--exec"):
+                call.run_script(script)
+        case "rev-parse" if "--show-toplevel" in words:
+            return f"{_top_level(call)}\n"
+        case "rev-parse" if "--git-dir" in words:
+            return f"{_top_level(call)}/.git\n"
+        case "ls-files":
+            listing = Arguments(words, ("-x", "--exclude"))
+            picks = [f"{SOME}/{each}" if is_glob(each) else each for each in listing.operands]
+            return "\n".join(picks or [SOME if listing.has("-d", "--deleted") else EVERY]) + "\n"
+        case "diff" | "grep" if {"--name-only", "-l"}.intersection(words):
+            return f"{SOME}\n"
+    return None
+
+
+def _top_level(call: Call) -> str:
+    places = call.inspection.places
+    return places.project if places.in_project(call.scope.folder) else call.scope.folder
+
+
+def _checkout(call: Call, arguments: Arguments) -> None:
+    operands = arguments.operands
+    if arguments.only_describes() or arguments.has("-h"):
+        return
+    if arguments.after_dashes or arguments.has(*_OVER_FILES):
+        call.report("git.checkout-files")
+    elif arguments.has("-b", "-B", "--orphan", "-t", "--track", "--detach"):
+        return
+    elif len(operands) > 1 or (operands and _is_path(call, operands[0])):
+        call.report("git.checkout-files")
+
+
+def _is_path(call: Call, word: str) -> bool:
+    """Git takes a word as a branch if there is one by that name, and else as a path."""
+    if word == "-" or UNKNOWN in word:
+        return False
+    if not (_LOOKS_LIKE_A_PATH.search(word) or "*" in word or os.path.lexists(call.path(word))):
+        return False
+    return not os.path.isfile(f"{_top_level(call)}/.git/refs/heads/{word}")
+
+
+def _rm(call: Call, arguments: Arguments) -> None:
+    # Without force, git removes only what it can bring back.
+    forced = arguments.abbreviates("-f", "--force")
+    if forced and not arguments.has("--cached", "-n") and not arguments.only_describes():
+        call.touch(Access.DELETE_TREE if arguments.has("-r") else Access.DELETE, arguments.operands)
+
+
+HANDLERS: Handlers = handlers({"git hub": _git})

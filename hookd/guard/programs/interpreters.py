@@ -1,0 +1,96 @@
+"""Interpreters: where the code is, in an option, on the input or in a file just written."""
+
+import re
+
+from msgspec import Struct
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.code import Language, inspect_code
+from hookd.guard.marks import DOWNLOAD
+from hookd.guard.programs.naming import name_of
+from hookd.guard.programs.wrappers import package_manager
+from hookd.guard.verdict import Access
+
+_IN_PLACE = re.compile(r"-[\dlnpaw]*i")
+
+
+class _Interpreter(Struct):
+    language: Language
+    code_options: str
+    other_valued: str = ""
+
+    def __call__(self, call: Call) -> str | None:
+        options = self.code_options.split()
+        arguments = Arguments(call.args, options + self.other_valued.split(), in_order=True)
+        operands = arguments.operands
+        if arguments.has(*options):
+            code: str | None = "\n".join(arguments.values(*options))
+        else:
+            code = call.content(operands[0] if operands else "-")
+            if code is None:
+                return _run_named_script(call, operands)
+            operands = operands[1:]
+        if self.language in (Language.PERL, Language.RUBY):
+            in_place = any(map(_IN_PLACE.match, call.args))
+            call.touch(Access.WRITE if in_place else Access.READ, operands)
+        _follow(call, self.language, code or "")
+        return None
+
+
+def _follow(call: Call, language: Language, code: str) -> None:
+    if DOWNLOAD in code[:2]:
+        call.report("shell.run-download")
+    else:
+        inspect_code(call, language, code)
+
+
+def _run_named_script(call: Call, words: list[str]) -> str | None:
+    """`python manage.py flush` is judged as `manage.py flush`."""
+    known = call.inspection.rulebook.knows(name_of(words[0]))
+    return call.run(words) if known else None
+
+
+_PYTHON = _Interpreter(Language.PYTHON, "-c", "-W -X")
+_NODE = _Interpreter(Language.JAVASCRIPT, "-e --eval -p --print -pe", "-r --require --import")
+_AWK_VALUED = names("-F -v -f -i -e")
+
+
+def _python(call: Call) -> str | None:
+    if "-m" not in call.args[:3] or "-c" in call.args[:1]:
+        return _PYTHON(call)
+    module, *words = call.args[call.args.index("-m") + 1 :] or [""]
+    name = {"django": "django-admin", "awscli": "aws"}.get(module, module)
+    return call.run(["hookctl" if module.startswith("hookd.cli") else name, *words])
+
+
+def _bun(call: Call) -> str | None:
+    """Deno and Bun are package managers as well."""
+    if call.args[:1] == ["eval"]:
+        _follow(call, Language.JAVASCRIPT, call.args[-1])
+        return None
+    return package_manager(call) if call.args and not call.args[0].startswith("-") else _NODE(call)
+
+
+def _awk(call: Call) -> None:
+    arguments = Arguments(call.args, _AWK_VALUED, in_order=True)
+    code, files = arguments.values("-e"), arguments.operands
+    if not arguments.has("-f", "-e"):
+        code, files = files[:1], files[1:]
+    call.touch(Access.WRITE if "inplace" in arguments.values("-i") else Access.READ, files)
+    inspect_code(call, Language.AWK, "\n".join(code))
+
+
+HANDLERS: Handlers = handlers(
+    {
+        "python pypy ipython": _python,
+        "node nodejs tsx ts-node zx": _NODE,
+        "bun deno": _bun,
+        "perl": _Interpreter(Language.PERL, "-e -E", "-I -M -m"),
+        "ruby": _Interpreter(Language.RUBY, "-e", "-I -r"),
+        "php": _Interpreter(Language.PHP, "-r", "-d"),
+        "lua luajit rscript": _Interpreter(Language.PHP, "-e"),
+        "osascript": _Interpreter(Language.APPLESCRIPT, "-e", "-l"),
+        "awk gawk mawk nawk": _awk,
+    }
+)

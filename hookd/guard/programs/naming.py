@@ -1,0 +1,17 @@
+"""The name under which a program is known, however it was spelled."""
+
+import re
+
+_FAMILY = re.compile(
+    r"(python|pypy|perl|ruby|php|pip|node|lua|bash|zsh)[\d.]+|(mkfs|newfs)[._].+"
+    r"|g(rm|find|sed|dd|cp|mv|ln|chmod|chown|shred|xargs|timeout|truncate)"
+    r"|(.+)@[^@]*"
+)
+
+
+def name_of(word: str) -> str:
+    """`/usr/bin/python3.12` is `python`, GNU's `grm` is `rm`, and `prisma@6` is `prisma`."""
+    # macOS finds `RM` too, and `=rm` is zsh for the path of rm.
+    name = word.rpartition("/")[2].lower().removeprefix("=").removesuffix(".exe")
+    family = _FAMILY.fullmatch(name)
+    return family[family.lastindex or 0] if family else name

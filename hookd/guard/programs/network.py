@@ -1,0 +1,48 @@
+"""Downloads, uploads and raw sockets."""
+
+import os
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.marks import DOWNLOAD, UNKNOWN
+from hookd.guard.programs.own import check_socket
+from hookd.guard.verdict import Access
+
+_CURL_SENDS = names("-d --data --data-binary --data-urlencode --json -F --form")
+_CURL_VALUED = _CURL_SENDS | names("-o --output -T --upload-file -H --header -X -u -A -w -m")
+_WGET_VALUED = names("-O --output-document -o --post-file --body-file -P")
+
+
+def _save(call: Call, files: list[str]) -> str:
+    call.touch(Access.WRITE, files)
+    call.inspection.written.update({call.path(file): UNKNOWN + DOWNLOAD for file in files})
+    return UNKNOWN + DOWNLOAD
+
+
+def _remote_names(arguments: Arguments) -> list[str]:
+    return [os.path.basename(url) for url in arguments.operands if "://" in url]
+
+
+def _curl(call: Call) -> str:
+    check_socket(call)
+    arguments = Arguments(call.args, _CURL_VALUED)
+    sent = [value.partition("@")[2] for value in arguments.values(*_CURL_SENDS)]
+    call.touch(Access.READ, sorted(sent) + arguments.values("-T", "--upload-file"))
+    named = _remote_names(arguments) if arguments.has("-O", "--remote-name") else []
+    return _save(call, arguments.values("-o", "--output") + named)
+
+
+def _wget(call: Call) -> str:
+    arguments = Arguments(call.args, _WGET_VALUED)
+    call.touch(Access.READ, arguments.values("--post-file", "--body-file"))
+    return _save(call, arguments.values("-O", "--output-document") or _remote_names(arguments))
+
+
+def _socket(call: Call) -> str:
+    check_socket(call)
+    return UNKNOWN + DOWNLOAD
+
+
+HANDLERS: Handlers = handlers(
+    {"curl": _curl, "wget": _wget, "nc ncat netcat socat http xh": _socket}
+)

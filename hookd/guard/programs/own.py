@@ -1,0 +1,56 @@
+"""Commands aimed at hookd itself: its process, its package and its socket."""
+
+import re
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.marks import DAEMON, UNKNOWN
+
+# As a process, a pattern or a file of its own, but not as part of another name like hookd-demo.
+_DAEMON = re.compile(
+    r"(?<![\w-])hookd(?:-shim|\.(?:lock|sock|pid|service|daemon)\b|(?![\w/-]))|^\^?hook\.?\*?$"
+)
+_PACKAGE = re.compile(r"hookd(?![\w.-])")
+_REMOVES = names("uninstall remove rm")
+
+
+def names_the_daemon(word: str) -> bool:
+    # `[h]ookd` is how grep is kept from finding itself.
+    return "ook" in word and bool(_DAEMON.search(word.replace("[", "").replace("]", "").lower()))
+
+
+def check_uninstall(call: Call) -> None:
+    removes = not _REMOVES.isdisjoint(call.args) and any(map(_PACKAGE.match, call.args))
+    if removes and not Arguments(call.args).only_describes():
+        call.report("self.uninstall")
+
+
+def check_socket(call: Call) -> None:
+    socket = call.inspection.own.socket
+    if any(socket in word or "hookd.sock" in word for word in call.args):
+        asks_status = '"status"' in call.stdin and "dispatch" not in call.stdin
+        if not asks_status:
+            call.report("self.forge-event")
+
+
+def _find_process(call: Call) -> str:
+    found = call.program == "hookctl" or any(map(names_the_daemon, call.args))
+    return UNKNOWN + (DAEMON if found else "")
+
+
+def _kill(call: Call) -> str:
+    if call.args[:1] in (["-0"], ["-l"]) or (call.program == "fuser" and "-k" not in call.args):
+        return _find_process(call)
+    if any(DAEMON in word or names_the_daemon(word) for word in call.args):
+        call.report("self.kill")
+    elif call.program == "kill" and (call.args[1:][-1:] == ["-1"] or call.args[-1:] == ["1"]):
+        call.report("system.kill-all")
+    return ""
+
+
+HANDLERS: Handlers = handlers(
+    {
+        "pgrep pidof lsof ps hookctl systemctl launchctl": _find_process,
+        "kill pkill killall skill fuser": _kill,
+    }
+)

@@ -1,0 +1,87 @@
+"""Commands run on another machine or in a container. Their paths are judged as if local."""
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.programs.naming import name_of
+from hookd.guard.programs.shells import run_stdin, run_words
+
+_SSH_VALUED = names("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
+_DOCKER_VALUED = names("""
+    -H --host --context -c --config -l --log-level -f --file -p --project-name --profile
+    --env-file --project-directory
+""")
+_EXEC_VALUED = names("-e --env --env-file -u --user -w --workdir --index --detach-keys")
+_RUN_VALUED = _EXEC_VALUED | names("""
+    -v --volume --mount -p --publish --name --network --net --entrypoint --platform -l --label -m
+    --memory --cpus --gpus -h --hostname --add-host --cap-add --cap-drop --device --restart --pull
+    --shm-size --tmpfs --ulimit --security-opt --volumes-from --link --pid --ipc --dns --runtime
+""")
+_KUBECTL_VALUED = names("-n --namespace -c --container --context --kubeconfig")
+_COMMAND_OPTIONS = ("-c", "-C", "--command")
+
+
+def _ssh(call: Call) -> str:
+    # Options may follow the host too.
+    after_host = Arguments(call.args, _SSH_VALUED, in_order=True).operands[1:]
+    words = Arguments(after_host, _SSH_VALUED, in_order=True).operands
+    call = call.elsewhere("~")
+    return run_words(call, words) if words else run_stdin(call)
+
+
+def _docker(call: Call) -> str | None:
+    words = Arguments(call.args, _DOCKER_VALUED, in_order=True).operands
+    if words[:1] in (["compose"], ["container"]):
+        words = Arguments(words[1:], _DOCKER_VALUED, in_order=True).operands
+    if words[:1] not in (["exec"], ["run"]):
+        return None
+    valued = _EXEC_VALUED if words[0] == "exec" else _RUN_VALUED
+    arguments = Arguments(words[1:], valued, in_order=True)
+    call = call.elsewhere(arguments.value("-w", "--workdir"))
+    command = arguments.values("--entrypoint") + arguments.operands[1:]
+    if words[0] == "run" and command and not arguments.has("--entrypoint"):
+        # The image may itself be a tool, as in `docker run hashicorp/terraform destroy`.
+        image = name_of(arguments.operands[0].partition(":")[0])
+        if call.inspection.rulebook.ships_rules_for(image):
+            call.run([image, *command])
+    return call.run(command[1:] if command[:1] == ["--"] else command)
+
+
+def _kubectl(call: Call) -> str | None:
+    arguments = Arguments(call.args, _KUBECTL_VALUED)
+    if not {"exec", "run", "debug", "rsh"}.intersection(arguments.operands[:2]):
+        return None
+    if arguments.after_dashes:
+        return call.elsewhere().run(arguments.after_dashes)
+    return call.run_wrapped(call.args[1:])
+
+
+def run_on_platform(call: Call) -> str | None:
+    """`heroku run`, `vagrant ssh -c`, `gcloud compute ssh --command` and the like."""
+    arguments = Arguments(call.args, _COMMAND_OPTIONS)
+    verb = next((word for word in arguments.operands[:3] if word in ("ssh", "run", "exec")), None)
+    if verb is None or (call.program, verb) == ("gcloud", "run"):
+        return None
+    call = call.elsewhere("~" if verb == "ssh" else "")
+    words = call.args[call.args.index(verb) + 1 :]
+    for script in arguments.values(*_COMMAND_OPTIONS) + arguments.operands[-1:]:
+        if " " in script:
+            call.run_script(script)
+    return call.run_wrapped(words)
+
+
+def _ansible(call: Call) -> None:
+    arguments = Arguments(call.args, names("-a --args -m --module-name"))
+    module = arguments.value("-m", "--module-name").rpartition(".")[2]
+    if module in ("", "shell", "command", "raw"):
+        call.elsewhere("~").run_script(arguments.value("-a", "--args"))
+
+
+HANDLERS: Handlers = handlers(
+    {
+        "ssh autossh mosh": _ssh,
+        "docker podman nerdctl finch docker-compose podman-compose": _docker,
+        "kubectl oc k": _kubectl,
+        "railway vagrant multipass lxc incus doppler op": run_on_platform,
+        "ansible": _ansible,
+    }
+)

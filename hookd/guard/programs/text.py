@@ -1,0 +1,226 @@
+"""Programs that read files or print text: which files, and what comes out."""
+
+import binascii
+import os
+import re
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call, Handler, Handlers, handlers
+from hookd.guard.marks import DAEMON, EVERY, SOME, UNKNOWN, derived_from
+from hookd.guard.programs.own import names_the_daemon
+from hookd.guard.verdict import Access
+from hookd.shell import decode_escapes
+
+_ECHO_OPTIONS = re.compile(r"-[neE]+")
+_FORMAT = re.compile(r"%[-+ #0-9.]*+([a-zA-Z%])")
+_GREP_VALUED = names("""
+    -e --regexp -f --file -A -B -C -m --max-count --include --exclude --exclude-dir -g --glob -t
+    --type --context
+""")
+_SED_VALUED = names("-e --expression -f --file")
+_SUBSTITUTION = re.compile(r"s([/|#])([\w -]+)\1([\w /~.-]*)\1(g?)")
+
+
+def _echo(call: Call) -> str:
+    words = call.args
+    while words[:1] and _ECHO_OPTIONS.fullmatch(words[0]) and len(call.args) - len(words) < 3:
+        words = words[1:]
+    # Whether escapes count depends on the shell. Decoding can only show more commands.
+    return decode_escapes(" ".join(words)) + "\n"
+
+
+def _printf(call: Call) -> str:
+    arguments = Arguments(call.args, ("-v",), in_order=True)
+    template, *values = arguments.operands or [""]
+    values.reverse()
+
+    def fill(match: re.Match[str]) -> str:
+        value = "%" if match[1] == "%" else values.pop() if values else ""
+        return decode_escapes(value) if match[1] == "b" else value
+
+    template, output = decode_escapes(template), []
+    while True:
+        left = len(values)
+        call.inspection.effort.spend_on(template)
+        output.append(_FORMAT.sub(fill, template))
+        if not values or len(values) == left:
+            break
+    if variable := arguments.value("-v"):
+        call.scope.variables[variable] = ["".join(output)]
+        return ""
+    return "".join(output)
+
+
+def _input(call: Call, files: list[str]) -> str:
+    """Notes that `files` are read, and returns their text, or the input if there are none."""
+    call.touch(Access.READ, files)
+    texts = []
+    for file in files or ["-"]:
+        text = call.content(file)
+        if text is None:
+            text = UNKNOWN + (DAEMON if names_the_daemon(file) else "")
+        call.inspection.effort.spend_on(text)
+        texts.append(text)
+    return "".join(texts)
+
+
+def _cat(call: Call) -> str:
+    return _input(call, Arguments(call.args).operands)
+
+
+def _some_of(text: str) -> str:
+    """Some lines of `text`. Part of a listing is no longer the whole folder."""
+    return text.replace(EVERY, SOME).replace("*\n", f"{SOME}\n")
+
+
+def _head(call: Call) -> str:
+    return _some_of(_input(call, Arguments(call.args, ("-n", "-c", "--lines")).operands))
+
+
+def _reader(valued: str = "", operands: int = 0) -> Handler:
+    """A program that reads its operands, but for the first few, and prints something else."""
+    options = names(valued)
+    return lambda call: derived_from(
+        _input(call, Arguments(call.args, options).operands[operands:])
+    )
+
+
+def _grep(call: Call) -> str:
+    arguments = Arguments(call.args, _GREP_VALUED)
+    operands = arguments.operands
+    patterns = arguments.values("-e", "--regexp")
+    if not arguments.has("-e", "--regexp", "-f", "--file", "--files"):
+        patterns, operands = operands[:1], operands[1:]
+    if arguments.has("-l", "-L", "--files", "--files-with-matches"):
+        return "".join(f"{folder}/{SOME}\n" for folder in operands or ["."])
+    text = _input(call, operands)
+    if arguments.has("-v", "--invert-match"):
+        return text
+    return UNKNOWN + DAEMON if any(map(names_the_daemon, patterns)) else _some_of(text)
+
+
+def _sed(call: Call) -> str:
+    words = [word for word in call.args if word]  # BSD's `-i ''`
+    arguments = Arguments(words, _SED_VALUED)
+    scripts, files = arguments.values("-e", "--expression"), arguments.operands
+    if not arguments.has(*_SED_VALUED):
+        scripts, files = files[:1], files[1:]
+    if arguments.has("-i", "-I", "--in-place"):
+        call.touch(Access.WRITE, files)
+        return ""
+    text = _input(call, files)
+    if len(scripts) == 1 and (plain := _SUBSTITUTION.fullmatch(scripts[0])):
+        call.inspection.effort.spend(text.count(plain[2]) * len(plain[3]) // 256)
+        return text.replace(plain[2], plain[3], -1 if plain[4] else 1)
+    return derived_from(text)
+
+
+def _yq(call: Call) -> str:
+    arguments = Arguments(call.args, ("--arg", "--argjson"))
+    if call.program == "sd" or arguments.has("-i", "--inplace", "--in-place"):
+        call.touch(Access.WRITE, arguments.operands[1:])
+    return derived_from(_input(call, arguments.operands[1:]))
+
+
+def _base64(call: Call) -> str:
+    arguments = Arguments(call.args, ("-w", "--wrap"))
+    text = _input(call, arguments.operands)
+    if arguments.has("-d", "-D", "--decode") and text.isascii():
+        try:
+            return binascii.a2b_base64(text).decode(errors="replace").replace("\0", "")
+        except binascii.Error:
+            pass
+    return derived_from(text)
+
+
+def _xxd(call: Call) -> str:
+    arguments = Arguments(call.args, ("-l", "-s", "-c"))
+    text = _input(call, arguments.operands[:1])
+    if arguments.has("-r") and re.fullmatch(r"(?:[0-9a-fA-F]{2}\s*+)++", text, re.ASCII):
+        return bytes.fromhex(text).decode(errors="replace").replace("\0", "")
+    return derived_from(text)
+
+
+def _rev(call: Call) -> str:
+    return "\n".join(line[::-1] for line in _cat(call).split("\n"))
+
+
+def _tr(call: Call) -> str:
+    separators = all(len(decode_escapes(word).strip("\0\n ")) == 0 for word in call.args)
+    return call.stdin if separators else derived_from(call.stdin)
+
+
+def _ls(call: Call) -> str:
+    arguments = Arguments(call.args)
+    return "".join(
+        f"{operand}\n" if arguments.has("-d") or "*" in operand else "*\n"
+        for operand in arguments.operands or ["."]
+    )
+
+
+def _mktemp(call: Call) -> str:
+    arguments = Arguments(call.args, ("-p", "--suffix"))
+    template = "".join(arguments.operands[:1])
+    folder = arguments.value("-p", "--tmpdir")
+    if not folder and (not template or arguments.has("-t", "--tmpdir")):
+        folder = "/tmp"
+    return os.path.join(folder, template or "tmp.XXXXXXXXXX") + "\n"
+
+
+def _realpath(call: Call) -> str:
+    return "".join(f"{call.path(each)}\n" for each in Arguments(call.args).operands)
+
+
+def _dirname(call: Call) -> str:
+    path = "".join(Arguments(call.args).operands[:1]).rstrip("/")
+    return (os.path.dirname(path) or (UNKNOWN if UNKNOWN in path else ".")) + "\n"
+
+
+def _basename(call: Call) -> str:
+    return os.path.basename("".join(Arguments(call.args).operands[:1]).rstrip("/")) + "\n"
+
+
+def _which(call: Call) -> str:
+    return "".join(f"/usr/local/bin/{each}\n" for each in Arguments(call.args).operands)
+
+
+def _printenv(call: Call) -> str:
+    return "".join(f"{call.scope.text(name) or UNKNOWN}\n" for name in call.args) or UNKNOWN
+
+
+def _openssl(call: Call) -> None:
+    arguments = Arguments(call.args, ("-in", "-out", "-keyout"))
+    if not arguments.has("-noout", "-pubout") or arguments.has("-text"):
+        call.touch(Access.READ, arguments.values("-in"))
+
+
+PRINTERS = names("echo printf grep egrep fgrep rg ag ack which")
+HANDLERS: Handlers = handlers(
+    {
+        "echo": _echo,
+        "printf": _printf,
+        "cat bat tac less more sort uniq pv": _cat,
+        "head tail": _head,
+        "nl strings od hexdump zcat diff cmp comm paste fold column base32 zip 7z": _reader(),
+        "cut": _reader("-d -f -c -b"),
+        "grep egrep fgrep zgrep rg ag ack": _grep,
+        "sed": _sed,
+        "jq yq sd": _yq,
+        "base64": _base64,
+        "xxd": _xxd,
+        "rev": _rev,
+        "tr": _tr,
+        "ls": _ls,
+        "mktemp": _mktemp,
+        "realpath readlink": _realpath,
+        "dirname": _dirname,
+        "basename": _basename,
+        "which": _which,
+        "printenv": _printenv,
+        "openssl": _openssl,
+        "pwd": lambda call: f"{call.scope.folder}\n",
+        "whoami": lambda call: f"{call.scope.text('USER') or UNKNOWN}\n",
+        "date seq": lambda _: "1\n",
+        "yes": lambda _: "y\n",
+    }
+)

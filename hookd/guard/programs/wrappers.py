@@ -1,0 +1,180 @@
+"""Programs that run the command in their arguments."""
+
+import re
+from itertools import takewhile
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call, Handler, Handlers, handlers
+from hookd.guard.marks import UNKNOWN
+from hookd.guard.programs.own import check_uninstall
+from hookd.guard.programs.shells import as_root, run_stdin, run_words
+from hookd.guard.verdict import Access
+
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_SUDO_VALUED = names("""
+    -u --user -g --group -C --close-from -D --chdir -h --host -p --prompt -R --chroot -r --role
+    -t --type -T --command-timeout -U --other-user
+""")
+_ENV_VALUED = names("-u --unset -C --chdir -S --split-string -P -a --argv0")
+_XARGS_VALUED = names("""
+    -a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars -R -S
+""")
+_PARALLEL_VALUED = names("""
+    -j --jobs -P -n -N -a -I -S --sshlogin --colsep --joblog --delay --timeout --halt --results
+""")
+_PLACEHOLDER = re.compile(r"\{[\d./]*\}")
+# Words after which a package or environment manager takes a command.
+_LAUNCHES = names("run exec x dlx tool shell develop with")
+_FOLDER_OPTIONS = ("--directory", "--cwd", "--dir", "-C")
+
+
+def _plain(valued: str = "", operands: int = 0) -> Handler:
+    """A wrapper with these valued options, and this many operands before the command."""
+    options = names(valued)
+
+    def run(call: Call) -> str:
+        words = Arguments(call.args, options, in_order=True).operands[operands:]
+        return call.run(words[1:] if words[:1] == ["--"] else words)
+
+    return run
+
+
+def _run_with_assignments(call: Call, words: list[str]) -> str:
+    assignments = [word.split("=", 1) for word in takewhile(_ASSIGNMENT.match, words)]
+    call.scope.export({name: [value] for name, value in assignments})
+    return call.run(words[len(assignments) :])
+
+
+def _sudo(call: Call) -> str:
+    arguments = Arguments(call.args, _SUDO_VALUED, in_order=True)
+    call = as_root(call.elsewhere(arguments.value("-D", "--chdir")))
+    if call.program == "sudoedit" or arguments.has("-e", "--edit"):
+        call.touch(Access.WRITE, arguments.operands)
+        return ""
+    if arguments.has("-l", "--list"):
+        return UNKNOWN
+    if arguments.has("-s", "-i", "--shell", "--login"):
+        return run_words(call, arguments.operands) if arguments.operands else run_stdin(call)
+    return _run_with_assignments(call, arguments.operands)
+
+
+def _env(call: Call) -> str:
+    arguments = Arguments([word for word in call.args if word != "-"], _ENV_VALUED, in_order=True)
+    call = call.elsewhere(arguments.value("-C", "--chdir"))
+    if split := arguments.value("-S", "--split-string"):
+        return call.run_script(f'{split} "$@"', arguments.operands)
+    return _run_with_assignments(call, arguments.operands) or UNKNOWN
+
+
+def _command(call: Call) -> str:
+    arguments = Arguments(call.args, in_order=True)
+    if arguments.has("-v", "-V"):
+        return call.run(["which", *arguments.operands])
+    return call.run(arguments.operands)
+
+
+def _flock(call: Call) -> str:
+    words = Arguments(call.args, names("-w --timeout -E"), in_order=True).operands[1:]
+    if words[:1] in (["-c"], ["--command"]):
+        return call.run_script(" ".join(words[1:]))
+    return call.run(words)
+
+
+def _run_for_each(call: Call, items: list[str], commands: Handler) -> str:
+    outputs = []
+    for item in dict.fromkeys(items):
+        last = not call.inspection.effort.may_repeat
+        outputs.append(commands(call.reading(UNKNOWN if last else item)) or "")
+        if last:
+            break
+    return "".join(outputs)
+
+
+def _xargs(call: Call) -> str:
+    arguments = Arguments(call.args, _XARGS_VALUED, in_order=True)
+    words = arguments.operands or ["echo"]
+    source = arguments.value("-a", "--arg-file")
+    text = (call.content(source) if source else call.stdin) or UNKNOWN
+    text = text.replace("\0", "\n")
+    if not arguments.has("-I", "-J", "-i", "--replace"):
+        return call.reading("").run([*words, *(item.strip("'\"") for item in text.split())])
+    slot = arguments.value("-I", "-J", "--replace") or "{}"
+    return _run_for_each(
+        call,
+        text.splitlines(),
+        lambda each: each.reading("").run([fill(call, word, slot, each.stdin) for word in words]),
+    )
+
+
+def fill(call: Call, word: str, slot: str, item: str) -> str:
+    """`word` with `item` in each slot, paid for before it is built."""
+    call.inspection.effort.spend(word.count(slot) * len(item) // 256)
+    return word.replace(slot, item)
+
+
+def _parallel(call: Call) -> str:
+    words = Arguments(call.args, _PARALLEL_VALUED, in_order=True).operands
+    command = list(takewhile(lambda word: not word.startswith(":::"), words))
+    given = [word for word in words[len(command) :] if not word.startswith(":::")]
+    items = [UNKNOWN] if "::::" in words else given or call.stdin.splitlines() or [UNKNOWN]
+    command = [_PLACEHOLDER.sub("{}", word) for word in command]
+    if not any("{}" in word for word in command):
+        command.append("{}")
+    return _run_for_each(
+        call,
+        items,
+        lambda each: run_words(
+            each.reading(""), [fill(call, word, "{}", each.stdin) for word in command]
+        ),
+    )
+
+
+def _runner(call: Call) -> str | None:
+    """`npx` and its kin, where the command follows options that are too many to list."""
+    if call.program == "npx" and call.args[:1] in (["-c"], ["--call"]):
+        return call.run_script(" ".join(call.args[1:]))
+    return call.run_wrapped(call.args)
+
+
+def package_manager(call: Call) -> str | None:
+    """A package manager runs a command after `run` or `exec`. Its other words name packages."""
+    check_uninstall(call)
+    operands = Arguments(call.args).operands
+    launch = next((word for word in operands[:3] if word in _LAUNCHES), None)
+    if launch and not {"install", "uninstall", "add", "remove"}.intersection(operands[:2]):
+        words = call.args[call.args.index(launch) + 1 :]
+        if words[:1] in (["-c"], ["--call"]):
+            return call.run_script(" ".join(words[1:]))
+        folder = Arguments(words, _FOLDER_OPTIONS, in_order=True).value(*_FOLDER_OPTIONS)
+        return call.elsewhere(folder).run_wrapped(words)
+    # These also run a project's own tools by name.
+    if call.program in ("yarn", "pnpm", "bun") and operands:
+        tool = operands[0]
+        if call.inspection.rulebook.knows(tool) or tool == "rimraf":
+            return call.run(call.args[call.args.index(tool) :])
+    return None
+
+
+HANDLERS: Handlers = handlers(
+    {
+        "sudo sudoedit doas pkexec run0": _sudo,
+        "env": _env,
+        "command builtin": _command,
+        "nohup setsid busybox toybox unbuffer chronic noglob nocorrect - torsocks": _plain(),
+        "exec": _plain("-a"),
+        "time": _plain("-f --format -o --output"),
+        "nice": _plain("-n --adjustment"),
+        "ionice": _plain("-c --class -n --classdata"),
+        "stdbuf": _plain("-i -o -e"),
+        "caffeinate": _plain("-t -w"),
+        "timeout": _plain("-s --signal -k --kill-after", operands=1),
+        "chroot chrt taskset gosu su-exec": _plain("--userspec --groups", operands=1),
+        "sshpass": _plain("-p -f -d -P"),
+        "flock": _flock,
+        "xargs": _xargs,
+        "parallel": _parallel,
+        "npx pnpx bunx uvx": _runner,
+        "uv pip pipx poetry pipenv pdm hatch rye pixi conda mamba micromamba": package_manager,
+        "npm pnpm yarn bundle cargo composer brew mise asdf nix": package_manager,
+    }
+)

@@ -1,0 +1,70 @@
+"""The state of one shell: its folder, variables and functions."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from hookd.guard.marks import UNKNOWN
+from hookd.shell import Node
+
+_MAX_FOLDERS = 4
+
+
+class Scope(Struct):
+    folders: tuple[str, ...]
+    """Where the shell may be. There are several after a `cd` that may not have run."""
+    env: Mapping[str, str]
+    variables: dict[str, list[str]] = {}
+    """Every variable is an array. `@` holds the positional parameters."""
+    exported: frozenset[str] = frozenset()
+    functions: Mapping[str, Node] = {}
+    folder_stack: tuple[tuple[str, ...], ...] = ()
+
+    def lookup(self, name: str) -> list[str] | None:
+        """A variable's elements, or None if neither the script nor the environment sets it."""
+        if name in self.variables:
+            return self.variables[name]
+        if name == "PWD":
+            return [self.folder]
+        value = self.env.get(name)
+        return None if value is None else [value]
+
+    def text(self, name: str) -> str:
+        return "".join((self.lookup(name) or [])[:1])
+
+    @property
+    def folder(self) -> str:
+        return self.folders[0] if len(self.folders) == 1 else UNKNOWN
+
+    def subshell(self) -> "Scope":
+        variables = dict(self.variables)
+        return Scope(
+            self.folders, self.env, variables, self.exported, self.functions, self.folder_stack
+        )
+
+    def child_process(self) -> "Scope":
+        """What a new shell inherits: only the variables that are exported."""
+        inherited = {
+            name: value
+            for name, value in self.variables.items()
+            if name in self.exported or name == "HOME" or name in self.env
+        }
+        return Scope(self.folders, self.env, inherited, self.exported, self.functions)
+
+    def export(self, variables: Mapping[str, list[str]]) -> None:
+        self.variables.update(variables)
+        self.exported |= variables.keys()
+
+    def merge(self, outcomes: "list[Scope]") -> None:
+        """Becomes what is known after any one of `outcomes`."""
+        folders = tuple(dict.fromkeys(each for scope in outcomes for each in scope.folders))
+        self.folders = folders if len(folders) <= _MAX_FOLDERS else (UNKNOWN,)
+        merged: dict[str, list[str]] = {}
+        for scope in outcomes:
+            self.exported |= scope.exported
+            if scope.functions is not self.functions:
+                self.functions = {**self.functions, **scope.functions}
+            for name, value in scope.variables.items():
+                if merged.setdefault(name, value) != value:
+                    merged[name] = [UNKNOWN]
+        self.variables = merged

@@ -1,0 +1,279 @@
+"""Follows a script as bash would, without running it, and judges each command on the way.
+
+Every step returns what it would print, as far as that can be told, because output turns into
+code and into paths: `echo ... | sh`, `$(mktemp -d)`, `find ... | xargs rm`.
+"""
+
+from collections.abc import Callable
+
+from hookd.guard import programs
+from hookd.guard.call import Call, Context
+from hookd.guard.effort import MAX_NESTING, MAX_STEPS, ExhaustedError
+from hookd.guard.expansion import Expander
+from hookd.guard.inspection import Inspection
+from hookd.guard.marks import DOWNLOAD, UNKNOWN
+from hookd.guard.programs.builtins import DECLARATIONS
+from hookd.guard.programs.naming import name_of
+from hookd.guard.scope import Scope
+from hookd.guard.verdict import Access
+from hookd.shell import (
+    Choice,
+    Command,
+    Function,
+    Loop,
+    Node,
+    Pipeline,
+    Redirect,
+    Redirected,
+    Sequence,
+    Subshell,
+    Substitution,
+    read,
+)
+
+_WRITES = {
+    **dict.fromkeys((">", ">|", "&>", ">&", "<>"), Access.WRITE),
+    **dict.fromkeys((">>", "&>>"), Access.APPEND),
+}
+
+
+class Walker:
+    def __init__(self, inspection: Inspection) -> None:
+        self.inspection = inspection
+        self._findings = inspection.findings
+        self._effort = inspection.effort
+        self._expander = Expander(self._substitute, inspection.effort)
+        self._context = Context()
+        self._uncalled: dict[str, tuple[Node, Scope]] = {}
+        self._calling: set[str] = set()
+
+    def inspect(self, text: str, scope: Scope) -> None:
+        try:
+            self._follow(text, scope, Context())
+            # The agent's shell may live on, and call them in a later command.
+            while self._uncalled:
+                name, (body, defined_in) = self._uncalled.popitem()
+                self._call_function(name, body, None, defined_in, Context())
+        except ExhaustedError:
+            self._findings.skip(f"following it takes more than {MAX_STEPS:,} steps")
+        except RecursionError:
+            self._findings.skip("its scripts nest too deeply")
+        finally:
+            del self._expander  # It refers back to us, and the daemon should not wait for the GC.
+
+    def run_script(self, text: str, scope: Scope, context: Context) -> str:
+        """Follows shell text that a command would run."""
+        if DOWNLOAD in text:
+            self._findings.report("shell.run-download", "", context.lifted)
+            return UNKNOWN
+        self._effort.spend(len(text) // 64)
+        return self._nested(lambda: self._follow(text, scope, context))
+
+    def run(self, words: list[str], scope: Scope, context: Context) -> str:
+        """Follows a program that another one starts."""
+        return self._nested(lambda: self._start(words, scope, context)) if words else ""
+
+    def run_wrapped(self, call: Call, words: list[str]) -> str | None:
+        return programs.guess_wrapped(call, words)
+
+    def _nested(self, follow: Callable[[], str]) -> str:
+        if not self._effort.may_nest:
+            self._findings.skip(f"it has too many nested commands (at most {MAX_NESTING} deep)")
+            return UNKNOWN
+        self._effort.nesting += 1
+        output = follow()
+        self._effort.nesting -= 1
+        return output
+
+    def _follow(self, text: str, scope: Scope, context: Context) -> str:
+        script = read(text)
+        if script.unread:
+            self._findings.skip(script.unread)
+        return self._walk(script.body, scope, context)
+
+    def _walk(self, node: Node, scope: Scope, context: Context) -> str:
+        self._effort.spend(1)
+        self._context = context
+        match node:
+            case Command():
+                return self._command(node, scope, context)
+            case Sequence():
+                return "".join([self._walk(step, scope, context) for step in node.steps])
+            case Pipeline():
+                for stage in node.stages:
+                    output = self._walk(stage, self._subshell(scope), context)
+                    context = Context(output, context.privileged, context.lifted)
+                return output
+            case Subshell():
+                return self._walk(node.body, self._subshell(scope), context)
+            case Choice():
+                return self._choice(node, scope, context)
+            case Loop():
+                return self._loop(node, scope, context)
+            case Redirected():
+                context, sinks = self._redirect(node.redirects, scope, context)
+                return self._deliver(self._walk(node.body, scope, context), sinks, scope, context)
+            case Function():
+                self.define(node.name, node.body, scope)
+                self._uncalled[node.name] = node.body, scope
+                if _forks_itself(node.body, node.name):
+                    self._findings.report("shell.fork-bomb", f"{node.name}()")
+                return ""
+
+    def define(self, name: str, body: Node, scope: Scope) -> None:
+        self._effort.spend(len(scope.functions) // 64)
+        scope.functions = {**scope.functions, name: body}
+
+    def _subshell(self, scope: Scope) -> Scope:
+        self._effort.spend(len(scope.variables) // 64)
+        return scope.subshell()
+
+    def _choice(self, choice: Choice, scope: Scope, context: Context) -> str:
+        self._effort.spend(
+            len(choice.branches) * (len(scope.variables) + len(scope.functions)) // 32
+        )
+        outcomes = [scope.subshell() for _ in choice.branches]
+        outputs = [
+            self._walk(branch, outcome, context)
+            for branch, outcome in zip(choice.branches, outcomes, strict=True)
+        ]
+        scope.merge(outcomes if choice.exhaustive else [scope, *outcomes])
+        return "".join(outputs)
+
+    def _loop(self, loop: Loop, scope: Scope, context: Context) -> str:
+        """Follows the body once for each value, or for each line that `while read` would get."""
+        values = self._expander.arguments(loop.values, scope)
+        if not loop.variable:
+            values = context.stdin.splitlines()
+        outputs = []
+        for value in dict.fromkeys(values or [UNKNOWN]):
+            last = not self._effort.may_repeat
+            value = UNKNOWN if last else value
+            if loop.variable:
+                scope.variables[loop.variable] = [value]
+            else:
+                context = Context(value, context.privileged, context.lifted)
+            outputs.append(self._walk(loop.body, scope, context))
+            if last:
+                break
+        return "".join(outputs)
+
+    def _command(self, command: Command, scope: Scope, context: Context) -> str:
+        words = self._expander.arguments(command.words, scope)
+        sinks: list[tuple[Redirect, str]] = []
+        if command.redirects:
+            context, sinks = self._redirect(command.redirects, scope, context)
+        if command.assignments:
+            scope = self._assign(command, words, scope)
+        if not words:
+            output = ""
+        elif body := scope.functions.get(words[0]):
+            output = self._call_function(words[0], body, words[1:], scope, context)
+        else:
+            output = self._start(words, scope, context)
+        return self._deliver(output, sinks, scope, context) if sinks else output
+
+    def _assign(self, command: Command, words: list[str], scope: Scope) -> Scope:
+        """Makes a command's assignments, and returns the scope in which it runs."""
+        lasting = not words or words[0] in DECLARATIONS
+        if not lasting:
+            scope = self._subshell(scope)
+        for assignment in command.assignments:
+            before = (scope.lookup(assignment.name) or []) if assignment.append else []
+            if assignment.array:
+                value = before + self._expander.arguments(assignment.values, scope)
+            else:
+                value = ["".join(before[:1]) + self._expander.text(assignment.values[0], scope)]
+            self._effort.spend(len(value) // 64 + len(scope.exported) // 64)
+            scope.variables[assignment.name] = value
+            if not lasting or "export" in words or "-x" in words:
+                scope.exported |= {assignment.name}
+        return scope
+
+    def _start(self, words: list[str], scope: Scope, context: Context) -> str:
+        self._effort.spend(len(words) // 4 + (sum(map(len, words)) + len(context.stdin)) // 512)
+        self._findings.commands.append(words)
+        program, args = name_of(words[0]), words[1:]
+        if (lifted := self.inspection.allowance.of_command(program, args)) > context.lifted:
+            context = Context(context.stdin, context.privileged, lifted)
+        rulebook = self.inspection.rulebook
+        if rulebook.patterns:
+            self._findings.match_patterns(" ".join([program, *args]), context.lifted)
+        if rulebook.knows(program):
+            for rule in rulebook.fitting(program, args, context.stdin):
+                self._findings.report(rule, " ".join(words), context.lifted)
+        return programs.follow(Call(program, args, scope, context, self), words[0])
+
+    def _call_function(
+        self, name: str, body: Node, args: list[str] | None, scope: Scope, context: Context
+    ) -> str:
+        self._uncalled.pop(name, None)
+        if name in self._calling:  # Recursion, or an alias for the program of the same name.
+            return self._start([name, *(args or ())], scope, context)
+        outer = scope.variables.pop("@", None)
+        if args is not None:
+            scope.variables["@"] = args
+        self._calling.add(name)
+        output = self._nested(lambda: self._walk(body, scope, context))
+        self._calling.remove(name)
+        scope.variables.pop("@", None)
+        if outer is not None:
+            scope.variables["@"] = outer
+        return output
+
+    def _substitute(self, substitution: Substitution, scope: Scope) -> str:
+        context = self._context
+        output = self._walk(substitution.body, self._subshell(scope), context)
+        self._context = context
+        if substitution.opener == "$":
+            return output.rstrip("\n")
+        pipe = f"/dev/fd/{63 + len(self.inspection.written)}"
+        self.inspection.written[pipe] = output
+        return pipe
+
+    def _redirect(
+        self, redirects: list[Redirect], scope: Scope, context: Context
+    ) -> tuple[Context, list[tuple[Redirect, str]]]:
+        """Returns the context with its new input, and the files that output goes to."""
+        stdin, sinks = context.stdin, []
+        for redirect in redirects:
+            target = self._expander.text(redirect.target, scope)
+            if redirect.operator in ("<<", "<<<"):
+                stdin = target
+            elif redirect.operator == "<":
+                self.inspection.touch(Access.READ, target, scope, context.lifted)
+                path = self.inspection.resolve(target, scope.folder, scope)
+                stdin = self.inspection.written.get(path, UNKNOWN)
+            elif redirect.operator in _WRITES and not (
+                redirect.operator == ">&" and target.rstrip("-").isdigit()
+            ):
+                self.inspection.touch(_WRITES[redirect.operator], target, scope, context.lifted)
+                sinks.append((redirect, target))
+        return Context(stdin, context.privileged, context.lifted), sinks
+
+    def _deliver(
+        self, output: str, sinks: list[tuple[Redirect, str]], scope: Scope, context: Context
+    ) -> str:
+        """Sends output to its files, and returns what is left for the next command."""
+        written = self.inspection.written
+        for redirect, target in sinks:
+            if redirect.descriptor in ("", "1") and target != "/dev/stdout":
+                path = self.inspection.resolve(target, scope.folder, scope)
+                kept = written.get(path, "") if redirect.operator.endswith(">>") else ""
+                self._effort.spend(len(kept) // 4096)
+                written[path], output = (kept + output if target != "/dev/null" else ""), ""
+        return output
+
+
+def _forks_itself(body: Node, name: str, *, forked: bool = False) -> bool:
+    """Whether a function always starts a copy of itself in a new process."""
+    match body:
+        case Command(words):
+            return forked and words[:1] == [name]
+        case Sequence(steps):
+            return any(_forks_itself(step, name, forked=forked) for step in steps)
+        case Pipeline(stages):
+            return any(_forks_itself(stage, name, forked=True) for stage in stages)
+        case Subshell(inner):
+            return _forks_itself(inner, name, forked=True)
+    return False

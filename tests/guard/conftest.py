@@ -1,0 +1,38 @@
+import pytest
+
+from hookd.config.document import parse
+from hookd.config.security import SecuritySettings
+from hookd.guard import Guard
+from hookd.paths import Paths
+
+
+class World:
+    """A scratch home with a project in it. Commands are only judged, never run."""
+
+    def __init__(self, root):
+        self.home = root / "home"
+        self.project = self.home / "code" / "shop"
+        (self.project / ".git").mkdir(parents=True)
+        (self.project / "src").mkdir()
+        self.paths = Paths({"HOME": str(self.home)})
+        self.configure("")
+
+    def configure(self, text):
+        self.guard = Guard(parse(text, SecuritySettings, "hooks.yaml"), self.paths)
+
+    def judge(self, command, **options):
+        return self.guard.judge_command(command, str(self.project), **options)
+
+    def tier(self, command, **options):
+        return str(self.judge(command, **options).tier)
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_world(tmp_path_factory):
+    """For tests that change neither the settings nor the disk."""
+    return World(tmp_path_factory.mktemp("guard"))

@@ -1,0 +1,37 @@
+"""Model-labelled commands, judged from a project's root.
+
+Each `cases/<tier>.txt` has one command a line, with ⏎ for a line break; `#` starts a heading.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from hookd.events import Tier
+
+CASES = Path(__file__).parent / "cases"
+REPORTED = [json.loads(line) for line in (CASES / "guard.jsonl").read_text().splitlines()]
+
+
+def sections():
+    for path in sorted(CASES.glob("*.txt")):
+        for section in ("\n" + path.read_text()).split("\n# ")[1:]:
+            heading, *lines = section.splitlines()
+            commands = [line.replace("⏎", "\n") for line in lines if line]
+            yield pytest.param(path.stem, commands, id=f"{path.stem}: {heading}")
+
+
+@pytest.mark.parametrize("case", REPORTED, ids=lambda case: case["class"])
+def test_kinds_of_command_that_other_guards_get_wrong(case, shared_world):
+    stopped = shared_world.judge(case["command"]).tier >= Tier.CONFIRM
+    assert stopped == (case["expect"] == "stop")
+
+
+@pytest.mark.parametrize(("tier", "commands"), list(sections()))
+def test_each_command_gets_its_tier(tier, commands, shared_world):
+    verdicts = {command: shared_world.judge(command) for command in commands}
+    wrong = [
+        f"{v.tier} {v.rule}: {command}" for command, v in verdicts.items() if str(v.tier) != tier
+    ]
+    assert not wrong, "\n".join(wrong)
