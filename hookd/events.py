@@ -51,6 +51,11 @@ class Tool(Struct, frozen=True, kw_only=True):
     failure: str | None = None
     """What it printed, if it failed."""
 
+    @property
+    def subject(self) -> str:
+        """The command, or else the files."""
+        return self.command or " ".join((*self.writes, *self.deletes, *self.reads))
+
 
 class Event(Struct, frozen=True, kw_only=True):
     """One hook event."""

@@ -5,10 +5,12 @@ import contextlib
 import errno
 import os
 import stat
+import time
 from pathlib import Path
 
 Stamp = tuple[int, int, int, int]
 
+_CLOCK_STEP_NS = 20_000_000
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
@@ -28,6 +30,16 @@ def stamp(path: str | Path) -> Stamp | None:
 
 def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def trusted(found: Stamp | None) -> Stamp | None:
+    """The stamp to remember for a file about to be read.
+
+    File times advance in steps of some milliseconds, so a file that has only just changed can
+    change again unnoticed. It gets a stamp that matches nothing, and is read again next time.
+    """
+    just_changed = found and abs(time.time_ns() - found[3]) < _CLOCK_STEP_NS
+    return (0, 0, 0, 0) if just_changed else found
 
 
 def read_regular(path: str | Path, limit: int) -> bytes:

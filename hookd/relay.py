@@ -113,8 +113,17 @@ def program(name: str) -> Path:
     return next((place for place in places if place.exists()), places[0])
 
 
-def launch_daemon(patience: float) -> None:
-    """Start a detached daemon, and wait until it serves or gives up."""
+def installed_shim() -> str:
+    """Which shim is installed: "native", "python" or "missing"."""
+    try:
+        with open(program("hookd-shim"), "rb") as shim:
+            return "python" if shim.read(2) == b"#!" else "native"
+    except OSError:
+        return "missing"
+
+
+def launch_daemon(patience: float) -> str:
+    """Start a detached daemon, and wait until it serves or gives up. Returns its complaint."""
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
@@ -123,7 +132,8 @@ def launch_daemon(patience: float) -> None:
             _spawn(detach, theirs, new_session=True).wait()
         ours.settimeout(max(patience, _RETRY))
         with contextlib.suppress(TimeoutError):
-            ours.recv(1)
+            return ours.recv(4096).decode(errors="replace").strip()
+    return ""
 
 
 def _ask_daemon(data: bytes, paths: Paths, give_up_at: float) -> Reply:

@@ -1,6 +1,6 @@
 """Settings: their schema, how YAML becomes them, and which version is in force."""
 
 from hookd.config.schema import Settings
-from hookd.config.source import SettingsSource, read_settings
+from hookd.config.source import SettingsSource
 
-__all__ = ["Settings", "SettingsSource", "read_settings"]
+__all__ = ["Settings", "SettingsSource"]

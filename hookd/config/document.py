@@ -5,7 +5,7 @@ their author meant, a pattern like `1.10` stays text, and a repeated key is an e
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -26,7 +26,7 @@ _BOOLEANS = {
 }
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d*)?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_type_info = cache(types.type_info)
+_type_info: Callable[[Any], types.Type] = cache(types.type_info)
 
 
 def parse(text: str, kind: type[T], source: str) -> T:
@@ -74,7 +74,7 @@ class Document:
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > _MAX_DEPTH:
-                line = event.start_mark.line + 1
+                line = _line(event)
                 raise DocumentError(f"{self.source}:{line}: nested over {_MAX_DEPTH} levels deep")
 
     def _syntax_error(self, text: str, error: yaml.MarkedYAMLError) -> DocumentError:
@@ -231,5 +231,5 @@ def _is_null(node: yaml.Node) -> bool:
     return node.tag.endswith(":null")
 
 
-def _line(node: yaml.Node) -> int:
+def _line(node: yaml.Node | yaml.Event) -> int:
     return int(node.start_mark.line) + 1 if node.start_mark else 1

@@ -1,10 +1,12 @@
 """Every setting in `hooks.yaml`, with its default."""
 
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from hookd.config.security import SecuritySettings
+from hookd.paths import Paths
 
 Days = Annotated[int, Meta(ge=0)]
 """0 keeps everything."""
@@ -14,6 +16,7 @@ class ContextSettings(Struct, frozen=True):
     enabled: bool = True
     telos_path: str = ""
     max_bytes: Annotated[int, Meta(ge=1000, le=1_000_000)] = 64_000
+    steering: bool = True
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     rank: tuple[str, ...] = ()
@@ -51,4 +54,22 @@ class HookSettings(Struct, frozen=True):
 class Settings(Struct, frozen=True):
     hooks: HookSettings = HookSettings()
     private_folders: tuple[str, ...] = ()
+    idle_minutes: Annotated[float, Meta(gt=0)] = 720
     log_path: str = ""
+
+    def telos_folder(self, paths: Paths) -> Path:
+        return paths.setting(self.hooks.load_context.telos_path or str(paths.telos))
+
+    def backup_folder(self, paths: Paths) -> Path:
+        return paths.setting(self.hooks.telos_auto_update.backup_path or str(paths.backups))
+
+    def journal_file(self, paths: Paths) -> Path:
+        """The JSON record, which other formats are written in addition to."""
+        journal = self.hooks.work_capture
+        chosen = journal.destination if journal.format == "jsonl" else ""
+        path = paths.setting(chosen or str(paths.journal))
+        return path if path.suffix == ".jsonl" else path / "work.jsonl"
+
+    def log_file(self, paths: Paths) -> Path:
+        path = paths.setting(self.log_path or str(paths.log))
+        return path if path.suffix else path / paths.log.name

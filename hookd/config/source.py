@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from hookd import files
 from hookd.config.document import Document
@@ -19,33 +19,37 @@ MAX_SETTINGS_BYTES = 1 << 20
 # drop the user's rules and overwrite the last good copy.
 _SAVE_SECONDS = 0.15
 
-Check = Callable[[Settings], object]
-"""Compiles what the schema cannot judge, such as patterns. Raises SettingError."""
+T = TypeVar("T")
 
 
-class SettingsSource:
-    """Loads `hooks.yaml`. Never raises: `error` says what is wrong with the file."""
+class SettingsSource(Generic[T]):
+    """Loads `hooks.yaml`. Never raises: `error` says what is wrong with the file.
 
-    def __init__(self, paths: Paths, check: Check, *, remember: bool = True) -> None:
+    `build` compiles what the schema cannot judge, such as patterns, and raises SettingError.
+    Only a source that is to `remember` writes to the disk.
+    """
+
+    current: T
+
+    def __init__(self, paths: Paths, build: Callable[[Settings], T], *, remember: bool) -> None:
         self._paths = paths
-        self._check = check
+        self._build = build
         self._remember = remember
         self._stamp: files.Stamp | None = None
-        self._loaded = False
-        self.settings = Settings()
         self.origin: Literal["defaults", "file", "last good"] = "defaults"
         self.error = ""
+        self.load()
 
     def is_stale(self) -> bool:
-        return not self._loaded or files.stamp(self._paths.settings) != self._stamp
+        return files.stamp(self._paths.settings) != self._stamp
 
-    def load(self) -> Settings:
+    def load(self) -> None:
         try:
             data = self._read()
             if not data and self.origin != "defaults":
                 time.sleep(_SAVE_SECONDS)
                 data = self._read()
-            self.settings = self._parse(data, self._paths.settings)
+            self.current = self._parse(data, self._paths.settings)
         except DocumentError as error:
             self.error = str(error)
             self._fall_back()
@@ -53,12 +57,10 @@ class SettingsSource:
             self.error = ""
             self.origin = "file" if data else "defaults"
             self._keep(data)
-        self._loaded = True
-        return self.settings
 
     def _read(self) -> bytes:
         path = self._paths.settings
-        self._stamp = files.stamp(path)
+        self._stamp = files.trusted(files.stamp(path))
         try:
             return files.read_regular(path, MAX_SETTINGS_BYTES)
         except (FileNotFoundError, NotADirectoryError):
@@ -68,25 +70,24 @@ class SettingsSource:
         except OSError as error:
             raise DocumentError(describe(error)) from None
 
-    def _parse(self, data: bytes, path: Path) -> Settings:
+    def _parse(self, data: bytes, path: Path) -> T:
         try:
             document = Document(files.decode_text(data), str(path))
         except ValueError as error:
             raise DocumentError(f"{path}: {error}; save it as UTF-8") from None
         move_flat_keys(document.root)
-        settings = document.read(Settings)
         try:
-            self._check(settings)
+            return self._build(document.read(Settings))
         except SettingError as error:
             raise document.explain(error) from None
-        return settings
 
     def _fall_back(self) -> None:
         if self.origin == "defaults":
             copy = self._paths.last_good_settings
             try:
-                self.settings = self._parse(files.read_regular(copy, MAX_SETTINGS_BYTES), copy)
+                self.current = self._parse(files.read_regular(copy, MAX_SETTINGS_BYTES), copy)
             except (OSError, DocumentError):
+                self.current = self._build(Settings())
                 return
         self.origin = "last good"
 
@@ -100,10 +101,3 @@ class SettingsSource:
                 copy.unlink(missing_ok=True)
             elif not copy.exists() or copy.read_bytes() != data:
                 files.write_atomic(copy, data)
-
-
-def read_settings(paths: Paths, check: Check) -> SettingsSource:
-    """The settings in force, for a reader that must change nothing on disk."""
-    source = SettingsSource(paths, check, remember=False)
-    source.load()
-    return source

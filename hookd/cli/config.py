@@ -1,0 +1,47 @@
+"""config."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from hookd.cli.output import Json, complain, print_json, say
+from hookd.errors import HookdError
+from hookd.paths import Paths
+
+if TYPE_CHECKING:
+    from hookd.hooks.configuration import Configuration
+
+app = typer.Typer()
+
+
+def in_force(paths: Paths) -> "Configuration":
+    """What the daemon would use, with a warning if that is not what the file says."""
+    from hookd.hooks.configuration import load_configuration
+
+    source = load_configuration(paths)
+    if source.error:
+        complain(f"hookctl: using the {source.origin} settings, because of {source.error}")
+    return source.current
+
+
+@app.command(epilog="Example: hookctl config --json")
+def config(as_json: Json = False) -> None:
+    """Print the settings in force, defaults included. Exits 1 if the file is broken."""
+    import msgspec
+    import yaml
+
+    from hookd.hooks.configuration import load_configuration
+
+    paths = Paths()
+    source = load_configuration(paths)
+    settings = source.current.settings
+    shown = msgspec.json.decode(msgspec.json.encode(settings))
+    shown["hooks"]["load_context"]["telos_path"] = str(settings.telos_folder(paths))
+    shown["hooks"]["telos_auto_update"]["backup_path"] = str(settings.backup_folder(paths))
+    if as_json:
+        print_json(shown)
+    else:
+        say(f"# {paths.settings}" + ("" if source.origin == "file" else f" ({source.origin})"))
+        say(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).rstrip())
+    if source.error:
+        raise HookdError(source.error)

@@ -1,0 +1,1 @@
+"""The daemon. An event's path reads from `server` through `dispatcher` to the hooks."""

@@ -1,0 +1,100 @@
+"""Being the only daemon: the lock, and the socket that goes with it."""
+
+import contextlib
+import os
+import socket
+import stat
+import time
+from pathlib import Path
+
+from hookd import files, relay, system
+from hookd.errors import HookdError
+from hookd.lock import DaemonLock
+from hookd.paths import Paths
+
+_LOCK_SECONDS = 15  # longer than a predecessor takes to drain
+_BACKLOG = 1024
+
+
+class Instance:
+    def __init__(self, paths: Paths, inherited: socket.socket | None) -> None:
+        self._paths = paths
+        self._lock = DaemonLock(paths)
+        self._inherited = inherited
+        self._socket_inode = _inode(paths.socket) if inherited else None
+        self._owns_socket_file = False
+
+    def take_lock(self) -> None:
+        """Wait out a predecessor that is leaving, or a rival that is starting."""
+        give_up_at = time.monotonic() + _LOCK_SECONDS
+        while not self._lock.try_to_take():
+            # An inherited socket accepts connections whether or not anyone serves it.
+            if not self._inherited and self._someone_listens():
+                raise HookdError(f"already running (pid {self._lock.holder()})")
+            if time.monotonic() > give_up_at:
+                raise HookdError(f"pid {self._lock.holder()} holds the lock; run `hookctl restart`")
+            time.sleep(0.01)
+
+    def listen(self) -> socket.socket:
+        listener, self._inherited = self._inherited or self._bind(), None
+        listener.setblocking(False)
+        return listener
+
+    def has_socket(self) -> bool:
+        return _inode(self._paths.socket) == self._socket_inode
+
+    def is_superseded(self) -> bool:
+        """Whether files were deleted from under this daemon and another has taken its place."""
+        if not self._lock.is_intact() and not self._lock.try_to_take():
+            return True
+        return not self.has_socket() and self._someone_listens()
+
+    def withdraw_socket(self) -> bool:
+        """Remove the socket's name. False if it is the service manager's, which keeps it."""
+        if self._owns_socket_file and self.has_socket():
+            with contextlib.suppress(OSError):
+                self._paths.socket.unlink()
+        return self._owns_socket_file
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def _bind(self) -> socket.socket:
+        path = self._paths.socket
+        if self._someone_listens():
+            raise HookdError(f"another program serves {path}; set HOOKD_SOCKET to a free path")
+        if (
+            path.exists()
+            and not stat.S_ISSOCK(path.stat().st_mode)
+            and path.parent != self._paths.state
+        ):
+            raise HookdError(f"{path} is not a socket; set HOOKD_SOCKET to a free path")
+        files.make_private_folder(path.parent)
+        with contextlib.suppress(OSError):
+            self._paths.state.chmod(0o700)
+        path.unlink(missing_ok=True)
+        listener = socket.socket(socket.AF_UNIX)
+        try:
+            with system.socket_address(path) as address:
+                listener.bind(address)
+            path.chmod(0o600)  # before anyone can connect
+            listener.listen(_BACKLOG)
+        except OSError:
+            listener.close()
+            raise
+        self._socket_inode, self._owns_socket_file = _inode(path), True
+        return listener
+
+    def _someone_listens(self) -> bool:
+        try:
+            relay.connect(self._paths.socket, patience=0.1).close()
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return True
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None

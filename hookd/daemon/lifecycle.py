@@ -1,0 +1,153 @@
+"""The daemon from start to finish: serve, keep house, drain."""
+
+import asyncio
+import contextlib
+import gc
+import os
+import signal
+import sys
+
+import uvloop
+
+from hookd import relay
+from hookd.background import spawn
+from hookd.daemon.assembly import assemble
+from hookd.daemon.instance import Instance
+from hookd.daemon.methods import Methods
+from hookd.daemon.server import Server
+from hookd.daemon.upgrade import InstalledCode
+from hookd.daemon.watcher import Watcher
+from hookd.errors import HookdError
+from hookd.log import log
+from hookd.paths import Paths
+from hookd.service import Supervisor
+from hookd.version import __version__
+
+_TICK_SECONDS = 1
+_TICKS_PER_REFRESH = 15  # in case the watcher is deaf
+_DRAIN_SECONDS = 5
+_UPGRADED = "upgraded"
+
+
+def run(paths: Paths, instance: Instance, *, detached: bool) -> None:
+    os.chdir("/")
+    # While a thread computes, the loop waits this long for each turn; the default is 5 ms.
+    sys.setswitchinterval(0.0002)
+
+    async def main() -> None:
+        await Daemon(paths, instance).serve(detached=detached)
+
+    # Not uvloop.run, which would wait for tasks and threads that draining has given up on.
+    uvloop.new_event_loop().run_until_complete(main())
+
+
+class Daemon:
+    def __init__(self, paths: Paths, instance: Instance) -> None:
+        self._paths = paths
+        self._instance = instance
+        self._loop = asyncio.get_running_loop()
+        self._supervisor = Supervisor()
+        self._dispatcher = assemble(paths, resident=True)
+        methods = Methods(self._dispatcher, self._supervisor.name)
+        self._server = Server(self._dispatcher.answer, methods.converse)
+        self._watcher = Watcher(
+            lambda: self._loop.call_soon_threadsafe(self._dispatcher.refresh_due.set)
+        )
+        self._code = InstalledCode()
+        self._stopping: asyncio.Future[str] = self._loop.create_future()
+
+    async def serve(self, *, detached: bool) -> None:
+        self._loop.set_exception_handler(
+            lambda _, context: log.error("event loop error", error=context.get("exception"))
+        )
+        self._loop.add_signal_handler(signal.SIGTERM, self._stop, "SIGTERM")
+        self._loop.add_signal_handler(signal.SIGINT, self._stop, "SIGINT")
+        self._loop.add_signal_handler(
+            signal.SIGHUP, lambda: spawn(self._dispatcher.reload(force=True))
+        )
+        self._server.listen_on(self._instance.listen())
+        self._supervisor.notify("READY=1")
+        if detached:
+            _close_stdio()
+        gc.freeze()  # what exists now lives for ever, so collections need not visit it
+
+        chores = [spawn(self._keep_house()), spawn(self._follow_files())]
+        reason = await self._stopping
+        for chore in chores:
+            chore.cancel()
+        await self._shut_down(reason)
+
+    def _stop(self, reason: str) -> None:
+        if not self._stopping.done():
+            self._stopping.set_result(reason)
+
+    async def _keep_house(self) -> None:
+        period = min(_TICK_SECONDS, self._supervisor.watchdog_seconds or _TICK_SECONDS)
+        ticks = 0
+        while True:
+            await asyncio.sleep(period)
+            ticks += 1
+            if self._supervisor.watchdog_seconds:
+                self._supervisor.notify("WATCHDOG=1")
+            if ticks % _TICKS_PER_REFRESH == 0 or self._dispatcher.settings.is_stale():
+                self._dispatcher.refresh_due.set()
+            try:
+                self._check_standing()
+                self._server.sweep()
+                await self._dispatcher.end_finished_chats()
+            except (OSError, HookdError) as error:
+                log.warning("housekeeping failed", error=error)
+
+    def _check_standing(self) -> None:
+        if not self._paths.kiro.exists():
+            self._stop("the Kiro home is gone")
+        elif self._code.was_replaced():
+            self._stop(_UPGRADED)
+        elif self._instance.is_superseded():
+            self._stop("another daemon took over")
+        elif not self._instance.has_socket():
+            log.warning("the socket was deleted; listening anew")
+            self._server.listen_on(self._instance.listen())
+
+    async def _follow_files(self) -> None:
+        dispatcher = self._dispatcher
+        await asyncio.sleep(0.02)  # the event that started the daemon goes first
+        log.info("started", version=__version__, manager=self._supervisor.name)
+        while True:
+            await dispatcher.refresh_due.wait()
+            await dispatcher.reload()
+            dispatcher.refresh_due.clear()
+            if not self._paths.kiro.exists():
+                continue  # being deleted; writing now would bring parts of it back
+            await dispatcher.refresh()
+            await asyncio.to_thread(self._watcher.watch, self._folders_to_watch())
+            dispatcher.activity.save()
+
+    def _folders_to_watch(self) -> list[str]:
+        settings = self._paths.settings
+        folders = [str(settings.parent), os.path.dirname(os.path.realpath(settings))]
+        return folders + [folder for hook in self._dispatcher.hooks for folder in hook.watched()]
+
+    async def _shut_down(self, reason: str) -> None:
+        self._supervisor.notify("STOPPING=1")
+        self._watcher.close()
+        # In this order, no shim finds a socket that nobody will answer.
+        ours = self._instance.withdraw_socket()
+        self._server.stop_listening(answer_queued=ours)
+        await self._server.drain(_DRAIN_SECONDS)
+        if self._paths.kiro.exists():
+            await self._dispatcher.for_each_hook(lambda hook: hook.close())
+            self._dispatcher.sessions.save_all()
+            self._dispatcher.activity.save()
+            log.info("stopped", reason=reason)
+        self._instance.release()
+        if reason == _UPGRADED and not self._supervisor.name:  # a manager starts its own
+            with contextlib.suppress(OSError):
+                relay.launch_daemon(patience=0)
+
+
+def _close_stdio() -> None:
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(3):
+        os.dup2(nowhere, descriptor)
+    os.close(nowhere)

@@ -1,0 +1,58 @@
+"""The `hookd` executable. It imports little until it knows that it has work to do."""
+
+import os
+import sys
+
+from hookd.errors import HookdError, describe
+from hookd.paths import Paths
+from hookd.version import __version__
+
+_USAGE = """\
+usage: hookd [--version]
+
+Runs the hook daemon in the foreground, until SIGTERM or Ctrl-C. SIGHUP reloads its settings.
+You rarely need this: the shim starts the daemon, and `hookctl` steers it."""
+
+
+def main() -> None:
+    paths = Paths()
+    try:
+        match sys.argv[1:]:
+            case []:
+                _serve(paths, detached=False)
+            case ["--detached"]:  # the shim waits for this process to close its stdout
+                _serve(paths, detached=True)
+            case ["--once"]:  # the shim's fallback: one frame on stdin, its reply on stdout
+                from hookd.daemon.fallback import answer_once
+
+                answer_once(paths)
+            case ["--version"]:
+                print(f"hookd {__version__}")
+            case ["--help" | "-h"]:
+                print(_USAGE)
+            case _:
+                print(_USAGE, file=sys.stderr)
+                sys.exit(2)
+    except (HookdError, OSError) as error:
+        if sys.argv[1:] == ["--detached"]:
+            os.write(1, describe(error).encode(errors="replace"))  # for `hookctl start` to show
+        sys.exit(f"hookd: {describe(error)}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _serve(paths: Paths, *, detached: bool) -> None:
+    from hookd import service
+    from hookd.daemon.instance import Instance
+
+    if detached:
+        service.forget_inherited_manager()
+        if service.start_through_manager(paths):
+            return
+    instance = Instance(paths, service.inherited_socket())
+    instance.take_lock()
+
+    from hookd.daemon.lifecycle import run
+
+    run(paths, instance, detached=detached)
+    os._exit(0)  # a thread that is stuck on a dead disk must not keep the lock

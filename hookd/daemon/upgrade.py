@@ -1,0 +1,29 @@
+"""Notices that the code on the disk is no longer the code that is running."""
+
+import sys
+from pathlib import Path
+
+from hookd import files
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+class InstalledCode:
+    def __init__(self) -> None:
+        modules = (m for name, m in list(sys.modules.items()) if name.partition(".")[0] == "hookd")
+        sources = [getattr(module, "__file__", None) for module in modules]
+        self._files = [
+            sys.executable,
+            *filter(None, sources),
+            *map(str, _PACKAGE.glob("guard/packs/*")),
+        ]
+        self._running = self._last = self._fingerprint()
+
+    def was_replaced(self) -> bool:
+        """True once the files differ and have held still between two calls: the install is over."""
+        previous, self._last = self._last, self._fingerprint()
+        return self._last != self._running and self._last == previous
+
+    def _fingerprint(self) -> list[tuple[int, ...] | None]:
+        # Without ctime, which changes when an installer merely links the file from elsewhere.
+        return [(found := files.stamp(name)) and found[:3] for name in self._files]

@@ -1,0 +1,1 @@
+"""The built-in hooks. `hookd.daemon.assembly` lists them in the order they run."""

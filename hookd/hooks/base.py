@@ -1,0 +1,77 @@
+"""The one interface that built-in hooks and plugins share."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import ClassVar
+
+from msgspec import Struct
+
+from hookd.events import NO_OBJECTION, Event, EventKind, Outcome, Tier, combine
+from hookd.hooks.configuration import Configuration
+from hookd.hosts.dialect import Dialect
+from hookd.protocol.rpc import Method
+from hookd.sessions import Caller, Chat
+
+
+class Severity(StrEnum):
+    """What it means when a hook fails. In every case the hooks after it still run."""
+
+    FATAL = "fatal"
+    """The call went unchecked: the user is told, and `strict_mode` blocks it."""
+    WARNING = "warning"
+    """Something may have been lost: the user is told, and the agent carries on."""
+    INFO = "info"
+    """Only the log hears of it."""
+
+
+class Call(Struct, kw_only=True):
+    """One event on its way through the hooks."""
+
+    id: str
+    event: Event
+    dialect: Dialect
+    caller: Caller
+    chat: Chat
+    outcome: Outcome = NO_OBJECTION
+    """The answer so far."""
+    tier: Tier = Tier.PASS
+    uninspected: str = ""
+    """Why the guard could not see all of the call."""
+    approved: bool = False
+    """The user lifted a block with its code."""
+
+    def add(self, outcome: Outcome) -> None:
+        self.outcome = combine(self.outcome, outcome)
+
+
+class Hook:
+    """Every method runs on the event loop, inside the dispatcher's error boundary."""
+
+    name: ClassVar[str]
+    job: ClassVar[str] = ""
+    """What it does, to go before "failed" in a message to the user."""
+    severity: ClassVar[Severity] = Severity.WARNING
+    sees_probes: ClassVar[bool] = False
+    """It leaves no trace, so the doctor's made-up events may reach it."""
+    events: frozenset[EventKind] = frozenset()
+    """What `handle` is called for. A hook that is switched off leaves it empty."""
+
+    def configure(self, configuration: Configuration) -> None:
+        """Take up the settings: once before any event, and again whenever they change."""
+
+    async def handle(self, call: Call) -> None:
+        """Answer with `call.add`. Every wait must be bounded."""
+
+    def watched(self) -> Iterable[str]:
+        """The folders in which a change calls for `refresh`."""
+        return ()
+
+    async def refresh(self) -> None:
+        """Catch up with the disk. The daemon calls it at its start, on changes and periodically."""
+
+    def methods(self) -> dict[str, Method]:
+        """What it adds to the socket API."""
+        return {}
+
+    async def close(self) -> None:
+        """Finish up before the process exits."""

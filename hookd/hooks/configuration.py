@@ -1,0 +1,19 @@
+"""Settings with everything in them compiled, so that a bad one is refused before it applies."""
+
+from msgspec import Struct
+
+from hookd.config import Settings, SettingsSource
+from hookd.guard import Guard
+from hookd.paths import Paths
+
+
+class Configuration(Struct, frozen=True):
+    settings: Settings
+    guard: Guard
+
+
+def load_configuration(paths: Paths, *, remember: bool = False) -> SettingsSource[Configuration]:
+    def build(settings: Settings) -> Configuration:
+        return Configuration(settings, Guard(settings.hooks.security_validator, paths))
+
+    return SettingsSource(paths, build, remember=remember)

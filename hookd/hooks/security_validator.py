@@ -1,0 +1,61 @@
+"""Puts each tool call before the guard."""
+
+from hookd.background import Worker
+from hookd.events import Decision, EventKind, Outcome, Tier, Tool
+from hookd.guard import Access, Verdict
+from hookd.hooks.base import Call, Hook, Severity
+from hookd.hooks.configuration import Configuration
+from hookd.hosts.tools import SHELL
+from hookd.log import log
+
+# Up to here judging takes a few milliseconds at worst; beyond, other chats should not wait for it.
+_INLINE_CHARACTERS = 4096
+_INLINE_FILES = 16
+_DECISIONS = {Tier.CONFIRM: Decision.ASK, Tier.BLOCK: Decision.BLOCK}
+
+
+class SecurityValidator(Hook):
+    name = "security_validator"
+    severity = Severity.FATAL
+    sees_probes = True
+
+    def __init__(self) -> None:
+        self._worker = Worker("the guard", patience=15, threads=2)
+
+    def configure(self, configuration: Configuration) -> None:
+        enabled = configuration.settings.hooks.security_validator.enabled
+        self.events = frozenset({EventKind.PRE_TOOL_USE} if enabled else ())
+        self._guard = configuration.guard
+
+    async def handle(self, call: Call) -> None:
+        tool = call.event.tool
+        if tool is None:
+            return
+        if tool.name == SHELL and tool.command is None:
+            call.uninspected = "the shell tool's input holds no command"
+            return
+        files = len(tool.reads) + len(tool.writes) + len(tool.deletes)
+        if len(tool.command or "") > _INLINE_CHARACTERS or files > _INLINE_FILES:
+            verdict = await self._worker.run(self._judge, call, tool)
+        else:
+            verdict = self._judge(call, tool)
+        if verdict is None:
+            return
+        call.tier, call.uninspected = verdict.tier, verdict.uninspected
+        if verdict.tier is not Tier.PASS:
+            log.info("guard", tier=str(verdict.tier), rule=verdict.rule, chat=call.chat.id)
+            decision = _DECISIONS.get(verdict.tier, Decision.ALLOW)
+            call.outcome = Outcome(decision, verdict.message, rule=verdict.rule)
+
+    def _judge(self, call: Call, tool: Tool) -> Verdict | None:
+        cwd = call.event.cwd
+        if tool.command is not None:
+            env = call.caller.env
+            return self._guard.judge_command(tool.command, cwd, tool_cwd=tool.cwd, env=env)
+        touched = {Access.READ: tool.reads, Access.WRITE: tool.writes, Access.DELETE: tool.deletes}
+        verdicts = (
+            self._guard.judge_file(access, path, cwd)
+            for access, paths in touched.items()
+            for path in paths
+        )
+        return max(verdicts, key=lambda verdict: verdict.tier, default=None)

@@ -1,0 +1,89 @@
+"""hookd's own format, HookInput in and HookOutput out: for the socket API and the client."""
+
+from typing import Any
+
+import msgspec
+
+from hookd.events import Decision, Event, EventKind, Outcome, Tool
+from hookd.hosts import kiro, tools
+from hookd.hosts.dialect import Cap, Dialect, Payload, text
+from hookd.protocol.frame import Reply, Request
+
+_FILE_WRITE = "PreFileWrite"
+TRIGGERS = {kind.value: kind for kind in EventKind} | {
+    _FILE_WRITE: EventKind.PRE_TOOL_USE,
+    "WorkComplete": EventKind.STOP,
+}
+
+
+def _read_tool(name: str, arguments: Payload) -> Tool:
+    """Both Claude Code's and Kiro's tool names are understood."""
+    path = text(arguments, "file_path", "path")
+    match name.lower():
+        case "bash":
+            return tools.shell(name, arguments, text(arguments, "cwd"))
+        case "write" if name == "Write":
+            return tools.write(name, path, text(arguments, "content"))
+        case "edit":
+            old, new = text(arguments, "old_string"), text(arguments, "new_string")
+            return tools.edit(name, path, old, new, replace_all=arguments.get("replace_all"))
+        case "read" if path:
+            return tools.read(name, arguments, [path])
+        case "delete":
+            return tools.delete(name, path)
+    return kiro.read_tool(name, arguments)
+
+
+def output(outcome: Outcome) -> dict[str, Any]:
+    """The HookOutput for an outcome."""
+    result: dict[str, Any] = {"continue": outcome.allowed}
+    if not outcome.allowed:
+        result |= {"decision": outcome.decision.value, "message": outcome.reason}
+    data = {"context": outcome.context, "rule": "" if outcome.allowed else outcome.rule}
+    if data := {key: value for key, value in data.items() if value}:
+        result["data"] = data
+    return result
+
+
+def outcome_of(result: Payload) -> Outcome:
+    """The reverse of `output`."""
+    data = result.get("data")
+    decision = Decision(result.get("decision", Decision.ALLOW))
+    return Outcome(decision, text(result, "message"), text(data, "context"), text(data, "rule"))
+
+
+def _encode(kind: EventKind, outcome: Outcome) -> Reply:
+    stdout = msgspec.json.encode(output(outcome)) + b"\n"
+    if outcome.decision is Decision.BLOCK:
+        return Reply(2, stdout, outcome.reason.encode())
+    return Reply(0, stdout)
+
+
+API = Dialect(
+    name="api",
+    host="api",
+    events=TRIGGERS,
+    read_tool=_read_tool,
+    read_result=kiro.read_result,
+    encode=_encode,
+    context_cap=Cap(1 << 20, "bytes"),
+    can_ask=True,
+    derives_failures=False,
+)
+
+
+def is_hook_input(payload: Payload) -> bool:
+    # Some hosts have a `trigger` key of their own, beside the event's name.
+    return "trigger" in payload and "hook_event_name" not in payload
+
+
+def read(payload: Payload, request: Request) -> tuple[Dialect, Event | None]:
+    trigger = text(payload, "trigger")
+    spelt_out = {**payload, "hook_event_name": trigger}
+    shorthands = {key: payload[key] for key in ("command", "file_path") if payload.get(key)}
+    if not payload.get("tool_input"):
+        spelt_out["tool_input"] = shorthands
+    if not payload.get("tool_name"):
+        writes = trigger == _FILE_WRITE or list(shorthands) == ["file_path"]
+        spelt_out["tool_name"] = "Write" if writes else tools.SHELL
+    return API, API.decode(spelt_out, request)

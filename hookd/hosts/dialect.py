@@ -1,0 +1,138 @@
+"""What an adapter consists of, and the decoding that all of them share."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hookd.events import AFTER_TOOL, Decision, Event, EventKind, Outcome, Tool
+from hookd.protocol import lenient
+from hookd.protocol.frame import Reply, Request
+
+Payload = Mapping[str, Any]
+_TOOL_EVENTS = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST}
+_MAX_ID = 200
+_MAX_PATH = 4096
+
+
+class UnknownEvent(Exception):
+    """The payload names an event that this host is not known to send."""
+
+
+class Cap(Struct, frozen=True):
+    """How much context a host passes on before it cuts, silently."""
+
+    size: int
+    unit: Literal["bytes", "characters"]
+
+    def measure(self, text: str) -> int:
+        if text.isascii():
+            return len(text)
+        if self.unit == "bytes":
+            return len(text.encode())
+        return len(text.encode("utf-16-le")) // 2  # the hosts that count characters are JavaScript
+
+    def whole_lines(self, text: str, room: int) -> str:
+        """As many of the first lines of `text` as fit in `room`."""
+        start = self._start(text, room + 1)
+        if len(start) == len(text) and self.measure(text) <= room:
+            return text
+        return start[: max(start.rfind("\n"), 0)]
+
+    def cut(self, text: str, room: int) -> str:
+        """Like `whole_lines`, but part of the first line is better than nothing."""
+        return self.whole_lines(text, room) or self._start(text, room)
+
+    def _start(self, text: str, room: int) -> str:
+        room = max(room, 0)
+        encoding, width = ("utf-8", 1) if self.unit == "bytes" else ("utf-16-le", 2)
+        return text[:room].encode(encoding)[: room * width].decode(encoding, "ignore")
+
+
+class Dialect(Struct, frozen=True, kw_only=True):
+    """How one agent, or one of its engines, talks."""
+
+    name: str
+    host: str
+    events: Mapping[str, EventKind | None]
+    """None marks an event that hookd has no use for."""
+    read_tool: Callable[[str, Payload], Tool]
+    read_result: Callable[[Tool, Payload], Tool]
+    encode: Callable[[EventKind, Outcome], Reply]
+    context_cap: Cap
+    can_ask: bool = False
+    """An ask reaches a person, and the tool does not run without their yes."""
+    loads_steering: bool = False
+    derives_failures: bool = True
+    """The host has one after-tool event, so a failure is told from the result."""
+
+    def decode(self, payload: Payload, request: Request) -> Event | None:
+        name = text(payload, "hook_event_name")
+        if name not in self.events:
+            raise UnknownEvent(name)
+        if (kind := self.events[name]) is None:
+            return None
+        tool = None
+        if kind in _TOOL_EVENTS:
+            tool = self.read_tool(text(payload, "tool_name"), _arguments(payload.get("tool_input")))
+        if tool and kind in AFTER_TOOL:
+            tool = self.read_result(replace(tool, response=payload.get("tool_response")), payload)
+            if kind is EventKind.POST_TOOL_USE_FAILURE and tool.failure is None:
+                tool = replace(tool, failure=text(payload, "error"))
+            elif tool.failure is not None and self.derives_failures:
+                kind = EventKind.POST_TOOL_USE_FAILURE
+        cwd = text(payload, "cwd")[:_MAX_PATH].replace("\0", "")
+        if not cwd.startswith("/"):
+            cwd = os.path.normpath(os.path.join(request.cwd or "/", cwd))
+        session_id = payload.get("session_id")
+        return Event(
+            kind=kind,
+            host=self.host,
+            session_id=str(session_id)[:_MAX_ID] if isinstance(session_id, str | int) else "",
+            cwd=cwd,
+            prompt=text(payload, "prompt"),
+            tool=tool,
+            payload=payload,
+        )
+
+
+def text(source: object, *keys: str) -> str:
+    """The first of `keys` that holds text. Agents send nulls and surprises."""
+    if isinstance(source, dict):
+        for key in keys:
+            if (value := source.get(key)) and isinstance(value, str):
+                return value
+    return ""
+
+
+def last_number(pattern: re.Pattern[str], output: str) -> int | None:
+    """The exit status that a host appended to a tool's output."""
+    found = pattern.findall(output[-300:])
+    return int(found[-1]) if found else None
+
+
+def finished(tool: Tool, exit_status: int | None, output: str, *, failed: bool = False) -> Tool:
+    return replace(tool, exit_status=exit_status, failure=output if failed or exit_status else None)
+
+
+def plain_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    """Exit 2 with the reason on stderr is the one refusal that every host obeys."""
+    if kind is EventKind.PRE_TOOL_USE and outcome.decision is not Decision.ALLOW:
+        return Reply(2, stderr=(outcome.reason or "Blocked by hookd.").encode(errors="replace"))
+    return Reply(stdout=outcome.context.encode(errors="replace"))
+
+
+def _arguments(value: object) -> Payload:
+    """A tool's input, which is sometimes JSON in a string, and sometimes a bare command."""
+    if isinstance(value, str):
+        try:
+            decoded = lenient.decode(value.encode())
+        except ValueError:
+            decoded = value
+        value = decoded if isinstance(decoded, dict | str) else value
+    if isinstance(value, dict):
+        return value
+    return {"command": value} if isinstance(value, str | list) else {}

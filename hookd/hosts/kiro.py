@@ -1,0 +1,232 @@
+"""Kiro CLI: the V1 and V2 engines, which run hooks from an agent file, and V3."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from hookd import files
+from hookd.events import Decision, Event, EventKind, Outcome, Tool
+from hookd.hosts import tools
+from hookd.hosts.dialect import Cap, Dialect, Payload, finished, last_number, plain_reply, text
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Entry, Registration, command_line
+from hookd.paths import Paths
+from hookd.protocol import lenient
+from hookd.protocol.frame import Reply, Request
+
+NAME = "kiro"
+TITLE = "Kiro CLI"
+PROGRAM = "kiro-cli"
+AFTER_INSTALL = ""
+
+RAISED_CONTEXT_CAP = 131_072
+"""The `max_output_size` of hookd's own agent, which tells the shim so with --context-limit."""
+
+_AGENT_EVENTS = {
+    "agentSpawn": EventKind.SESSION_START,
+    "userPromptSubmit": EventKind.USER_PROMPT_SUBMIT,
+    "preToolUse": EventKind.PRE_TOOL_USE,
+    "postToolUse": EventKind.POST_TOOL_USE,
+    "stop": EventKind.STOP,
+}
+_V3_EVENTS = {kind.value: kind for kind in EventKind} | dict.fromkeys(
+    (
+        "PostFileCreate",
+        "PostFileSave",
+        "PostFileDelete",
+        "PreTaskExec",
+        "PostTaskExec",
+        "PostCompact",
+        "Manual",
+    )
+)
+_V3_TRIGGERS = (
+    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"),
+    *("PermissionRequest", "PreCompact", "SubagentStop"),  # older versions skip these
+)
+_V3_EXIT_CODE = re.compile(r"(?:^|\n)Exit Code: (-?\d{1,9})\s*\Z")
+_V2_EXIT_STATUS = re.compile(r"(signal: )?(-?\d{1,9})")
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_")
+
+
+def read_tool(name: str, arguments: Payload) -> Tool:
+    """Any engine's tool. The name decides: a write tool's `command` is not a shell command."""
+    path = text(arguments, "path", "targetFile", "file_path")
+    match name:
+        case "execute_bash" | "shell" | "execute_pwsh" | "execute_cmd":
+            return tools.shell(name, arguments, text(arguments, "working_dir", "cwd"))
+        case "control_bash_process" | "control_pwsh_process" if arguments.get("command"):
+            return tools.shell(name, arguments, text(arguments, "cwd", "path"))
+        case "fs_write" | "write" if text(arguments, "command") in ("", "create"):
+            return tools.write(
+                name, path, text(arguments, "file_text", "content", "text", "new_str")
+            )
+        case "fs_write" | "write" | "fs_append" | "str_replace":
+            old = text(arguments, "old_str", "oldStr")
+            new = text(arguments, "new_str", "newStr", "content", "text")
+            everywhere = arguments.get("replace_all") or arguments.get("replaceAll")
+            return tools.edit(name, path, old, new, replace_all=everywhere)
+        case "delete_file":
+            return tools.delete(name, path)
+        case "fs_read" | "read" | "read_file":
+            return tools.read(name, arguments, _files_read(arguments))
+        case "use_aws" | "aws":
+            return Tool(name=name, host_name=name, input=arguments, command=_aws_command(arguments))
+    return tools.other(name, arguments)
+
+
+def _files_read(arguments: Payload) -> list[object]:
+    operations = arguments.get("operations")
+    found: list[object] = []
+    for operation in operations if isinstance(operations, list) else [arguments]:
+        # Listing a folder reads none of its files.
+        if isinstance(operation, dict) and operation.get("mode") != "Directory":
+            images = operation.get("image_paths")
+            found += [operation.get("path"), *(images if isinstance(images, list) else [])]
+    return found
+
+
+def _aws_command(arguments: Payload) -> str:
+    """The command line that Kiro builds from a `use_aws` call."""
+
+    def dashed(name: str) -> str:
+        return _WORD_BOUNDARY.sub("-", name.lstrip("-")).lower()
+
+    words = ["aws", text(arguments, "service_name").lower()]
+    words += dashed(text(arguments, "operation_name")).split()
+    positional = arguments.get("positional_args")
+    words += map(str, positional if isinstance(positional, list) else [])
+    parameters = arguments.get("parameters")
+    for name, value in parameters.items() if isinstance(parameters, dict) else ():
+        words.append(f"--{'no-' if value is False else ''}{dashed(name)}")
+        if value not in (None, "") and not isinstance(value, bool):
+            words.append(value if isinstance(value, str) else msgspec.json.encode(value).decode())
+    return shlex.join(words)
+
+
+def read_result(tool: Tool, payload: Payload) -> Tool:
+    response = tool.response
+    if isinstance(response, str):  # V3
+        status = last_number(_V3_EXIT_CODE, response) if tool.command else None
+        return finished(tool, status, response)
+    if not isinstance(response, dict):
+        return tool
+    if response.get("success") is False:
+        error = response.get("error")
+        message = "\n".join(map(str, error)) if isinstance(error, list) else text(response, "error")
+        return finished(tool, None, message, failed=True)
+    result = _first(response.get("result")) or _first(response.get("items")).get("Json") or response
+    if not tool.command or not isinstance(result, dict):
+        return tool
+    found = _V2_EXIT_STATUS.search(str(result.get("exit_status", result.get("exit_code", ""))))
+    status = int(found[2]) + (128 if found[1] else 0) if found else None
+    return finished(tool, status, text(result, "stderr", "stdout"))
+
+
+def _first(items: object) -> dict[str, Any]:
+    return items[0] if isinstance(items, list) and items and isinstance(items[0], dict) else {}
+
+
+def _encode_v3(kind: EventKind, outcome: Outcome) -> Reply:
+    if kind is EventKind.PRE_TOOL_USE and outcome.decision is Decision.ASK:
+        ask = {"permissionDecision": "ask", "permissionDecisionReason": outcome.reason}
+        return Reply(stdout=msgspec.json.encode({"hookSpecificOutput": ask}))
+    return plain_reply(kind, outcome)
+
+
+V1 = Dialect(
+    name="kiro-v1",
+    host="kiro",
+    events=_AGENT_EVENTS,
+    read_tool=read_tool,
+    read_result=read_result,
+    encode=plain_reply,
+    context_cap=Cap(10_240, "bytes"),
+)
+V2 = replace(V1, name="kiro-v2", loads_steering=True)
+V3 = replace(
+    V2,
+    name="kiro-v3",
+    events=_V3_EVENTS,
+    encode=_encode_v3,
+    context_cap=Cap(3000, "characters"),
+    can_ask=True,
+)
+DIALECTS = V3, V2, V1
+
+
+def with_cap(dialect: Dialect, size: int) -> Dialect:
+    return replace(dialect, context_cap=Cap(size, "bytes"))
+
+
+def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
+    # The version number does not tell the engine; the case of the event's name does.
+    if text(payload, "hook_event_name")[:1].isupper():
+        dialect = V3
+        # V3 runs an agent's hooks as well as the global file's, and one answer is enough.
+        if request.option("--via") == "agent" and paths.kiro_hook_file.is_file():
+            return dialect, None
+    else:
+        dialect = V2 if payload.get("session_id") else V1
+        if (limit := request.option("--context-limit")).isdecimal():
+            dialect = with_cap(dialect, int(limit))
+    event = dialect.decode(payload, request)
+    if event and event.kind is EventKind.USER_PROMPT_SUBMIT and not event.prompt:
+        prompt = request.env.get("USER_PROMPT") or ""
+        event = replace(event, prompt=prompt.encode(errors="replace").decode())
+    return dialect, event
+
+
+def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+    """V3 reads the global hook file, and V1 and V2 only an agent's: every chat takes both."""
+    action = {"type": "command", "command": command_line(shim)}
+    entries: list[Entry] = []
+    for trigger in _V3_TRIGGERS:
+        matcher = {"matcher": ".*"} if trigger.endswith("ToolUse") else {}
+        named = {"name": f"hookd-{trigger}", "trigger": trigger}
+        entries.append({**named, **matcher, "timeout": HOST_TIMEOUT_SECONDS, "action": action})
+    own_agent = {
+        "name": paths.kiro_agent.stem,
+        "description": "The default tools, with hookd's hooks",
+        "tools": ["*"],
+        "includeMcpJson": True,
+    }
+    return [
+        Registration(
+            path=paths.kiro_hook_file, dialect=V3.name, hooks=entries, skeleton={"version": "v1"}
+        ),
+        replace(agent_registration(paths.kiro_agent, shim), skeleton=own_agent),
+    ]
+
+
+def agent_registration(path: Path, shim: Path) -> Registration:
+    """The flat shape matters: Kiro drops a whole agent whose hooks are nested."""
+    hooks: dict[str, Entry] = {}
+    for event in _AGENT_EVENTS:
+        arguments = ["--via", "agent"]
+        extra: Entry = {"matcher": "*"} if event.endswith("ToolUse") else {}
+        if event == "agentSpawn":
+            arguments += ["--context-limit", str(RAISED_CONTEXT_CAP)]
+            extra = {"max_output_size": RAISED_CONTEXT_CAP}
+        timeout = {"timeout_ms": HOST_TIMEOUT_SECONDS * 1000}
+        hooks[event] = {"command": command_line(shim, *arguments), **timeout, **extra}
+    return Registration(path=path, dialect=V2.name, hooks=hooks, shell="bash")
+
+
+def sample_payload(dialect: str, command: str) -> dict[str, Any]:
+    """What the host sends before it runs `command`."""
+    event, tool = ("PreToolUse", "execute_bash") if dialect == V3.name else ("preToolUse", "shell")
+    return {"hook_event_name": event, "tool_name": tool, "tool_input": {"command": command}}
+
+
+def setting(paths: Paths, key: str) -> object:
+    """One of Kiro's own settings, or None."""
+    try:
+        settings = lenient.decode(files.read_regular(paths.kiro_settings, 1 << 20))
+    except (OSError, ValueError):
+        return None
+    return settings.get(key) if isinstance(settings, dict) else None

@@ -1,0 +1,29 @@
+"""How an adapter tells the installer where its host looks for hooks."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+
+HOST_TIMEOUT_SECONDS = 60
+"""Hosts run the command when a hook times out, so the daemon answers well before this."""
+
+Entry = dict[str, Any]
+
+
+class Registration(Struct, frozen=True, kw_only=True):
+    """hookd's entries under the `hooks` key of one JSON file."""
+
+    path: Path
+    dialect: str
+    hooks: list[Entry] | dict[str, Entry]
+    """A flat list, or one entry for each event's list."""
+    skeleton: dict[str, Any] = field(default_factory=dict)
+    """What else the file needs, if hookd is the one to create it."""
+    shell: str = "sh"
+    """What the host runs the command with."""
+
+
+def command_line(shim: Path, *arguments: str) -> str:
+    return shlex.join([str(shim), *arguments])

@@ -1,0 +1,57 @@
+"""Builders for the tools that every agent has. The common names and keys are Claude Code's."""
+
+import shlex
+from collections.abc import Iterable
+
+from hookd.events import Tool
+from hookd.hosts.dialect import Payload, text
+
+SHELL = "Bash"
+
+
+def shell(host_name: str, arguments: Payload, cwd: str = "") -> Tool:
+    """`command` is None when the arguments hold none that can be read."""
+    command = arguments.get("command")
+    if isinstance(command, list) and all(isinstance(word, str) for word in command):
+        command = command[0] if len(command) == 1 else shlex.join(command)
+    if not isinstance(command, str):
+        return Tool(name=SHELL, host_name=host_name, input=arguments)
+    common = {**arguments, "command": command}
+    return Tool(name=SHELL, host_name=host_name, input=common, command=command, cwd=cwd or None)
+
+
+def write(host_name: str, path: str, content: str) -> Tool:
+    common = {"file_path": path, "content": content}
+    return Tool(name="Write", host_name=host_name, input=common, writes=paths([path]))
+
+
+def edit(host_name: str, path: str, old: str, new: str, *, replace_all: object = False) -> Tool:
+    common = {
+        "file_path": path,
+        "old_string": old,
+        "new_string": new,
+        "replace_all": replace_all is True,
+    }
+    return Tool(name="Edit", host_name=host_name, input=common, writes=paths([path]))
+
+
+def delete(host_name: str, path: str) -> Tool:
+    return Tool(
+        name="Delete", host_name=host_name, input={"file_path": path}, deletes=paths([path])
+    )
+
+
+def read(host_name: str, arguments: Payload, files: Iterable[object]) -> Tool:
+    reads = paths(files)
+    common = {**arguments, "file_path": reads[0] if reads else ""}
+    return Tool(name="Read", host_name=host_name, input=common, reads=reads)
+
+
+def other(host_name: str, arguments: Payload) -> Tool:
+    if not host_name and text(arguments, "command") and "path" not in arguments:
+        return shell(host_name, arguments)  # nameless, but too like a command to wave through
+    return Tool(name=host_name, host_name=host_name, input=arguments)
+
+
+def paths(candidates: Iterable[object]) -> tuple[str, ...]:
+    return tuple(path for path in candidates if path and isinstance(path, str) and "\0" not in path)

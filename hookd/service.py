@@ -1,0 +1,137 @@
+"""Talking to systemd and launchd: as the daemon that they run, and as the one who asks them."""
+
+import contextlib
+import os
+import socket
+import sys
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+from hookd import relay
+from hookd.errors import HookdError, describe
+from hookd.paths import Paths
+
+LAUNCHD_LABEL = "hookd"
+_FIRST_INHERITED_DESCRIPTOR = 3
+_INHERITED = ("LISTEN_PID", "LISTEN_FDS", "LISTEN_FDNAMES")
+_SUPERVISION = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID", "HOOKD_MANAGED")
+_MANAGER_SECONDS = 20
+_START_SECONDS = 1.5  # within the time for which the shim waits
+
+Action = Literal["start", "stop", "restart"]
+
+
+class Supervisor:
+    """The service manager that started this process, if any."""
+
+    def __init__(self) -> None:
+        # Taken out of the environment, so that no plugin speaks to the manager in our name.
+        address, period, pid, managed = (os.environ.pop(name, "") for name in _SUPERVISION)
+        self._address = "\0" + address[1:] if address.startswith("@") else address
+        self.name = managed or ("systemd" if address else "")
+        watched = period.isdecimal() and pid in ("", str(os.getpid()))
+        self.watchdog_seconds = int(period) / 2e6 if watched else None
+
+    def notify(self, state: str) -> None:
+        if self._address:
+            with (
+                contextlib.suppress(OSError),
+                socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as to,
+            ):
+                to.setblocking(False)
+                to.sendto(state.encode(), self._address)
+
+
+def inherited_socket() -> socket.socket | None:
+    """The listening socket of systemd's socket activation."""
+    pid, count, _ = (os.environ.pop(name, "") for name in _INHERITED)
+    if pid != str(os.getpid()):
+        return None
+    if count != "1":
+        raise HookdError(f"expected one socket from systemd, got {count}; check hookd.socket")
+    os.set_inheritable(_FIRST_INHERITED_DESCRIPTOR, False)
+    return socket.socket(fileno=_FIRST_INHERITED_DESCRIPTOR)
+
+
+def forget_inherited_manager() -> None:
+    """A daemon started by the shim has the agent's environment, whose manager is not ours."""
+    for name in (*_INHERITED, *_SUPERVISION):
+        os.environ.pop(name, None)
+
+
+def available_manager() -> str:
+    """The manager that this user can reach now: "systemd", "launchd" or ""."""
+    probes = {
+        "systemd": ["systemctl", "--user", "show-environment"],
+        "launchd": ["launchctl", "print", _launchd_domain()],
+    }
+    name = "launchd" if sys.platform == "darwin" else "systemd"
+    try:
+        run(probes[name], seconds=5)
+    except HookdError:
+        return ""
+    return name
+
+
+def installed_manager(paths: Paths) -> str:
+    """The manager that has a hookd service for this Kiro home."""
+    units = {"systemd": paths.systemd_units / "hookd.service", "launchd": paths.launchd_plist}
+    # One user can have several Kiro homes, and the service belongs to just one of them.
+    return next(
+        (name for name, unit in units.items() if unit.exists() and paths.service.exists()), ""
+    )
+
+
+def control(paths: Paths, action: Action, *, seconds: float = _MANAGER_SECONDS) -> bool:
+    """Have the manager do it. False if there is none to ask, or it cannot be reached from here."""
+    manager = installed_manager(paths)
+    if not manager:
+        return False
+    try:
+        if manager == "systemd":
+            # A restart leaves the socket alone, so that events queue instead of failing.
+            with_socket = action != "restart" and (paths.systemd_units / "hookd.socket").exists()
+            units = ["hookd.socket", "hookd.service"] if with_socket else ["hookd.service"]
+            run(["systemctl", "--user", action, *units], seconds=seconds)
+        elif action == "stop":  # with KeepAlive, only unloading stops it
+            run(["launchctl", "bootout", f"{_launchd_domain()}/{LAUNCHD_LABEL}"], seconds=seconds)
+        else:
+            with contextlib.suppress(HookdError):  # already loaded
+                run(["launchctl", "bootstrap", _launchd_domain(), str(paths.launchd_plist)])
+            again = ["-k"] if action == "restart" else []
+            job = f"{_launchd_domain()}/{LAUNCHD_LABEL}"
+            run(["launchctl", "kickstart", *again, job], seconds=seconds)
+    except HookdError:
+        return False
+    return True
+
+
+def start_through_manager(paths: Paths) -> bool:
+    """Start the installed service instead of racing it. False if this process must serve."""
+    if not control(paths, "start"):
+        return False
+    give_up_at = time.monotonic() + _START_SECONDS
+    while time.monotonic() < give_up_at:
+        with contextlib.suppress(OSError), relay.connect(paths.socket):
+            break
+        time.sleep(0.02)
+    return True
+
+
+def run(command: Sequence[str], *, seconds: float = _MANAGER_SECONDS) -> None:
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise HookdError(f"`{' '.join(command)}` failed: {describe(error)}") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip()
+        raise HookdError(f"`{' '.join(command)}` failed: {said}")
+
+
+def _launchd_domain() -> str:
+    return f"gui/{os.getuid()}"

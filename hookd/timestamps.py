@@ -1,0 +1,23 @@
+"""Times as they are stored: UTC, to the millisecond, in a form that sorts as text."""
+
+import time
+from datetime import datetime
+
+DAY = 86_400
+
+
+def iso(seconds: float) -> str:
+    whole, milliseconds = divmod(round(seconds * 1000), 1000)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{milliseconds:03}Z"
+
+
+def now() -> str:
+    return iso(time.time())
+
+
+def days_ago(days: float) -> str:
+    return iso(max(time.time() - days * DAY, 0))
+
+
+def local(timestamp: str) -> datetime:
+    return datetime.fromisoformat(timestamp).astimezone()

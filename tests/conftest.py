@@ -1,0 +1,53 @@
+import shutil
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.home import BIN, Home, write
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def home():
+    with Home() as home:
+        yield home
+
+
+@pytest.fixture
+def warm(home):
+    """A home with a running daemon."""
+    home.start()
+    return home
+
+
+@pytest.fixture(scope="module")
+def shared():
+    """One daemon for a module's tests that change nothing."""
+    with Home() as home:
+        home.start()
+        yield home
+
+
+@pytest.fixture(params=["native", "python"])
+def either_shim(request, home):
+    """A home with its own copy of the executables, which a test may break."""
+    home.bin = home.scratch / "bin"
+    home.bin.mkdir()
+    for name in ("hookd", "hookctl", "hookd-shim"):
+        shutil.copy(BIN / name, home.bin)
+    if request.param == "python":
+        write(
+            home.bin / "hookd-shim", f"#!{sys.executable}\nfrom hookd.relay import main\nmain()\n"
+        )
+    elif (BIN / "hookd-shim").read_bytes().startswith(b"#!"):
+        pytest.skip("installed without a C compiler")
+    return home
