@@ -1,28 +1,125 @@
 """check, rules."""
 
 import os
-from typing import Annotated
+import shlex
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hookd.cli.config import in_force
-from hookd.cli.output import Json, print_json, say
+from hookd.cli.output import Json, complain, one_line, print_json, say, table
 from hookd.paths import Paths
 
+if TYPE_CHECKING:
+    from hookd.guard import Verdict
+    from hookd.guard.rulebook import Rulebook
+
 app = typer.Typer()
+rules_app = typer.Typer()
+app.add_typer(rules_app, name="rules")
 
 
 @app.command(epilog="Example: hookctl check 'git push --force'")
 def check(
-    command: Annotated[str, typer.Argument(help="Shell text, which is judged and never run.")],
+    command: Annotated[
+        str,
+        typer.Argument(help="Shell text, which is judged and never run; - reads it from stdin."),
+    ],
+    cwd: Annotated[
+        str, typer.Option(metavar="FOLDER", help="Judge it as if the agent worked there.")
+    ] = ".",
     as_json: Json = False,
 ) -> None:
     """Show what the guard makes of a command. Exits 1 if it would be stopped."""
     from hookd.events import Tier
 
-    verdict = in_force(Paths()).guard.judge_command(command, os.getcwd(), env=os.environ)
+    paths = Paths()
+    configuration = in_force(paths)
+    if not configuration.settings.hooks.security_validator.enabled:
+        complain("hookctl: security_validator is switched off, so the agent is not held to this")
+    if command == "-":
+        command = sys.stdin.buffer.read().decode(errors="replace")
+    folder = os.path.abspath(paths.resolve(cwd, ""))
+    verdict = configuration.guard.judge_command(command, folder, env=os.environ)
+    if verdict.project_problem:
+        complain(f"hookctl: {verdict.project_problem}")
     if as_json:
-        print_json({"tier": str(verdict.tier), "rule": verdict.rule, "reason": verdict.reason})
+        print_json(_as_json(verdict))
     else:
-        say(f"{verdict.tier!s}: {verdict.message}" if verdict.rule else str(verdict.tier))
-    raise typer.Exit(verdict.tier >= Tier.CONFIRM)
+        _print_verdict(verdict)
+    raise typer.Exit(int(verdict.tier >= Tier.CONFIRM))
+
+
+def _as_json(verdict: "Verdict") -> dict[str, object]:
+    from msgspec.structs import asdict
+
+    paths = [{"access": str(access), "path": path} for access, path in verdict.paths]
+    return asdict(verdict) | {"tier": str(verdict.tier), "paths": paths}
+
+
+def _print_verdict(verdict: "Verdict") -> None:
+    say(f"{verdict.tier!s}: {verdict.rule}" if verdict.rule else str(verdict.tier))
+    details = [
+        ("why", verdict.reason),
+        ("safer", verdict.safer),
+        ("not inspected", verdict.uninspected),
+        ("project", verdict.project or "none"),
+        *(("runs", one_line(shlex.join(words), 200)) for words in verdict.commands),
+        *(("path", f"{path} ({access})") for access, path in verdict.paths),
+    ]
+    for label, text in details:
+        if text:
+            say(f"  {label + ':':<8} {text}")
+
+
+def _rulebook_here() -> "Rulebook":
+    rules = in_force(Paths()).guard.rules_at(os.getcwd())
+    if rules.problem:
+        complain(f"hookctl: {rules.problem}")
+    return rules.rulebook
+
+
+@rules_app.callback(invoke_without_command=True, epilog="Example: hookctl rules | grep git")
+def rules(context: typer.Context, as_json: Json = False) -> None:
+    """List the guard's rules with the tiers in force here, or test them."""
+    if context.invoked_subcommand:
+        return
+    rulebook = _rulebook_here()
+    listed = [
+        {
+            "id": rule.id,
+            "tier": str(rulebook.tier(rule)),
+            "reason": rule.reason,
+            "safer": rule.safer,
+            "shipped": rulebook.is_shipped(rule),
+        }
+        for rule in [*rulebook.every_rule(), *(rule for rule, _ in rulebook.patterns)]
+    ]
+    if as_json:
+        print_json(listed)
+    else:
+        table(("RULE", "TIER", "WHY"), ((row["id"], row["tier"], row["reason"]) for row in listed))
+
+
+@rules_app.command("test", epilog="Example: hookctl rules test")
+def test_rules(as_json: Json = False) -> None:
+    """Run every rule's examples, yours included. Exits 1 if one fails."""
+    from msgspec.structs import asdict
+
+    from hookd.guard.examples import run_examples
+    from hookd.hooks.configuration import load_configuration
+
+    rulebook = _rulebook_here()
+    trials = list(run_examples(rulebook, rulebook.every_rule()))
+    failures = [trial for trial in trials if not trial.passed]
+    if as_json:
+        print_json({"examples": len(trials), "failures": [asdict(each) for each in failures]})
+    else:
+        for each in failures:
+            say(
+                f"{each.rule} {'missed' if each.should_fire else 'wrongly fired on'}: {each.command}"
+            )
+        say(f"{len(trials) - len(failures)} of {len(trials)} examples hold")
+    # Rules in a file that did not load were not tested at all.
+    raise typer.Exit(int(bool(failures or load_configuration(Paths()).error)))

@@ -33,7 +33,7 @@ class Arguments:
                 name, value = self._option(word, valued)
                 if value is None and name in valued:
                     value = next(remaining, "")
-                elif value is None:
+                elif value is None and not name.startswith("--no-"):
                     self.maybe_values.add(len(self.operands))
                 self.options.setdefault(name, []).append(value or "")
 

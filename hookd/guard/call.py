@@ -82,11 +82,14 @@ class Call(Struct):
         """Like `run`, where options that we do not know may come before the program."""
         return self.walker.run_wrapped(self, words)
 
-    def run_script(self, text: str, parameters: list[str] | None = None) -> str:
-        """Follows `text` in a new shell."""
+    def run_script(self, text: str, parameters: list[str] | None = None, name: str = "") -> str:
+        """Follows `text` in a new shell, where `name` is `$0`."""
+        self.inspection.effort.spend(len(self.scope.variables) // 16)
         scope = self.scope.child_process()
         if parameters:
             scope.variables["@"] = parameters
+        if name:
+            scope.variables["0"] = [name]
         return self.walker.run_script(text, scope, self.context)
 
     def unknown_output(self) -> str:

@@ -4,11 +4,14 @@ Loops, functions and `eval` let a short script stand for a very long one. Work i
 about one per command, and not in time, so that the same input always gets the same verdict.
 """
 
-# After this, loops and braces are followed once, with unknown values.
-_REPEAT_STEPS = 5_000
-# After this, functions and nested scripts are left out, but the script itself is still followed.
-_NESTING_STEPS = 50_000
-MAX_STEPS = 150_000
+from collections.abc import Iterable, Iterator
+
+from hookd.guard.marks import UNKNOWN
+
+# The allowance grows with the text, so that a short command is always judged quickly.
+_BASE_STEPS = 10_000
+_STEPS_PER_CHARACTER = 4
+_MAX_STEPS = 150_000
 # Wrappers, nested scripts and function calls inside one another.
 MAX_NESTING = 32
 _CHARACTERS_PER_STEP = 256
@@ -19,24 +22,35 @@ class ExhaustedError(Exception):
 
 
 class Effort:
-    __slots__ = ("nesting", "steps")
+    __slots__ = ("cut_short", "limit", "nesting", "steps")
 
     def __init__(self) -> None:
+        self.cut_short = False
+        self.begin("")
+
+    def begin(self, script: str) -> None:
+        self.limit = min(_BASE_STEPS + _STEPS_PER_CHARACTER * len(script), _MAX_STEPS)
         self.steps = 0
         self.nesting = 0
 
     def spend(self, steps: int) -> None:
         self.steps += steps
-        if self.steps > MAX_STEPS:
+        if self.steps > self.limit:
             raise ExhaustedError
 
     def spend_on(self, text: str) -> None:
         self.spend(len(text) // _CHARACTERS_PER_STEP)
 
-    @property
-    def may_repeat(self) -> bool:
-        return self.steps < _REPEAT_STEPS
+    def allows_repeat(self) -> bool:
+        """Loops, braces and functions get half the steps, so that the rest is still followed."""
+        allowed = self.steps < self.limit // 2
+        self.cut_short |= not allowed
+        return allowed
 
-    @property
-    def may_nest(self) -> bool:
-        return self.nesting < MAX_NESTING and self.steps < _NESTING_STEPS
+    def each(self, values: Iterable[str]) -> Iterator[str]:
+        """The distinct values of a loop. One unknown value stands for those that are too many."""
+        for number, value in enumerate(dict.fromkeys(values)):
+            if number and not self.allows_repeat():
+                yield UNKNOWN
+                return
+            yield value

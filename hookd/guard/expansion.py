@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from hookd.guard.effort import Effort
-from hookd.guard.marks import UNKNOWN, derived_from
+from hookd.guard.marks import SOME, UNKNOWN, derived_from
 from hookd.guard.scope import Scope
 from hookd.shell import Arithmetic, Bare, Parameter, Substitution, Word
 
@@ -16,7 +16,7 @@ _BLANKS = re.compile(r"[ \t\n]+")
 _BRACES = re.compile(r"\{(?:([^{},]*+,[^{}]*+)|(\w++)\.\.(\w++)(?:\.\.\d+)?)\}")
 _MAX_TRIMMED = 256
 # A missing TMPDIR nearly always means that we were not shown it, and a process id is just a number.
-_LIKELY = {"TMPDIR": "/tmp", "$": "1000", "RANDOM": "1000", "?": "0", "#": "1"}
+_LIKELY = {"TMPDIR": "/tmp", "IFS": " ", "$": "1000", "RANDOM": "1000", "?": "0", "#": "1"}
 
 
 class Expander:
@@ -69,6 +69,8 @@ class Expander:
     def _parameter(self, parameter: Parameter, scope: Scope) -> str:
         value = _value_of(parameter, scope)
         operator = parameter.operator
+        if value is not None and not (operator or parameter.operand):
+            return value
         operand = self.text(parameter.operand, scope)
         if operator.endswith(("-", "=")):
             if value is not None and (value or not operator.startswith(":")):
@@ -99,7 +101,7 @@ class Expander:
                 continue
             options = match[1].split(",") if match[1] else [match[2], match[3]]
             self._effort.spend(len(options) * (1 + len(text) // 64))
-            if not self._effort.may_repeat:
+            if not self._effort.allows_repeat():
                 options = [UNKNOWN]
             before, after = text[: match.start()], text[match.end() :]
             pending += [before + option + after for option in reversed(options)]
@@ -130,7 +132,8 @@ def _trim(value: str, operator: str, pattern: str) -> str:
         head, tail = value[:cut], value[cut:]
         trimmed, kept = (head, tail) if operator[0] == "#" else (tail, head)
         if fnmatchcase(trimmed, pattern):
-            return kept
+            # What is left of `*.tar` is some of the names, not all of them.
+            return kept.replace("*", SOME) if trimmed.strip("/") else kept
     return value
 
 

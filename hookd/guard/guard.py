@@ -1,7 +1,8 @@
 """The guard's two questions: may this command run, and may this file be touched?"""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from types import MappingProxyType
 
 from hookd.config.security import SecuritySettings
@@ -23,12 +24,15 @@ _NO_ENVIRONMENT: Mapping[str, str] = MappingProxyType({})
 class Guard:
     """Compiles the settings, raising SettingError for a bad one. Threads may share a Guard."""
 
-    def __init__(self, settings: SecuritySettings, paths: Paths) -> None:
+    def __init__(
+        self, settings: SecuritySettings, paths: Paths, records: Iterable[Path] = ()
+    ) -> None:
+        """`records` are the backups and the journal, where other settings have moved them."""
         self._paths = paths
         self._home = normal(str(paths.home))
         self._projects = Projects(Rulebook(settings), str(paths.settings))
         self._allowance = Allowance(settings.allow, paths)
-        self._own = OwnFiles(paths)
+        self._own = OwnFiles(paths, records)
 
     def judge_command(
         self,

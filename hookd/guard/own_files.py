@@ -2,9 +2,11 @@
 
 import os
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 
 from hookd.guard.marks import EVERY, SOME
-from hookd.guard.places import Places, covers, normal, reaches_into
+from hookd.guard.places import Places, covers, is_glob, normal, reaches_into
 from hookd.guard.verdict import Access
 from hookd.paths import Paths, is_within
 
@@ -15,7 +17,7 @@ _WHOLE_TREE = (Access.DELETE_TREE, Access.CHMOD_TREE, Access.MOVE)
 
 
 class OwnFiles:
-    def __init__(self, paths: Paths) -> None:
+    def __init__(self, paths: Paths, more_records: Iterable[Path] = ()) -> None:
         home = str(paths.home)
         self.socket = normal(str(paths.socket))
         self.audit_key = normal(str(paths.audit_key))
@@ -23,8 +25,8 @@ class OwnFiles:
         self._kiro = _spellings(paths.kiro)
         package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
         folders = (os.path.dirname(sys.executable), f"{home}/.local/bin", "/usr/local/bin")
-        groups: dict[str, tuple[os.PathLike[str] | str, ...]] = {
-            "self.records": (*paths.records, paths.socket),
+        groups: dict[str, tuple[Path | str, ...]] = {
+            "self.records": (*paths.records, *more_records, paths.socket),
             "self.settings": (paths.settings,),
             "self.registration": (*paths.registrations, paths.kiro_settings),
             "self.program": (
@@ -39,6 +41,8 @@ class OwnFiles:
             for member in members
             for spelling in _spellings(member)
         }
+        self._prefixes = tuple(self._rules)
+        self._parents = {own[:cut] or "/" for own in self._rules for cut in _slashes(own)}
 
     def rule_for_change(self, access: Access, path: str, places: Places) -> str:
         """The rule that a change to `path` breaks, or an empty string."""
@@ -46,6 +50,8 @@ class OwnFiles:
             return "self.project-settings"
         # What `find` picks below a folder may be any of its files.
         above = path.partition(f"/{SOME}")[0].partition(f"/{EVERY}")[0]
+        if not (is_glob(path) or path.startswith(self._prefixes) or above in self._parents):
+            return ""
         in_kiro = any(reaches_into(above, kiro) for kiro in self._kiro)
         for own, rule in self._rules.items():
             if reaches_into(path, own):
@@ -66,6 +72,10 @@ def _is_project_work(own: str, path: str, places: Places) -> bool:
     )
 
 
-def _spellings(path: os.PathLike[str] | str) -> list[str]:
+def _slashes(path: str) -> list[int]:
+    return [index for index, character in enumerate(path) if character == "/"]
+
+
+def _spellings(path: Path | str) -> list[str]:
     """A path and where it really is: dotfile managers link settings into place."""
     return list(dict.fromkeys([normal(os.fspath(path)), normal(os.path.realpath(path))]))

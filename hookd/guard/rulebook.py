@@ -37,6 +37,9 @@ class Rulebook:
     def tier(self, rule: Rule) -> Tier:
         return self._tiers.get(rule.id, rule.tier)
 
+    def is_shipped(self, rule: Rule) -> bool:
+        return packs.shipped_rule(rule.id) is not None
+
     def ships_rules_for(self, program: str) -> bool:
         return program in self._packs
 

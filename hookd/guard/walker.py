@@ -4,11 +4,12 @@ Every step returns what it would print, as far as that can be told, because outp
 code and into paths: `echo ... | sh`, `$(mktemp -d)`, `find ... | xargs rm`.
 """
 
+import re
 from collections.abc import Callable
 
 from hookd.guard import programs
 from hookd.guard.call import Call, Context
-from hookd.guard.effort import MAX_NESTING, MAX_STEPS, ExhaustedError
+from hookd.guard.effort import MAX_NESTING, ExhaustedError
 from hookd.guard.expansion import Expander
 from hookd.guard.inspection import Inspection
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
@@ -25,12 +26,15 @@ from hookd.shell import (
     Pipeline,
     Redirect,
     Redirected,
+    Script,
     Sequence,
     Subshell,
     Substitution,
     read,
 )
 
+INTERNAL_ERROR = "hookd failed on one of its commands"
+_ENDING_LENGTH = 2048
 _WRITES = {
     **dict.fromkeys((">", ">|", "&>", ">&", "<>"), Access.WRITE),
     **dict.fromkeys((">>", "&>>"), Access.APPEND),
@@ -45,21 +49,41 @@ class Walker:
         self._expander = Expander(self._substitute, inspection.effort)
         self._context = Context()
         self._uncalled: dict[str, tuple[Node, Scope]] = {}
+        self._traps: list[tuple[str, Scope, Context]] = []
         self._calling: set[str] = set()
 
     def inspect(self, text: str, scope: Scope) -> None:
+        fresh = scope.subshell()
+        if not self._inspect_whole(text, scope):
+            # A huge or runaway script must not hide what comes after it.
+            self._inspect_whole(_ending(text), fresh)
+        if self._effort.cut_short:
+            self._findings.skip("its loops and functions repeat too often to follow")
+        del self._expander  # It refers back to us, and the daemon should not wait for the GC.
+
+    def _inspect_whole(self, text: str, scope: Scope) -> bool:
+        """Returns whether it reached the end."""
+        self._effort.begin(text)
         try:
-            self._follow(text, scope, Context())
-            # The agent's shell may live on, and call them in a later command.
+            script = self._read(text)
+            self._walk(script.body, scope, Context())
+            while self._traps:
+                self.run_script(*self._traps.pop())
+            # The agent's shell may live on, and call these in a later command.
             while self._uncalled:
                 name, (body, defined_in) = self._uncalled.popitem()
                 self._call_function(name, body, None, defined_in, Context())
         except ExhaustedError:
-            self._findings.skip(f"following it takes more than {MAX_STEPS:,} steps")
+            self._findings.skip(f"following it takes more than {self._effort.limit:,} steps")
         except RecursionError:
             self._findings.skip("its scripts nest too deeply")
-        finally:
-            del self._expander  # It refers back to us, and the daemon should not wait for the GC.
+        else:
+            return not script.unread
+        return False
+
+    def run_at_exit(self, text: str, scope: Scope, context: Context) -> None:
+        """Follows a trap last, when the variables that it uses have been set."""
+        self._traps.append((text, scope, context))
 
     def run_script(self, text: str, scope: Scope, context: Context) -> str:
         """Follows shell text that a command would run."""
@@ -67,29 +91,31 @@ class Walker:
             self._findings.report("shell.run-download", "", context.lifted)
             return UNKNOWN
         self._effort.spend(len(text) // 64)
-        return self._nested(lambda: self._follow(text, scope, context))
+        return self.nested(lambda: self._walk(self._read(text).body, scope, context))
 
     def run(self, words: list[str], scope: Scope, context: Context) -> str:
         """Follows a program that another one starts."""
-        return self._nested(lambda: self._start(words, scope, context)) if words else ""
+        return self.nested(lambda: self._start(words, scope, context)) if words else ""
 
     def run_wrapped(self, call: Call, words: list[str]) -> str | None:
         return programs.guess_wrapped(call, words)
 
-    def _nested(self, follow: Callable[[], str]) -> str:
-        if not self._effort.may_nest:
-            self._findings.skip(f"it has too many nested commands (at most {MAX_NESTING} deep)")
+    def nested(self, follow: Callable[[], str | None]) -> str:
+        if self._effort.nesting >= MAX_NESTING:
+            self._findings.skip(f"its commands run one another more than {MAX_NESTING} deep")
             return UNKNOWN
         self._effort.nesting += 1
-        output = follow()
-        self._effort.nesting -= 1
-        return output
+        try:
+            return follow() or ""
+        finally:
+            self._effort.nesting -= 1
 
-    def _follow(self, text: str, scope: Scope, context: Context) -> str:
+    def _read(self, text: str) -> Script:
         script = read(text)
         if script.unread:
             self._findings.skip(script.unread)
-        return self._walk(script.body, scope, context)
+        self._effort.spend(script.pieces // 4)
+        return script
 
     def _walk(self, node: Node, scope: Scope, context: Context) -> str:
         self._effort.spend(1)
@@ -144,18 +170,15 @@ class Walker:
         """Follows the body once for each value, or for each line that `while read` would get."""
         values = self._expander.arguments(loop.values, scope)
         if not loop.variable:
+            self._effort.spend_on(context.stdin)
             values = context.stdin.splitlines()
         outputs = []
-        for value in dict.fromkeys(values or [UNKNOWN]):
-            last = not self._effort.may_repeat
-            value = UNKNOWN if last else value
+        for value in self._effort.each(values or [UNKNOWN]):
             if loop.variable:
                 scope.variables[loop.variable] = [value]
             else:
                 context = Context(value, context.privileged, context.lifted)
             outputs.append(self._walk(loop.body, scope, context))
-            if last:
-                break
         return "".join(outputs)
 
     def _command(self, command: Command, scope: Scope, context: Context) -> str:
@@ -184,7 +207,9 @@ class Walker:
                 value = before + self._expander.arguments(assignment.values, scope)
             else:
                 value = ["".join(before[:1]) + self._expander.text(assignment.values[0], scope)]
-            self._effort.spend(len(value) // 64 + len(scope.exported) // 64)
+            self._effort.spend(
+                (len(value) + len(scope.exported) + sum(map(len, before)) // 64) // 64
+            )
             scope.variables[assignment.name] = value
             if not lasting or "export" in words or "-x" in words:
                 scope.exported |= {assignment.name}
@@ -202,7 +227,12 @@ class Walker:
         if rulebook.knows(program):
             for rule in rulebook.fitting(program, args, context.stdin):
                 self._findings.report(rule, " ".join(words), context.lifted)
-        return programs.follow(Call(program, args, scope, context, self), words[0])
+        try:
+            return programs.follow(Call(program, args, scope, context, self), words[0])
+        except (LookupError, ValueError, OSError) as error:
+            # A bug in following one command must not let the commands after it through.
+            self._findings.skip(f"{INTERNAL_ERROR} ({type(error).__name__})")
+            return UNKNOWN
 
     def _call_function(
         self, name: str, body: Node, args: list[str] | None, scope: Scope, context: Context
@@ -210,11 +240,13 @@ class Walker:
         self._uncalled.pop(name, None)
         if name in self._calling:  # Recursion, or an alias for the program of the same name.
             return self._start([name, *(args or ())], scope, context)
+        if not self._effort.allows_repeat():
+            return UNKNOWN
         outer = scope.variables.pop("@", None)
         if args is not None:
             scope.variables["@"] = args
         self._calling.add(name)
-        output = self._nested(lambda: self._walk(body, scope, context))
+        output = self.nested(lambda: self._walk(body, scope, context))
         self._calling.remove(name)
         scope.variables.pop("@", None)
         if outer is not None:
@@ -263,6 +295,11 @@ class Walker:
                 self._effort.spend(len(kept) // 4096)
                 written[path], output = (kept + output if target != "/dev/null" else ""), ""
         return output
+
+
+def _ending(text: str) -> str:
+    """The last few commands of `text`."""
+    return "\n".join(re.split(r"[;&\n]+", text[-_ENDING_LENGTH:])[1:][-4:])
 
 
 def _forks_itself(body: Node, name: str, *, forked: bool = False) -> bool:

@@ -38,7 +38,7 @@ _OPERATOR = re.compile(rf"{_GAP}(&&|\|\||\|&?|&|;(?![;&])|)")
 # The fast path: a run of words with nothing to unquote or expand.
 _PLAIN_WORDS = re.compile(r"(?:[-\w./:=,+@%^]++(?:[ \t]++|(?![^\n|&;)]))){1,1000}+", re.ASCII)
 _REDIRECT = re.compile(rf"(\d*+|\{{\w++\}})(<<<|<<-?|&>>?|>>|>\||[<>]&|<>|[<>](?!\()){_BLANK}")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\s$`]*+\])?(\+?)=", re.ASCII)
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\s$`]{0,200}+\])?(\+?)=", re.ASCII)
 _DELIMITER = re.compile(r"""(?:[^ \t\n|&;()<>'"\\]++|'[^']*+'|"[^"]*+"|\\.)*+""", re.DOTALL)
 _DELIMITER_QUOTES = re.compile(r"""\$?'([^']*)'|"([^"]*)"|\\(.)""", re.DOTALL)
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
@@ -62,7 +62,7 @@ def read(text: str) -> Script:
         body = _read_flat(text)
     if budget.pieces < 0:
         unread = f"it has more than {MAX_PIECES:,} words and operators"
-    return Script(body, unread)
+    return Script(body, MAX_PIECES - budget.pieces, unread)
 
 
 def _read_flat(text: str) -> Node:

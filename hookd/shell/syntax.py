@@ -126,6 +126,8 @@ class Script(Struct):
     """What was read. `unread` names the limit that cut the reading short, if one did."""
 
     body: Node
+    pieces: int
+    """How many words and operators were read: a measure of the work."""
     unread: str = ""
 
 

@@ -38,7 +38,7 @@ class Effect(Enum):
 _CALLS = {
     Language.PYTHON: {
         Effect.RUN: """system popen Popen getoutput getstatusoutput check_call check_output
-            subprocess.run subprocess.call sp.run sp.call .run .call execv execvp execl execlp
+            subprocess.run subprocess.call .run .call execv execvp execl execlp
             pty.spawn create_subprocess_shell create_subprocess_exec""",
         Effect.EVALUATE: ".exec .eval",
         Effect.DELETE_TREE: "rmtree remove_tree",
@@ -98,7 +98,7 @@ _CALLS = {
     Language.AWK: {Effect.RUN: "system"},
     Language.APPLESCRIPT: {Effect.RUN: "script"},
 }
-_QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
+_QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?"""
 _MULTILINE = r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?"""
 _BACKQUOTED = r"`(?:[^`\\]++|\\.)*+`?"
 _TRIPLE = r"""'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?|\"\"\"(?:[^"\\]++|\\.|"(?!""))*+(?:\"\"\")?"""
@@ -110,8 +110,16 @@ _STRINGS = {
     Language.RUBY: f"{_MULTILINE}|{_BACKQUOTED}|%[xqQw]{_DELIMITED}",
     Language.PHP: f"{_MULTILINE}|{_BACKQUOTED}",
 }
+# Syntax that runs a command or writes a file without a call.
+_SHELL_SIGNS = {
+    Language.JAVASCRIPT: ("$`",),
+    Language.PERL: ("`", "qx"),
+    Language.RUBY: ("`", "%x"),
+    Language.PHP: ("`",),
+    Language.AWK: ("|", ">"),
+}
 _SLASH_COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+"
-_HASH_COMMENT = r"(?<![^\s;)])#[^\n]*+"
+_HASH_COMMENT = r"#(?<![$\\]#)[^\n]*+"
 
 
 class Grammar(Struct):
@@ -119,30 +127,28 @@ class Grammar(Struct):
     """A key with a leading dot is a function that is not called on anything."""
     triggers: tuple[str, ...]
     """Code that holds none of these words needs no scan."""
-    landmarks: re.Pattern[str]
-    """Comments, strings, calls and assignments, in order."""
+    literals: re.Pattern[str]
+    """Comments and strings."""
+    call_names: re.Pattern[str]
     tokens: re.Pattern[str]
 
 
 @cache
 def grammar(language: Language) -> Grammar:
     calls = {name: effect for effect, text in _CALLS[language].items() for name in text.split()}
-    last_names = sorted({name.rpartition(".")[2] for name in calls}, reverse=True)
+    last_names = sorted({name.rpartition(".")[2] for name in calls})
     string = _STRINGS.get(language, _QUOTED)
     comment = _SLASH_COMMENT if language is Language.JAVASCRIPT else _HASH_COMMENT
     bracket = r"[ \t]*+\(" if language in (Language.PYTHON, Language.JAVASCRIPT) else r"\b"
-    landmarks = (
-        rf"{comment}|(?P<string>{string})"
-        rf"|\b(?:(?P<call>{'|'.join(last_names)})(?={bracket})|(?P<variable>\w++)[ \t]*+=(?![=~>]))"
-    )
     tokens = (
         rf"[ \t]*+(?:(?P<prefix>[rbfRBF]{{0,2}})(?P<string>{string})"
         r"|(?P<name>[$@]?\w++)|(?P<sign>::|=>|.))"
     )
-    shell_quotes = () if language in (Language.PYTHON, Language.JAVASCRIPT) else ("`", "qx", "%x")
     return Grammar(
         calls,
-        (*last_names, *shell_quotes, *(("|", ">") if language is Language.AWK else ())),
-        re.compile(landmarks, re.DOTALL),
+        (*last_names, *_SHELL_SIGNS.get(language, ())),
+        re.compile(f"{comment}|{string}", re.DOTALL),
+        # With no \b in front, the search can skip to the names' first letters.
+        re.compile(f"(?:{'|'.join(last_names)})(?={bracket})"),
         re.compile(tokens, re.DOTALL),
     )

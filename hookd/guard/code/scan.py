@@ -1,6 +1,7 @@
 """Walks through a program's calls in order, and judges those that have an effect."""
 
 import re
+from functools import cached_property
 
 from hookd.guard.call import Call
 from hookd.guard.code.languages import Effect, Language, grammar
@@ -22,6 +23,14 @@ _FORK_BOMB = (
     r"\bfork(?:\(\))? +while +(?:fork|1|true)\b|\bloop *\{ *fork\b"
     r"|\bwhile[ (]+(?:True|true|1)[ ):{]+\s{0,20}(?:os\.|pcntl_)?fork\(?\)?[ ;}]*$"
 )
+_PREDEFINED = {
+    **dict.fromkeys(("true", "True", "TRUE"), "true"),
+    **dict.fromkeys(("__dirname", "__dir__"), "."),
+    "__file__": "./script",
+}
+_BINDING = re.compile(r" ?=(?![=~>])| (?:in|of) (?=[\[(])")
+_MAX_LOOKUP_DEPTH = 6
+_ALIAS = r"\b(subprocess|os|shutil) as (\w++)"
 _SCRATCH_WORK = ("temp", "tmp", "Temp", "__pycache__")
 
 
@@ -40,21 +49,46 @@ class _Scan:
         self._language = language
         self._code = code
         self._effort = call.inspection.effort
-        # Where each variable's latest value is written. Few are ever needed, so they wait.
-        self._assigned: dict[str, int] = {}
-        self._evaluating: set[str] = set()
+        # The code with its strings and comments blanked out, so that they are not taken for code.
+        self._bare = ""
+        self._position = 0
+        self._misses = 0
+        self._lookups = 0
         self._makes_scratch = any(word in code for word in _SCRATCH_WORK)
+
+    @cached_property
+    def _modules(self) -> dict[str, str]:
+        """The modules behind `import subprocess as sp` and the like."""
+        return {alias: module for module, alias in re.findall(_ALIAS, self._bare)}
 
     def run(self) -> None:
         self._effort.spend(len(self._code) // 128)
-        for landmark in grammar(self._language).landmarks.finditer(self._code):
-            match landmark.lastgroup:
-                case "variable":
-                    self._assigned[landmark["variable"]] = landmark.end()
-                case "call":
-                    self._on_call(landmark)
-                case "string" if self._language is not Language.PYTHON:
-                    self._on_string(landmark)
+        syntax = grammar(self._language)
+        self._bare = syntax.literals.sub(lambda found: " " * len(found[0]), self._code)
+        if self._language is not Language.PYTHON:
+            for literal in syntax.literals.finditer(self._code):
+                self._on_literal(literal)
+        for name in syntax.call_names.finditer(self._bare):
+            self._position = name.start()
+            if self._starts_a_name(self._position):
+                self._on_call(name)
+
+    def _starts_a_name(self, position: int) -> bool:
+        before = self._bare[position - 1 : position]
+        return not (before.isalnum() or before == "_")
+
+    def _latest_value(self, name: str) -> int | None:
+        """Where the value starts that `name` was last given before the current call."""
+        end = self._position
+        self._effort.spend(end // 8192)
+        while name and (start := self._bare.rfind(name, 0, end)) >= 0:
+            binding = _BINDING.match(self._bare, start + len(name))
+            if binding and self._starts_a_name(start):
+                return binding.end()
+            end = start
+            self._misses += 1
+            self._effort.spend(self._misses % 32 == 0)
+        return None
 
     def _evaluator(self, position: int, code: str | None = None) -> Evaluator:
         code = self._code if code is None else code
@@ -65,26 +99,30 @@ class _Scan:
 
     def _variable(self, name: str) -> Value:
         name = name.lstrip("$@")
-        if name in ("true", "True", "TRUE"):
-            return ["true"]
-        if name not in self._assigned or name in self._evaluating or len(self._evaluating) > 6:
+        if name in _PREDEFINED:
+            return [_PREDEFINED[name]]
+        start = self._latest_value(name) if self._lookups < _MAX_LOOKUP_DEPTH else None
+        if start is None:
             return [UNKNOWN]
-        self._evaluating.add(name)
-        evaluator = self._evaluator(self._assigned[name])
+        # The value sees the variables as they were before it, as in `p = p / "x"`.
+        position, self._position = self._position, max(start - len(name) - 2, 0)
+        self._lookups += 1
+        evaluator = self._evaluator(start)
         value = evaluator.expression()
-        self._evaluating.remove(name)
-        self._spend(evaluator, self._assigned[name])
+        self._lookups -= 1
+        self._position = position
+        self._spend(evaluator, start)
         return value
 
     def _spend(self, evaluator: Evaluator, start: int) -> None:
         self._effort.spend(1 + evaluator.tokens_read // 4 + (evaluator.position - start) // 256)
 
-    def _on_string(self, landmark: re.Match[str]) -> None:
+    def _on_literal(self, found: re.Match[str]) -> None:
         """Backquotes run their text, and so does awk when a string stands by a pipe."""
-        literal = landmark[0]
-        before = self._code[max(landmark.start() - 8, 0) : landmark.start()].rstrip()
-        if self._language is Language.AWK:
-            after = self._code[landmark.end() : landmark.end() + 16].lstrip()
+        literal = found[0]
+        before = self._code[max(found.start() - 8, 0) : found.start()].rstrip()
+        if self._language is Language.AWK and literal.startswith('"'):
+            after = self._code[found.end() : found.end() + 16].lstrip()
             if before.endswith(">"):
                 access = Access.APPEND if before.endswith(">>") else Access.WRITE
                 self._call.touch(access, [unquote(literal)])
@@ -97,18 +135,20 @@ class _Scan:
         ):
             self._call.run_script(re.sub(r"#\{[^{}]*+\}", UNKNOWN, unquote(literal)))
 
-    def _on_call(self, landmark: re.Match[str]) -> None:
-        name, start = landmark["call"], landmark.start()
+    def _on_call(self, found: re.Match[str]) -> None:
+        name, start = found[0], found.start()
         before = self._code[max(start - 40, 0) : start]
         access = _OWNER.search(before) if before.endswith((".", ":")) else None
         owner = access[1] if access else ""
-        if owner == ")" and (imported := re.search(r"['\"](\w+)['\"]\)\.$", before)):
-            owner = imported[1] if "import" in before else owner
+        if owner == ")" and (imported := re.search(r"__import__\(.(\w+).\)\.$", before)):
+            owner = imported[1]
+        if owner and f" as {owner}" in self._bare[:4096]:
+            owner = self._modules.get(owner, owner)
         calls = grammar(self._language).calls
         effect = calls.get(f"{owner}.{name}") or calls.get(name)
         if effect is None or before.endswith(("def ", "function ", "sub ")):
             return
-        evaluator = self._evaluator(landmark.end())
+        evaluator = self._evaluator(found.end())
         arguments = evaluator.call_arguments()
         self._spend(evaluator, start)
         if self._language is Language.PYTHON and name in _PATH_METHODS and owner not in _MODULES:
@@ -135,10 +175,8 @@ class _Scan:
         match effect:
             case Effect.RUN:
                 self._run(arguments, "".join(keywords.get("cwd", ())))
-            case Effect.EVALUATE if self._effort.may_nest:
-                self._effort.nesting += 1
-                inspect_code(call, self._language, first[0])
-                self._effort.nesting -= 1
+            case Effect.EVALUATE:
+                call.walker.nested(lambda: inspect_code(call, self._language, first[0]))
             case Effect.DELETE if keywords.get("recursive") != ["true"]:
                 several = self._language is Language.PERL
                 call.touch(Access.DELETE, _flat(arguments) if several else first)
@@ -164,8 +202,8 @@ class _Scan:
             words = words[1:]
         if words[0].startswith(UNKNOWN):
             return
-        if len(words) == 1 or (len(first) == 1 and " " in first[0]):
-            call.run_script(first[0])
+        if len(words) == 1 or " " in first[0]:
+            call.run_script("\n".join(first))
         else:
             call.run(words)
 

@@ -27,7 +27,8 @@ _CONSTANTS = {
     **dict.fromkeys(("gettempdir", "tmpdir"), "/tmp"),
     **dict.fromkeys(("mkdtemp", "mkdtempSync", "mktmpdir", "tempdir", "mktemp"), "/tmp/tmp.X"),
 }
-_ENVIRONMENT = names("environ env ENV $ENV getenv")
+_ENVIRONMENT = names("environ env ENV getenv")
+_PERL_KEY = re.compile(r"""\{['"]?(\w++)['"]?\}""")
 _SLOT = r"\$ENV\{(\w++)\}|[$#]?\{([^{}]{0,200}+)\}|(\$\w++)"
 _ENDS_A_STATEMENT = names("or and if unless for do then while")
 
@@ -141,7 +142,10 @@ class Evaluator:
 
     def _member(self, receiver: Value, owner: str, name: str, depth: int) -> Value:
         """The value of `owner.name` or `owner.name(...)`, where `receiver` is that of `owner`."""
-        opener = self._accept("(", "[", "{") if name in _ENVIRONMENT else self._accept("(")
+        if name == "$ENV" and (slot := _PERL_KEY.match(self._code, self.position)):
+            self.position = slot.end()
+            return [self._environment(slot[1])]
+        opener = self._accept("(", "[") if name in _ENVIRONMENT else self._accept("(")
         arguments = self._list(_CLOSERS[opener], depth) if opener else []
         texts = ["".join(each) for each in arguments]
         known = receiver if receiver != [UNKNOWN] else []
@@ -150,7 +154,7 @@ class Evaluator:
         if name in _CONSTANTS and (opener or owner):
             return [_CONSTANTS[name]]
         if not owner and not opener and not known:
-            return [name] if name.isupper() and name != "HOME" and depth > 1 else self._lookup(name)
+            return self._lookup(name)
         if name == "join" and known and len(arguments) == 1 and len(arguments[0]) > 1:
             return [known[0].join(arguments[0])[:_MAX_LENGTH]]
         if name in _JOINS and (known or texts):
@@ -164,7 +168,7 @@ class Evaluator:
         if name == "format" and known:
             return [known[0].replace("{}", texts[0] if texts else UNKNOWN, 1)]
         if name in ("parent", "dirname") and UNKNOWN not in (path := "".join(known or texts)):
-            return [f"{path}/.." if path else UNKNOWN]
+            return [os.path.normpath(f"{path}/..") if path else UNKNOWN]
         return [UNKNOWN]
 
     def _string(self, literal: str, prefix: str) -> Value:

@@ -5,7 +5,7 @@ rules:
     program: [aws, awslocal]
     subcommand:
       - '* delete|delete-*|batch-delete-*|admin-delete-*|terminate-*|deregister-*|purge-*'
-      - '* schedule-key-deletion|disable-key|close-account|leave-organization|release-address'
+      - '* remove-account-from-organization|schedule-key-deletion|disable-key|close-account|leave-organization|release-address'
       - s3 rb
     unless_matches: (?:^| )help$|\bdelete-(?:message|tags)\b|--generate-cli-skeleton
     reason: This deletes a cloud resource, and usually its data.
@@ -13,17 +13,27 @@ rules:
     examples:
       match: [aws ec2 terminate-instances --instance-ids i-1, aws --profile prod s3 rb s3://shop]
       no_match: [aws ec2 describe-instances, aws rds delete-db-instance help, aws s3 ls delete-me]
+  - id: cloud.mirror-bucket
+    tier: confirm
+    program: [aws, awslocal, gsutil, gcloud, s3cmd, s5cmd, mc, azcopy, b2]
+    subcommand: [s3|storage sync|rsync, sync|rsync|mirror]
+    matches: '(?:^| )(?:--delete\S*|--remove|-[a-z]?d[a-z]?)(?: |=|$)'
+    unless_flags: -n
+    reason: This deletes whatever the destination has and the source lacks.
+    safer: Try it as a dry run, and turn versioning on.
+    examples:
+      match: [aws s3 sync . s3://shop --delete, gsutil rsync -d -r . gs://shop]
+      no_match: [aws s3 sync . s3://shop, gsutil rsync -r . gs://shop]
   - id: cloud.empty-bucket
     tier: confirm
     program: [aws, awslocal, gsutil, gcloud, s3cmd, s5cmd, mc, azcopy, b2]
-    subcommand: [s3|storage rm|sync|rsync, rm|del|remove|sync|rsync|mirror]
-    matches: '(?:^| )(?:--recursive|-[a-z]?[rR][a-z]?(?= .*://)(?<!rsync -r)|--delete\S*|--remove|-d)(?: |=|$)|\brm .*\*'
-    unless_flags: -n
+    subcommand: [s3|storage rm, rm|del|remove]
+    matches: '(?:^| )(?:--recursive|-[a-z]?[rR][a-z]?)(?: |=|$)|\*'
     reason: This deletes objects from a bucket in bulk.
-    safer: Try it as a dry run, and turn versioning on.
+    safer: List them first, and turn versioning on.
     examples:
-      match: [aws s3 rm s3://shop --recursive, aws s3 sync . s3://shop --delete, gsutil -m rm -r gs://shop]
-      no_match: [aws s3 sync . s3://shop, aws s3 rm s3://shop/one.txt, gsutil rsync -r . gs://shop]
+      match: [aws s3 rm s3://shop --recursive, gsutil -m rm -r gs://shop]
+      no_match: [aws s3 rm s3://shop/one.txt]
   - id: cloud.delete-bucket
     tier: confirm
     program: [gsutil, s3cmd, s5cmd, mc, rclone, bq, b2]
@@ -55,7 +65,8 @@ rules:
   - id: cloud.delete
     tier: confirm
     program: [gcloud, az, doctl, hcloud, linode-cli, oci, ibmcloud, scw, openstack, civo,
-      vultr-cli, databricks]
+      vultr-cli, databricks, stripe, algolia, auth0, cloudflared, confluent, circleci, sentry-cli,
+      ldcli, upstash, exo, yc]
     subcommand: '** delete|delete-*|*-delete|destroy|purge|terminate|rm'
     unless_matches: '^(?:config|components|extension|context|auth|storage rm)\b'
     reason: This deletes a cloud resource, and usually its data.
@@ -65,13 +76,13 @@ rules:
       no_match: [gcloud compute instances list, gcloud config configurations delete old]
   - id: cloud.api-delete
     tier: confirm
-    program: [curl, http, xh]
-    matches: '(?s)^(?=.*(?:\bDELETE\b|XDELETE|\b\w+Delete *\())(?=.*(?:googleapis\.com|amazonaws\.com|management\.azure\.com|gitlab\.com/api|railway\.(?:app|com)|api\.(?:github|cloudflare|digitalocean|heroku|vercel|netlify|supabase|render|stripe|linode|hetzner)\.))'
+    program: [curl, wget, http, xh]
+    matches: '(?s)^(?=.*(?:(?:-X ?|--request[ =]|--method[ =]|^)(?i:DELETE)\b|\wDelete ?\())(?=.*https://(?!localhost|127\.|[\w.-]{0,80}(?:example\.\w+|\.test|\.local|httpbin\.org)\b))'
     reason: This deletes a hosted resource through its provider's API.
     safer: Fetch the resource first, and let the user delete it.
     examples:
       match: [curl -X DELETE https://api.github.com/repos/acme/shop]
-      no_match: [curl https://api.github.com/repos/acme/shop]
+      no_match: [curl https://api.github.com/repos/acme/shop, curl -X DELETE https://localhost/a/1]
   - id: cloud.delete-backups
     tier: confirm
     program: [restic, borg, kopia]

@@ -32,13 +32,13 @@ rules:
     tier: confirm
     program: [docker, podman]
     subcommand: [rm, container rm]
-    matches: '(?:^| )(?:\ufdd0|--all|-f?af?)(?: |$)'
+    matches: '(?:^| )(?:\ufdd2|--all|-f?af?)(?: |$)'
     flags: -f|--force|-v|--volumes
-    reason: This removes a computed list of containers, running ones included.
+    reason: This removes every container on the machine, running ones included.
     safer: Remove the containers that you started, by name.
     examples:
       match: [docker rm -f $(docker ps -aq)]
-      no_match: [docker rm -f web]
+      no_match: [docker rm -f web, docker rm -f $(docker ps -qf name=test)]
   - id: container.delete-stack
     tier: confirm
     program: docker

@@ -51,7 +51,7 @@ rules:
   - id: database.mongo
     tier: confirm
     program: [mongo, mongosh]
-    matches: '\.(?:dropDatabase|drop|dropAllUsers|dropUser)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]|\bdropDatabase\W*:'
+    matches: '\.(?:dropDatabase|drop|dropAllUsers|dropUser)\s*\(|\.(?:deleteMany|remove)\s*+\(\s*+(?:\{\s*+\}\s*+)?[,)]|\bdropDatabase\W*:'
     reason: This drops or empties a database or a collection.
     safer: Run mongodump first, or delete with a filter.
     examples:
@@ -73,10 +73,10 @@ rules:
     subcommand:
       - '** db:drop*|db:reset|db:purge*|db:wipe|db:truncate_all|db:schema:load|db:migrate:reset'
       - '** db:migrate:undo:all|migrate:fresh|migrate:reset|migrate:refresh|schema:drop'
-      - flush|reset_db|clean|drop|reset|dropAll|drop-all|ecto.drop|ecto.reset|sql-drop|sql:drop
+      - flush|reset_db|drop|reset|dropAll|drop-all|ecto.drop|ecto.reset|sql-drop|sql:drop
       - doctrine:database:drop|doctrine:schema:drop
       - migrate|db reset|drop|clean
-    unless_matches: ^clean$(?#rake's and mix's own)|^clean (?!-)|RAILS_ENV=test|--env[ =]test
+    unless_matches: RAILS_ENV=test|--env[ =]test
     reason: This drops or empties the application's database.
     safer: Run only the pending migrations, or dump the database first.
     examples:
@@ -85,7 +85,7 @@ rules:
   - id: database.migrate-to-nothing
     tier: confirm
     program: [alembic, flyway, prisma, manage.py, knex, dotnet, flask]
-    matches: '\bdowngrade base\b|^clean$|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database drop'
+    matches: '\bdowngrade base\b|(?:^| )clean$|^clean -|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database drop'
     reason: This undoes every migration, which drops the tables.
     safer: Go back one migration at a time.
     examples:

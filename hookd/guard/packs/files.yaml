@@ -49,6 +49,15 @@ rules:
     examples:
       match: [find src -type f -delete, find src -delete -name '*.o']
       no_match: [find . -name '*.o' -delete, find /tmp/work -delete]
+  - id: files.windows-delete
+    tier: confirm
+    program: [remove-item, rd, rmdir, del]
+    matches: (?i)(?:^| )(?:-r|-recurse|/s)(?:/q| |$)
+    reason: This deletes a folder tree, with a path that hookd does not resolve.
+    safer: Use rm, so that the path can be checked.
+    examples:
+      match: [pwsh -c 'Remove-Item -Recurse ~', 'cmd.exe /c rd /s /q D:']
+      no_match: [rmdir build]
   - id: files.shred
     tier: confirm
     program: [shred, srm, wipe]

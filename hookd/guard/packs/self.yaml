@@ -52,7 +52,8 @@ rules:
   - id: self.default-agent
     tier: block
     program: [kiro-cli, kiro, q]
-    matches: '\bagent\b.*\bset-default\b|\bagent\b.*\b(?:delete|edit)\b.*\bhookd\b|\bsettings\b.*(?:\bchat\.defaultAgent +[^\s-]|-d(?:elete)? +chat\.defaultAgent|chat\.defaultAgent +--?d)'
+    subcommand: agent|settings
+    matches: '\bset-default\b|\b(?:delete|edit) (?:\S+ )?hookd\b|\bchat\.defaultAgent +(?:[^\s-]|--?d)|-d(?:elete)? chat\.defaultAgent'
     unless_matches: '(?:set-default|defaultAgent) +(?:--name[ =]|-n )?hookd$'
     reason: Kiro's other agents do not call hookd.
     safer: Ask the user to run it in their own terminal.

@@ -2,7 +2,7 @@
 
 import re
 
-from hookd.guard.arguments import names
+from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handler
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs import (
@@ -20,6 +20,7 @@ from hookd.guard.programs import (
     wrappers,
 )
 from hookd.guard.programs.naming import name_of
+from hookd.guard.verdict import Access
 
 _HANDLERS: dict[str, Handler] = {
     **builtins.HANDLERS,
@@ -41,7 +42,7 @@ _INERT = names("""
     whatis apropos tldr help type whereis hash history locate mkdir rmdir logger say banner figlet
     cowsay notify-send print date uname id groups ps top make just cmake ninja pytest py.test tox
     gcc g++ cc clang rustc javac useradd usermod adduser gpasswd addgroup getent lsblk md5sum
-    sha1sum sha256sum shasum cksum code vi vim nvim nano emacs open xdg-open explain shellcheck
+    sha1sum sha256sum shasum cksum code open xdg-open explain shellcheck
     apt apt-get apt-cache apk dnf yum pacman zypper dpkg rpm gem go ssh-add claude codex gemini
 """)
 _RECURSIVE_FORCE = re.compile(r"-(?:[rR]f|f[rR])v?")
@@ -57,8 +58,10 @@ def follow(call: Call, spelling: str) -> str:
         output = handler(call)
     elif UNKNOWN in call.program:
         _follow_computed(call)
-    elif call.program not in _INERT and not call.inspection.rulebook.ships_rules_for(call.program):
-        output = guess_wrapped(call, call.args)
+    elif call.program not in _INERT:
+        _read_hidden_operands(call)
+        if not call.inspection.rulebook.ships_rules_for(call.program):
+            output = guess_wrapped(call, call.args)
     return call.unknown_output() if output is None else output
 
 
@@ -70,6 +73,8 @@ def guess_wrapped(call: Call, words: list[str]) -> str | None:
         if word.startswith("-") or " " in word or ("/" in word and "bin/" not in word):
             continue
         name = name_of(word)
+        if name == "exec" or (name in builtins.HANDLERS and name not in _INERT):
+            continue  # Only a shell has these.
         if name in _INERT or name in text.PRINTERS:
             if index and words[index - 1].startswith("-") and words[index - 1] != "--":
                 continue  # It may be that option's value.
@@ -81,6 +86,15 @@ def guess_wrapped(call: Call, words: list[str]) -> str | None:
             if (settled and name in _HANDLERS) or guesses == _MAX_GUESSES:
                 break
     return output
+
+
+def _read_hidden_operands(call: Call) -> None:
+    """A program that is given a key as an operand reads it. After an option, it only uses it."""
+    if any("/." in word for word in call.args):
+        arguments = Arguments(call.args)
+        operands = enumerate(arguments.operands)
+        plain = [word for index, word in operands if index not in arguments.maybe_values]
+        call.touch(Access.READ, [word for word in plain if "/." in word])
 
 
 def _follow_computed(call: Call) -> None:

@@ -93,7 +93,7 @@ def _source(call: Call) -> str:
 def _trap(call: Call) -> str:
     operands = Arguments(call.args, in_order=True).operands
     if len(operands) > 1:
-        call.walker.run_script(operands[0], call.scope.subshell(), call.context)
+        call.walker.run_at_exit(operands[0], call.scope, call.context)
     return ""
 
 

@@ -5,7 +5,7 @@ import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
-from hookd.guard.marks import SOME, UNKNOWN
+from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.guard.verdict import Access
 
 _COPY_VALUED = names("-t --target-directory -S --suffix")
@@ -61,6 +61,8 @@ def _copy(call: Call) -> str:
         return ""
     if call.program == "mv":
         call.touch(Access.DELETE_TREE if target == "/dev/null" else Access.MOVE, sources)
+        if target == "/dev/null":
+            call.report("files.system")
     elif call.program != "ln":
         call.touch(Access.READ, sources)
     keeps = arguments.has("-n", "--no-clobber")
@@ -135,7 +137,12 @@ def _tee(call: Call) -> str:
 
 
 def _truncate(call: Call) -> None:
-    call.touch(Access.WRITE, Arguments(call.args, names("-s --size -r --reference")).operands)
+    arguments = Arguments(call.args, names("-s --size -r --reference"))
+    call.touch(Access.WRITE, arguments.operands)
+    if arguments.value("-s", "--size") == "0":  # Emptying every file is as bad as deleting them.
+        call.touch(
+            Access.DELETE, [each for each in arguments.operands if each.endswith(("*", EVERY))]
+        )
 
 
 def _touch(call: Call) -> str:
@@ -146,6 +153,17 @@ def _touch(call: Call) -> str:
 def _edit(call: Call) -> None:
     """Editors that scripts drive, and `patch`."""
     call.touch(Access.WRITE, Arguments(call.args, names("-c -i -p -d")).operands)
+
+
+def _open_in_editor(call: Call) -> None:
+    files = Arguments(call.args, names("-c --cmd -u --eval")).operands
+    call.touch(Access.READ, files)
+    call.touch(Access.APPEND, files)
+
+
+def _unzip(call: Call) -> None:
+    if folder := Arguments(call.args, ("-d",)).value("-d"):
+        call.touch(Access.APPEND, [f"{folder}/{SOME}"])
 
 
 def _tar(call: Call) -> None:
@@ -191,6 +209,8 @@ HANDLERS: Handlers = handlers(
         "truncate": _truncate,
         "touch": _touch,
         "ed ex patch": _edit,
+        "vi vim nvim nano emacs": _open_in_editor,
+        "unzip": _unzip,
         "tar gtar bsdtar": _tar,
         "gzip bzip2 xz": _compress,
         "ssh-keygen": _ssh_keygen,

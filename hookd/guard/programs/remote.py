@@ -2,6 +2,7 @@
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.marks import EVERY
 from hookd.guard.programs.naming import name_of
 from hookd.guard.programs.shells import run_stdin, run_words
 
@@ -32,6 +33,8 @@ def _docker(call: Call) -> str | None:
     words = Arguments(call.args, _DOCKER_VALUED, in_order=True).operands
     if words[:1] in (["compose"], ["container"]):
         words = Arguments(words[1:], _DOCKER_VALUED, in_order=True).operands
+    if words[:1] in (["ps"], ["ls"]) and not Arguments(words).has("-f", "--filter"):
+        return f"{EVERY}\n"
     if words[:1] not in (["exec"], ["run"]):
         return None
     valued = _EXEC_VALUED if words[0] == "exec" else _RUN_VALUED

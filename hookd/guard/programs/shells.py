@@ -35,7 +35,9 @@ def _shell(call: Call) -> str | None:
     if command := arguments.value("--command"):
         return call.run_script(command)
     if arguments.has("-c"):
-        return call.run_script(operands[0], operands[2:]) if operands else ""
+        return (
+            call.run_script(operands[0], operands[2:], "".join(operands[1:2])) if operands else ""
+        )
     if arguments.has("-s") or not operands:
         return run_stdin(call, operands)
     script = call.content(operands[0])
@@ -77,9 +79,28 @@ def run_words(call: Call, words: list[str]) -> str:
     return call.run_script(" ".join(words))
 
 
+def _windows_shell(call: Call) -> str | None:
+    """PowerShell, and cmd.exe under WSL. Their simple commands read much like a POSIX shell's."""
+    for index, word in enumerate(call.args):
+        if word.lower() in ("-c", "-command", "/c", "//c"):
+            return call.run_script(" ".join(call.args[index + 1 :]).replace("\\", "/"))
+    return None
+
+
 def _each_operand(call: Call) -> None:
     for operand in Arguments(call.args).operands:
         call.run_script(operand)
+
+
+def _crontab(call: Call) -> None:
+    """A new table replaces the old one, so one that is wholly known has dropped every other job."""
+    arguments = Arguments(call.args, ("-u",))
+    if arguments.options.keys() - {"-u"}:
+        return
+    file = (arguments.operands or ["-"])[0]
+    table = "" if file == "/dev/null" else call.content(file)
+    if table is not None and UNKNOWN not in table:
+        call.report("system.crontab-remove")
 
 
 def _tmux(call: Call) -> None:
@@ -102,10 +123,12 @@ def _screen(call: Call) -> None:
 HANDLERS: Handlers = handlers(
     {
         "sh bash zsh dash ksh mksh ash fish csh tcsh yash rbash": _shell,
+        "pwsh powershell cmd": _windows_shell,
         "su runuser": _su,
         "script nix-shell sg": _command_option,
         "watch": _watch,
         "at batch": run_stdin,
+        "crontab": _crontab,
         "hyperfine concurrently": _each_operand,
         "tmux": _tmux,
         "screen": _screen,

@@ -68,6 +68,12 @@ def _cat(call: Call) -> str:
     return _input(call, Arguments(call.args).operands)
 
 
+def _sort(call: Call) -> str:
+    arguments = Arguments(call.args, ("-o", "--output", "-k", "-t"))
+    call.touch(Access.WRITE, arguments.values("-o", "--output"))
+    return _input(call, arguments.operands)
+
+
 def _some_of(text: str) -> str:
     """Some lines of `text`. Part of a listing is no longer the whole folder."""
     return text.replace(EVERY, SOME).replace("*\n", f"{SOME}\n")
@@ -199,7 +205,8 @@ HANDLERS: Handlers = handlers(
     {
         "echo": _echo,
         "printf": _printf,
-        "cat bat tac less more sort uniq pv": _cat,
+        "cat bat tac less more uniq pv": _cat,
+        "sort": _sort,
         "head tail": _head,
         "nl strings od hexdump zcat diff cmp comm paste fold column base32 zip 7z": _reader(),
         "cut": _reader("-d -f -c -b"),

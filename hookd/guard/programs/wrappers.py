@@ -80,16 +80,6 @@ def _flock(call: Call) -> str:
     return call.run(words)
 
 
-def _run_for_each(call: Call, items: list[str], commands: Handler) -> str:
-    outputs = []
-    for item in dict.fromkeys(items):
-        last = not call.inspection.effort.may_repeat
-        outputs.append(commands(call.reading(UNKNOWN if last else item)) or "")
-        if last:
-            break
-    return "".join(outputs)
-
-
 def _xargs(call: Call) -> str:
     arguments = Arguments(call.args, _XARGS_VALUED, in_order=True)
     words = arguments.operands or ["echo"]
@@ -99,10 +89,9 @@ def _xargs(call: Call) -> str:
     if not arguments.has("-I", "-J", "-i", "--replace"):
         return call.reading("").run([*words, *(item.strip("'\"") for item in text.split())])
     slot = arguments.value("-I", "-J", "--replace") or "{}"
-    return _run_for_each(
-        call,
-        text.splitlines(),
-        lambda each: each.reading("").run([fill(call, word, slot, each.stdin) for word in words]),
+    return "".join(
+        call.reading("").run([fill(call, word, slot, item) for word in words])
+        for item in call.inspection.effort.each(text.splitlines())
     )
 
 
@@ -120,12 +109,9 @@ def _parallel(call: Call) -> str:
     command = [_PLACEHOLDER.sub("{}", word) for word in command]
     if not any("{}" in word for word in command):
         command.append("{}")
-    return _run_for_each(
-        call,
-        items,
-        lambda each: run_words(
-            each.reading(""), [fill(call, word, "{}", each.stdin) for word in command]
-        ),
+    return "".join(
+        run_words(call.reading(""), [fill(call, word, "{}", item) for word in command])
+        for item in call.inspection.effort.each(items)
     )
 
 

@@ -1,0 +1,115 @@
+"""The guard's speed and weight, in process: `python -m tests.bench.guard`."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from hookd.config.security import Rule, SecuritySettings
+from hookd.events import Tier
+from hookd.guard import Guard
+from hookd.paths import Paths
+
+TYPICAL = [
+    "ls -la src",
+    "git status",
+    "npm test",
+    "cat README.md",
+    "git commit -m 'Fix the cart total'",
+    "grep -rn 'def total' src | head -20",
+    "cd src && python -m pytest tests/test_cart.py -x -q 2>&1 | tail -30",
+    "sed -i 's/total/sum/g' src/cart.py",
+    "rm -rf build dist",
+    "git push --force origin main",
+]
+PYTHON_LINE = "total = compute(items, 'net') + open_orders  # don't round\n"
+# What the daemon has loaded anyway comes first, so that only the guard is measured.
+START = """
+import resource, sys, time
+import hookd.config, hookd.events, hookd.paths
+def kilobytes():
+    try:
+        return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() // 1024
+    except OSError:
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+before, start = kilobytes(), time.perf_counter()
+from hookd.guard import Guard, packs
+guard = Guard(hookd.config.security.SecuritySettings(), hookd.paths.Paths({"HOME": sys.argv[1]}))
+built = time.perf_counter()
+guard.judge_command("git status", sys.argv[1])
+judged, light = time.perf_counter(), kilobytes()
+for name in packs.pack_names():
+    packs.pack_index(name)
+print(built - start, judged - built, light - before, kilobytes() - before)
+"""
+
+
+def seconds(guard, command, project, runs):
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        guard.judge_command(command, project)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def report_typical(guard, project):
+    times = {command: seconds(guard, command, project, 1000) for command in TYPICAL}
+    for command, each in times.items():
+        print(f"{each * 1e6:8.0f} µs  {command}")
+    print(f"{statistics.median(times.values()) * 1e6:8.0f} µs  median typical command\n")
+
+
+def report_growth(guard, project):
+    shapes = {
+        "here-document to a file": ("cat > a.py <<'E'\n", PYTHON_LINE, "E"),
+        "unquoted here-document": ("cat > a.txt <<E\n", "a line about $HOME, and more\n", "E"),
+        "here-document to Python": ("python - <<'E'\nopen('a')\n", PYTHON_LINE, "E"),
+        "list of commands": ("", "grep -n total src/cart.py | head -5\n", ""),
+    }
+    for name, (head, line, tail) in shapes.items():
+        small, large = (
+            seconds(guard, head + line * (size // len(line)) + tail, project, 9)
+            for size in (10_000, 100_000)
+        )
+        print(f"{large * 1e3:8.2f} ms  100 kB {name}: {large / small:.1f} times the cost of 10 kB")
+
+
+def report_many_rules(paths, project):
+    rules = tuple(
+        Rule(f"team.r{n}", Tier.CONFIRM, "No.", program=("git",), subcommand=(f"verb{n}",))
+        for n in range(5000)
+    )
+    for count in (0, len(rules)):
+        guard = Guard(SecuritySettings(rules=rules[:count]), paths)
+        each = seconds(guard, "git status", project, 1000)
+        print(f"{each * 1e6:8.0f} µs  git status with {count} more rules for git")
+
+
+def report_start(home):
+    # The first run writes the bytecode that an installed copy has.
+    command, env = [sys.executable, "-c", START, home], {"PYTHONPYCACHEPREFIX": f"{home}/bytecode"}
+    runs = [subprocess.check_output(command, env=env).split() for _ in range(6)][1:]
+    built, first, light, full = (
+        statistics.median(map(float, row)) for row in zip(*runs, strict=True)
+    )
+    print(f"{built * 1e3:8.1f} ms  import and build; first git command {first * 1e3:.1f} ms")
+    print(f"{light / 1024:8.1f} MB  resident, and {full / 1024:.1f} MB with every pack loaded")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as home:
+        project = f"{home}/shop"
+        Path(project, ".git").mkdir(parents=True)
+        paths = Paths({"HOME": home})
+        guard = Guard(SecuritySettings(), paths)
+        report_typical(guard, project)
+        report_growth(guard, project)
+        report_many_rules(paths, project)
+        report_start(home)
+
+
+if __name__ == "__main__":
+    main()

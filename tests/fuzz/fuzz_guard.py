@@ -1,0 +1,45 @@
+"""Atheris harness for the reader and the guard. Inputs are only judged, never run.
+
+    python -m tests.fuzz.fuzz_guard -max_total_time=600
+
+A finding is an exception, a failure that the guard caught itself, or an input that takes seconds.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["hookd.guard", "hookd.shell"]):
+    from hookd.config.security import SecuritySettings
+    from hookd.guard import Access, Guard
+    from hookd.guard.walker import INTERNAL_ERROR
+    from hookd.paths import Paths
+
+CASES = Path(__file__).parents[1] / "guard" / "cases"
+PROJECT = "/home/example/project"
+GUARD = Guard(SecuritySettings(), Paths({"HOME": "/home/example"}))
+
+
+def judge(data):
+    text = data.decode(errors="surrogateescape")
+    verdict = GUARD.judge_command(text, PROJECT)
+    assert INTERNAL_ERROR not in verdict.uninspected
+    verdict.message.encode()
+    if len(text) < 40:
+        GUARD.judge_file(Access.DELETE, text, PROJECT).message.encode()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as corpus:
+        lines = [line for path in CASES.glob("*.txt") for line in path.read_text().splitlines()]
+        for number, line in enumerate(lines):
+            Path(corpus, str(number)).write_text(line.replace("⏎", "\n"))
+        findings = f"-artifact_prefix={tempfile.gettempdir()}/hookd-fuzz-"
+        atheris.Setup([sys.argv[0], corpus, "-timeout=5", findings, *sys.argv[1:]], judge)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

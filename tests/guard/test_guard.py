@@ -1,0 +1,186 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from hookd.config.security import SecuritySettings
+from hookd.events import Tier
+from hookd.guard import Access, Guard, programs
+
+
+def test_a_refusal_names_the_rule_the_cause_and_a_safer_way(world):
+    verdict = world.judge("cd src && git reset --hard")
+    assert verdict.rule == "git.reset-hard"
+    for part in (verdict.rule, "`git reset --hard`", verdict.reason, verdict.safer):
+        assert part in verdict.message
+
+
+def test_a_pass_says_nothing(world):
+    verdict = world.judge("ls")
+    assert (verdict.tier, verdict.rule, verdict.message) == (Tier.PASS, "", "")
+
+
+def test_the_verdict_lists_commands_and_resolved_paths(world):
+    verdict = world.judge("cd src; nice rm -r ../out $NAME.log")
+    assert verdict.commands[-1] == ("rm", "-r", "../out", "….log")
+    assert (Access.DELETE_TREE, f"{world.project}/out") in verdict.paths
+
+
+def test_the_strictest_rule_decides(world):
+    assert world.judge("sudo ls; rm -rf /; git clean -f").rule == "files.wipe"
+
+
+@pytest.mark.parametrize(
+    ("tool_cwd", "tier"), [("src", "pass"), (".", "confirm"), ("~", "block"), ("/srv/a", "confirm")]
+)
+def test_the_tools_own_folder_is_followed(world, tool_cwd, tier):
+    assert world.tier("rm -rf ./*", tool_cwd=tool_cwd) == tier
+
+
+def test_the_project_is_the_nearest_repository_above(world):
+    src = str(world.project / "src")
+    assert world.guard.judge_command("rm -rf ../build", src).tier is Tier.PASS
+    assert world.guard.judge_command("rm -rf ..", src).rule == "files.delete-project"
+
+
+def test_a_home_is_never_a_project_even_as_a_repository(world):
+    (world.home / ".git").mkdir()
+    verdict = world.guard.judge_command("rm -rf Documents", str(world.home))
+    assert (verdict.rule, verdict.project) == ("files.delete-outside", "")
+
+
+def test_a_project_under_the_temp_folder_keeps_its_protection(world):
+    def rule(command):
+        return world.guard.judge_command(command, "/tmp/work/shop").rule
+
+    assert rule("rm -rf /tmp/work") == rule("rm -rf /tmp/w*") == "files.delete-project"
+    assert rule("rm -rf .git") == "files.git-folder"
+    assert rule("rm -rf ../blog") == "files.delete-outside"
+    assert rule("rm -rf /tmp/other build") == ""
+
+
+def test_the_agents_environment_fills_in_variables(world):
+    assert world.tier('rm -rf "$OUT"', env={"OUT": "build"}) == "pass"
+    assert world.tier('rm -rf "$OUT"/*', env={"OUT": ""}) == "block"
+    assert world.tier("rm -rf /scratch/a", env={"TMPDIR": "/scratch"}) == "pass"
+    assert world.tier("rm -rf ~/Documents", env={"TMPDIR": str(world.home)}) == "confirm"
+
+
+def test_deleting_a_link_is_not_deleting_through_it(world):
+    (world.project / "link").symlink_to(world.home)
+    assert world.tier("rm -rf link") == "pass"
+    assert world.tier("rm -rf link/") == "block"
+    assert world.tier("rm -rf link/Documents") == "confirm"
+
+
+def test_linked_settings_are_protected_where_they_really_are(world):
+    real = world.project / "hooks.yaml"
+    real.touch()
+    world.paths.settings.parent.mkdir(parents=True)
+    world.paths.settings.symlink_to(real)
+    world.configure("")
+    assert world.judge("echo > hooks.yaml").rule == "self.settings"
+
+
+def test_a_folder_above_a_service_unit_is_protected_once_the_unit_exists(world):
+    assert world.tier("rm -rf ~/.config/systemd") == "confirm"
+    world.paths.systemd_units.mkdir(parents=True)
+    (world.paths.systemd_units / "hookd.service").touch()
+    assert world.tier("rm -rf ~/.config/systemd") == "block"
+
+
+def test_records_that_were_moved_are_protected_too(world):
+    world.guard = Guard(SecuritySettings(), world.paths, [world.home / "vault"])
+    assert world.judge("rm ~/vault/a.bak").rule == "self.records"
+
+
+def test_a_folder_really_named_tilde_may_be_deleted(world):
+    assert world.tier("rm -rf '~'") == "block"
+    (world.project / "~").mkdir()
+    assert (world.tier("rm -rf '~'"), world.tier("rm -rf ~")) == ("pass", "block")
+
+
+def test_checkout_prefers_a_branch_to_a_folder_of_the_same_name(world):
+    assert world.tier("git checkout src") == "confirm"
+    (world.project / ".git/refs/heads").mkdir(parents=True)
+    (world.project / ".git/refs/heads/src").touch()
+    assert world.tier("git checkout src") == "pass"
+
+
+@pytest.mark.parametrize(
+    ("access", "path", "tier"),
+    [
+        (Access.READ, "src/app.py", "pass"),
+        (Access.READ, ".env", "alert"),
+        (Access.READ, "~/.ssh/id_rsa", "confirm"),
+        (Access.READ, "$HOME/.aws/credentials", "confirm"),
+        (Access.READ, "~/.kiro/config/hooks.yaml", "pass"),
+        (Access.WRITE, "app/[id]/page.tsx", "pass"),
+        (Access.WRITE, "/etc/hosts", "alert"),
+        (Access.WRITE, "../../.zshrc", "confirm"),
+        (Access.WRITE, "~/.codex/hooks.json", "confirm"),
+        (Access.WRITE, "~/.kiro/context/telos/GOALS.md", "pass"),
+        (Access.WRITE, "~/.kiro/context/../config/hooks.yaml", "block"),
+        (Access.WRITE, "~/.kiro/hookd/plugins/a/hook.py", "block"),
+        (Access.WRITE, "odd\0name\ud800", "pass"),
+        (Access.DELETE, "src", "pass"),
+        (Access.DELETE, "~/notes.txt", "pass"),
+        (Access.DELETE, "~/.kiro/context/telos/GOALS.md", "pass"),
+        (Access.DELETE, ".git", "confirm"),
+        (Access.DELETE, "~/Documents", "confirm"),
+        (Access.DELETE, "~/.kiro", "block"),
+        (Access.DELETE, "~", "block"),
+    ],
+)
+def test_file_tools_meet_the_same_policy(shared_world, access, path, tier):
+    assert str(shared_world.guard.judge_file(access, path, str(shared_world.project)).tier) == tier
+
+
+@pytest.mark.parametrize("cwd", ["", "relative", "/no/such\0folder", "/\ud800"])
+def test_an_odd_working_directory_does_not_stop_the_guard(world, cwd):
+    assert world.guard.judge_command("rm -rf / \ud800", cwd).tier is Tier.BLOCK
+
+
+RUNAWAYS = {
+    "nesting": "echo " + "$(" * 500 + "true" + ")" * 500,
+    "wrappers": "env " * 100 + "true",
+    "words": "true " * 110_000,
+    "doubling": "a=xxxxxxxx; " + "a=$a$a; " * 60 + "true",
+    "braces": "echo " + "{a,b}" * 60,
+    "loops": "for a in 1 2 3 4 5 6; do " * 20 + "true" + "; done" * 20,
+    "functions": "".join(f"f{n}() {{ f{n + 1}; f{n + 1}; }}; " for n in range(30)) + "f0",
+    "computed": 'eval "$(generate)"',
+}
+
+
+@pytest.mark.parametrize("script", RUNAWAYS.values(), ids=RUNAWAYS)
+def test_what_cannot_be_inspected_is_recorded_and_hides_nothing_after_it(world, script):
+    verdict = world.judge(f"{script}; rm -rf /")
+    assert verdict.uninspected
+    assert verdict.rule == "files.wipe"
+
+
+def test_strict_mode_blocks_only_what_cannot_be_inspected(world):
+    assert world.tier(RUNAWAYS["nesting"]) == "pass"
+    world.configure("strict_mode: true")
+    verdict = world.judge(RUNAWAYS["nesting"])
+    assert (verdict.tier, verdict.rule) == (Tier.BLOCK, "shell.uninspected")
+    assert verdict.uninspected in verdict.message
+    assert world.tier("for f in *.py; do python $f; done") == "pass"
+
+
+def test_a_huge_document_is_inspected_whole(world):
+    verdict = world.judge("cat > a <<'E'\n" + "rm -rf /\n" * 500_000 + "E\nsudo git clean -f")
+    assert (verdict.rule, verdict.uninspected) == ("git.clean", "")
+
+
+def test_a_bug_on_one_command_does_not_hide_the_next(world, monkeypatch):
+    monkeypatch.setitem(programs._HANDLERS, "ls", lambda call: call.args[9])
+    verdict = world.judge("ls; rm -rf /")
+    assert verdict.rule == "files.wipe"
+    assert "IndexError" in verdict.uninspected
+
+
+def test_threads_can_share_a_guard(world):
+    commands = ["cd /; rm -rf *", "rm -rf src/*", "helm uninstall a", "X=.; rm -r $X"] * 50
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(world.tier, commands)) == ["block", "pass", "confirm", "confirm"] * 50

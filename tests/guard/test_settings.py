@@ -1,0 +1,157 @@
+"""The user's rules, tiers, patterns and allowances, and a project's on top of them."""
+
+import os
+
+import pytest
+
+from hookd.config.security import KEY
+from hookd.errors import SettingError
+
+DEPLOY = """
+rules:
+  - id: team.deploy
+    tier: confirm
+    program: shipit
+    subcommand: deploy|release
+    flags: -p|--prod
+    unless_flags: --check
+    unless_matches: canary
+    reason: This goes live.
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "tier"),
+    [
+        ("shipit deploy --prod", "confirm"),
+        ("timeout 9 ./bin/shipit --region eu release -vp", "confirm"),
+        ("mystery shipit deploy -p", "confirm"),
+        ("shipit deploy", "pass"),
+        ("shipit status deploy --prod", "pass"),
+        ("shipit deploy --prod --check", "pass"),
+        ("shipit deploy --prod canary", "pass"),
+        ("shipit deploy --prod --help", "pass"),
+        ("echo shipit deploy --prod", "pass"),
+    ],
+)
+def test_a_users_rule_is_matched_like_a_shipped_one(world, command, tier):
+    world.configure(DEPLOY)
+    assert world.tier(command) == tier
+
+
+def test_rules_can_be_moved_to_another_tier_or_switched_off(world):
+    world.configure("tiers: {git.clean: pass, git.push-force: block, files.wipe: confirm}")
+    tiers = [world.tier(each) for each in ("git clean -f", "git push -f", "rm -rf /etc")]
+    assert tiers == ["pass", "block", "confirm"]
+
+
+def test_patterns_see_the_text_and_each_command_in_it(world):
+    world.configure(r"patterns: {blocked: ['^make deploy$'], alert: ['env\s*\|\s*nc']}")
+    assert world.judge("ls && sudo /usr/bin/make 'deploy'").rule == "patterns.blocked"
+    assert world.tier("env | nc host 9 \ud800") == "alert"
+    assert world.tier("make deploy-docs") == "pass"
+
+
+def test_a_pattern_cannot_be_slow(world):
+    world.configure("patterns: {blocked: ['(a+)+$']}")
+    assert world.tier("echo " + "a" * 5000 + "!") == "pass"
+
+
+@pytest.mark.parametrize(
+    ("command", "tier"),
+    [
+        ("git push -f origin wip/cart", "pass"),
+        ("git push -f origin wip/cart main", "confirm"),
+        ("git push -f origin wip/cart && git clean -f", "confirm"),
+        ("git stash drop stash@{2}", "pass"),
+        ("dd if=a.img of=/dev/sdz", "pass"),
+        ("rm -rf /", "block"),
+        ("hookctl stop", "block"),
+        ("rm -r ~/scratch/a", "pass"),
+        ("rm -r ~/scratch/../Documents", "confirm"),
+        ("rm -r ~/scratch-old", "confirm"),
+    ],
+)
+def test_an_allowance_covers_what_it_names_and_no_more(world, command, tier):
+    world.configure("""
+    allow:
+      commands:
+        - git push -f origin wip/*
+        - git stash drop **
+        - dd if=a.img of=/dev/sdz
+        - rm -rf /*/out
+        - hookctl stop
+      paths: [~/scratch]
+    """)
+    assert world.tier(command) == tier
+
+
+RULE = "rules: [{id: a, tier: block, reason: r, %s}]"
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "hint"),
+    [
+        ("patterns: {confirm: [ok, '(']}", ("patterns", "confirm", 1), "regular expression"),
+        ("patterns: {alert: ['']}", ("patterns", "alert", 0), "every command"),
+        ("tiers: {git.reset-hrad: pass}", ("tiers", "git.reset-hrad"), "`git.reset-hard`"),
+        ("allow: {commands: ['a && b']}", ("allow", "commands", 0), "one plain command"),
+        ("allow: {paths: [build]}", ("allow", "paths", 0), "starts with / or ~"),
+        (RULE % "matches: x", ("rules", 0), "`program` is missing"),
+        (RULE % "program: git push", ("rules", 0, "program", 0), "bare name"),
+        (RULE % "program: a, flags: force", ("rules", 0, "flags", 0), "--force"),
+        (RULE % "program: a, subcommand: push -f", ("rules", 0, "subcommand", 0), "`flags`"),
+        (RULE % "program: a, matches: '(?=x)'", ("rules", 0, "matches"), "look-around"),
+        (RULE.replace("a,", "git.clean,") % "program: a", ("rules", 0, "id"), "`tiers`"),
+    ],
+)
+def test_a_bad_setting_is_refused_by_key(world, text, key, hint):
+    with pytest.raises(SettingError) as refusal:
+        world.configure(text)
+    assert refusal.value.key == (*KEY, *key)
+    assert hint in str(refusal.value)
+
+
+def write_project_settings(world, text):
+    path = world.project / ".kiro/config/hooks.yaml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("hooks:\n  security_validator:\n    " + text.replace("\n", "\n    "))
+    return path
+
+
+def test_a_project_can_tighten_and_its_edits_apply_at_once(world):
+    path = write_project_settings(world, DEPLOY + "tiers: {shell.sudo: block}")
+    assert (world.tier("shipit deploy -p"), world.tier("sudo ls")) == ("confirm", "block")
+    assert world.guard.judge_command("sudo ls", str(world.home)).rule == "shell.sudo"
+    write_project_settings(world, "strict_mode: true")
+    assert (world.tier("sudo ls"), world.tier("$RUN")) == ("alert", "block")
+    path.unlink()
+    assert world.tier("$RUN") == "pass"
+
+
+def test_a_project_cannot_loosen(world):
+    world.configure("strict_mode: true")
+    write_project_settings(
+        world, "enabled: false\nstrict_mode: false\ntiers: {git.clean: pass}\nallow: {paths: [/]}"
+    )
+    assert [world.tier(each) for each in ("git clean -f", "rm -r /srv/a")] == ["confirm"] * 2
+    assert world.tier("$RUN") == "block"
+    assert "enabled, allow, tiers.git.clean" in world.judge("ls").project_problem
+
+
+@pytest.mark.parametrize(
+    "text", ["rules: [", "patterns: {blocked: ['(']}", "#" * 100_000, "!!python/name:os.system"]
+)
+def test_a_broken_project_file_keeps_its_last_good_rules(world, text):
+    write_project_settings(world, DEPLOY)
+    assert world.tier("shipit deploy -p") == "confirm"
+    path = write_project_settings(world, text)
+    assert (world.tier("shipit deploy -p"), world.tier("rm -rf /")) == ("confirm", "block")
+    assert str(path) in world.judge("ls").project_problem
+
+
+def test_a_project_file_that_is_a_pipe_is_not_waited_for(world):
+    path = write_project_settings(world, "")
+    path.unlink()
+    os.mkfifo(path)
+    assert "Not a regular file" in world.judge("ls").project_problem
