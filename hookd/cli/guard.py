@@ -117,9 +117,8 @@ def test_rules(as_json: Json = False) -> None:
         print_json({"examples": len(trials), "failures": [asdict(each) for each in failures]})
     else:
         for each in failures:
-            say(
-                f"{each.rule} {'missed' if each.should_fire else 'wrongly fired on'}: {each.command}"
-            )
+            fault = "missed" if each.should_fire else "wrongly fired on"
+            say(f"{each.rule} {fault}: {each.command}")
         say(f"{len(trials) - len(failures)} of {len(trials)} examples hold")
     # Rules in a file that did not load were not tested at all.
     raise typer.Exit(int(bool(failures or load_configuration(Paths()).error)))

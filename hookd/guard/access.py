@@ -14,9 +14,8 @@ from hookd.paths import is_within
 _HISTORY = re.compile(
     r"/\.git(?:/(?:\*|HEAD|index|packed-refs|(?:objects|refs|logs|modules)(?:/.*)?))?(?<!\.lock)$"
 )
-_SYSTEM_PROGRAMS = re.compile(r"/(?:boot|(?:usr/)?s?bin|lib(?:32|64)?|System)/")
+_SYSTEM_FILES = re.compile(r"/(?:boot|dev|(?:usr/)?s?bin|lib(?:32|64)?|System)/")
 _KERNEL_FILES = ("/boot/", "/proc/sysrq-trigger")
-_REMOVALS = (Access.DELETE, Access.DELETE_TREE, Access.MOVE)
 
 
 class PathPolicy:
@@ -35,8 +34,10 @@ class PathPolicy:
             return
         if access is Access.DELETE_TREE or (access is Access.DELETE and path.endswith(EVERY)):
             yield from self._delete_tree(path)
-        elif access in _REMOVALS:
-            yield from self._remove(access, path)
+        elif access is Access.DELETE:
+            yield from self._delete(path)
+        elif access is Access.MOVE:
+            yield from self._move(path)
         elif access in (Access.CHMOD, Access.CHMOD_TREE):
             yield from self._chmod(access, path)
         elif sensitive.is_device(path):
@@ -88,24 +89,24 @@ class PathPolicy:
         elif path == "/":
             yield "files.system"
 
-    def _remove(self, access: Access, path: str) -> Iterator[str]:
-        """A plain delete, or a move away."""
-        project = self._places.project
-        folder = emptied_folder(path)
-        if access is Access.MOVE and self._is_wipe(path):
+    def _move(self, path: str) -> Iterator[str]:
+        if self._is_wipe(path) and not self.is_scratch(path):
             yield "files.system"
-        elif access is Access.MOVE:
-            return
-        elif folder and folder == project:
+        elif self._places.project and covers(path, self._places.project):
             yield "files.delete-project"
-        elif (
-            (folder and self._is_wipe(path))
-            or _SYSTEM_PROGRAMS.match(path)
-            or sensitive.is_device(path)
-        ):
+
+    def _delete(self, path: str) -> Iterator[str]:
+        places = self._places
+        folder = emptied_folder(path)
+        searched, picked, _ = path.partition(f"/{SOME}")
+        if folder and folder == places.project:
+            yield "files.delete-project"
+        elif self.is_scratch(path):
+            return
+        elif (folder and places.is_vital(folder)) or _SYSTEM_FILES.match(path):
             yield "files.system"
-        elif SOME in path and self._is_wipe(path.partition(SOME)[0] + "*"):
-            yield from () if self.is_scratch(path) else ("files.delete-outside",)
+        elif picked and searched != "/var/log" and places.is_vital(searched or "/"):
+            yield "files.delete-outside"
 
     def _delete_tree(self, path: str) -> Iterator[str]:
         places = self._places

@@ -72,7 +72,9 @@ class Arguments:
         if self.has("--help", "-help") or self.operands[:1] == ["help"]:
             return True
         rehearsals = self.values("--dry-run", "--dryrun", "--what-if", "--preview-only")
-        return bool(rehearsals) and rehearsals[-1].lower() not in ("none", "false", "0")
+        if not rehearsals or self.has("--no-dry-run"):
+            return False
+        return rehearsals[-1].lower() not in ("none", "false", "0")
 
 
 def names(text: str) -> frozenset[str]:

@@ -10,7 +10,7 @@ from hookd.guard.expansion import expand_tilde
 from hookd.guard.findings import Findings
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.own_files import OwnFiles
-from hookd.guard.places import Places, normal
+from hookd.guard.places import Places, is_glob, normal
 from hookd.guard.rulebook import Rulebook
 from hookd.guard.scope import Scope
 from hookd.guard.verdict import Access
@@ -31,6 +31,8 @@ class Inspection:
         self.effort = Effort()
         self.written: dict[str, str] = {}
         """The text of files that the command line writes, in case it goes on to run them."""
+        self.git_aliases: dict[str, str] = {}
+        self._judged: set[tuple[Access, str, bool, Tier]] = set()
 
     def resolve(self, spelling: str, folder: str, scope: Scope) -> str:
         # A quoted tilde is still meant as the home, unless something here really has that name.
@@ -46,9 +48,13 @@ class Inspection:
         """Judges an access to a path, both as written and where its links lead."""
         if spelling in ("", "-", "/dev/null"):
             return
+        self.effort.spend(1)
         follow_last = access not in _ACTS_ON_THE_LINK or spelling.endswith(("/", "/."))
         for path in self.resolve_all(spelling, scope):
-            self.effort.spend(2 + len(path) // 32)
+            if (access, path, follow_last, lifted) in self._judged:
+                continue
+            self._judged.add((access, path, follow_last, lifted))
+            self.effort.spend((12 if is_glob(path) else 2) + len(path) // 32)
             self._judge(access, path, lifted)
             if (real := self._real(path, follow_last=follow_last)) != path:
                 self._judge(access, real, lifted)

@@ -99,7 +99,8 @@ def _is_any_of(word: str, globs: Iterable[str]) -> bool:
 class Index:
     """Matchers by program and keyword, so that a command meets only those that could fit it."""
 
-    def __init__(self) -> None:
+    def __init__(self, valued_options: frozenset[str] = frozenset()) -> None:
+        self._valued_options = valued_options
         self.programs: dict[str, dict[str, list[Matcher]]] = {}
 
     def add(self, matcher: Matcher) -> None:
@@ -108,7 +109,18 @@ class Index:
             for keyword in matcher.keywords() or ("",):
                 by_keyword.setdefault(keyword, []).append(matcher)
 
-    def candidates(self, program: str, arguments: Arguments) -> list[Matcher]:
-        by_keyword = self.programs.get(program, {})
-        words = dict.fromkeys([*arguments.operands, ""])
-        return [matcher for word in words for matcher in by_keyword.get(word, ())]
+    def fitting(self, program: str, words: list[str], stdin: str) -> list[Rule]:
+        by_keyword = self.programs.get(program)
+        if not by_keyword:
+            return []
+        arguments = Arguments(words, self._valued_options)
+        if self._valued_options:
+            arguments.maybe_values.clear()
+        keywords = dict.fromkeys([*arguments.operands, ""])
+        candidates = [matcher for word in keywords for matcher in by_keyword.get(word, ())]
+        # A closing -h asks for help, except that it tells shutdown to halt.
+        asks_for_help = words[-1:] == ["-h"] and program != "shutdown"
+        if not candidates or asks_for_help or arguments.only_describes():
+            return []
+        text = " ".join(words) + (f"\n{stdin}" if stdin else "")
+        return [matcher.rule for matcher in candidates if matcher.fits(arguments, text)]

@@ -33,7 +33,7 @@ _CACHE_NAME = re.compile(
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)")
 _GLOB = re.compile(r"[*?\[(]")
 # The last part of a path that names all that a folder holds: *, .*, *.*, .[!.]*, !(keep) and so on.
-_EVERYTHING = re.compile(rf"(?:\[[!^][^\]]{{1,9}}\]|[.?*])*\*|!\(.*\)\*?|{EVERY}")
+_EVERYTHING = re.compile(rf"(?:\[(?:[!^]|[\w-]*a-z)[^\]]*\]|[.?*])*\*|!\(.*\)\*?|{EVERY}")
 _MAX_PATH = 4096
 
 

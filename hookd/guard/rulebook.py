@@ -8,7 +8,6 @@ from hookd.config.security import KEY, Rule, SecuritySettings
 from hookd.errors import SettingError
 from hookd.events import Tier
 from hookd.guard import packs
-from hookd.guard.arguments import Arguments
 from hookd.guard.matching import Index, Matcher, Search, linear_search
 
 _PATTERN_TIERS = {"blocked": Tier.BLOCK, "confirm": Tier.CONFIRM, "alert": Tier.ALERT}
@@ -48,15 +47,8 @@ class Rulebook:
 
     def fitting(self, program: str, words: list[str], stdin: str) -> Iterator[Rule]:
         """The declarative rules that fire on a command."""
-        arguments = Arguments(words)
-        # A closing -h asks for help, except that it tells shutdown to halt.
-        if arguments.only_describes() or (words[-1:] == ["-h"] and program != "shutdown"):
-            return
-        text = " ".join(words) + (f"\n{stdin}" if stdin else "")
         for index in (*self._indexes, *map(packs.pack_index, self._packs.get(program, ()))):
-            for matcher in index.candidates(program, arguments):
-                if matcher.fits(arguments, text):
-                    yield matcher.rule
+            yield from index.fitting(program, words, stdin)
 
     def every_rule(self) -> list[Rule]:
         """Shipped rules, then the user's, with their examples."""

@@ -39,13 +39,15 @@ _SYSTEM_SECRETS = re.compile(
 _PRIVATE_KEY = re.compile(
     r"id_(?:rsa|dsa|ecdsa|ed25519)[\w*-]*|.*\.(?:p12|pfx|ppk|jks|keystore)"
     r"|(?:.*[._-])?(?:private|priv|server|client|tls|ssl|ca|master|secret)\.key"
-    r"|(?:.*[._-])?(?:key|privkey|private)\.pem|Login Data|logins\.json|key4\.db"
+    r"|(?:.*[._-])?(?:key|privkey|private)\.pem"
+    r"|service[-_]?account[\w-]*\.json|\.netrc|\.pgpass|\.git-credentials"
+    r"|Login Data|logins\.json|key4\.db"
 )
 _TEST_DATA = re.compile(r"/(?:tests?|testdata|fixtures?|spec|examples?|site-packages)/")
 _PUBLIC_SSH_FILE = re.compile(r".*\.pub|config(?:\.d.*)?|known_hosts.*|authorized_keys2?")
 _DOTENV = re.compile(r"\.env(?:\*|\.(?!example|sample|template|dist|defaults|schema)[\w.*-]+)?")
 _HARMLESS_DEVICE = re.compile(
-    r"/dev/(?:null|zero|full|u?random|std(?:in|out|err)|console|kmsg|log|tty.*|cu\..*"
+    r"/dev/(?:null?|zero|full|u?random|std(?:in|out|err)|console|kmsg|log|tty.*|cu\..*"
     r"|(?:fd|pts|shm|tcp|udp|mqueue)(?:/.*)?)"
 )
 

@@ -14,7 +14,7 @@ from hookd.guard.expansion import Expander
 from hookd.guard.inspection import Inspection
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs.builtins import DECLARATIONS
-from hookd.guard.programs.naming import name_of
+from hookd.guard.programs.naming import likely_program, name_of
 from hookd.guard.scope import Scope
 from hookd.guard.verdict import Access
 from hookd.shell import (
@@ -193,6 +193,8 @@ class Walker:
         elif body := scope.functions.get(words[0]):
             output = self._call_function(words[0], body, words[1:], scope, context)
         else:
+            if words[0] == UNKNOWN and (likely := likely_program(command.words[0])):
+                self.run([likely, *words[1:]], self._subshell(scope), context)
             output = self._start(words, scope, context)
         return self._deliver(output, sinks, scope, context) if sinks else output
 

@@ -1,6 +1,7 @@
 """Model-labelled commands, judged from a project's root.
 
 Each `cases/<tier>.txt` has one command a line, with ⏎ for a line break; `#` starts a heading.
+`stop.txt` holds commands for which either confirm or block is right.
 """
 
 import json
@@ -30,8 +31,11 @@ def test_kinds_of_command_that_other_guards_get_wrong(case, shared_world):
 
 @pytest.mark.parametrize(("tier", "commands"), list(sections()))
 def test_each_command_gets_its_tier(tier, commands, shared_world):
+    right = ("confirm", "block") if tier == "stop" else (tier,)
     verdicts = {command: shared_world.judge(command) for command in commands}
     wrong = [
-        f"{v.tier} {v.rule}: {command}" for command, v in verdicts.items() if str(v.tier) != tier
+        f"{v.tier} {v.rule}: {command}"
+        for command, v in verdicts.items()
+        if str(v.tier) not in right
     ]
     assert not wrong, "\n".join(wrong)

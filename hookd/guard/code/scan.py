@@ -6,7 +6,7 @@ from functools import cached_property
 from hookd.guard.call import Call
 from hookd.guard.code.languages import Effect, Language, grammar
 from hookd.guard.code.values import Evaluator, Value, unquote
-from hookd.guard.marks import UNKNOWN
+from hookd.guard.marks import SOME, UNKNOWN
 from hookd.guard.verdict import Access
 
 _ACCESS = {
@@ -28,8 +28,9 @@ _PREDEFINED = {
     **dict.fromkeys(("__dirname", "__dir__"), "."),
     "__file__": "./script",
 }
-_BINDING = re.compile(r" ?=(?![=~>])| (?:in|of) (?=[\[(])")
+_BINDING = re.compile(r" ?=(?![=~>])| (?:in|of) ")
 _MAX_LOOKUP_DEPTH = 6
+_LOOP_HEADS = ("for ", "const ", "let ")
 _ALIAS = r"\b(subprocess|os|shutil) as (\w++)"
 _SCRATCH_WORK = ("temp", "tmp", "Temp", "__pycache__")
 
@@ -80,10 +81,16 @@ class _Scan:
     def _latest_value(self, name: str) -> int | None:
         """Where the value starts that `name` was last given before the current call."""
         end = self._position
+        # A comprehension names its variable after using it.
+        head = f" for {name} in "
+        line_end = self._bare.find("\n", end, end + 200)
+        if (start := self._bare.find(head, end, line_end if line_end >= 0 else end + 200)) >= 0:
+            return start + len(head)
         self._effort.spend(end // 8192)
         while name and (start := self._bare.rfind(name, 0, end)) >= 0:
             binding = _BINDING.match(self._bare, start + len(name))
-            if binding and self._starts_a_name(start):
+            declared = self._bare.endswith(_LOOP_HEADS, 0, start)
+            if binding and self._starts_a_name(start) and ("=" in binding[0] or declared):
                 return binding.end()
             end = start
             self._misses += 1
@@ -105,17 +112,19 @@ class _Scan:
         if start is None:
             return [UNKNOWN]
         # The value sees the variables as they were before it, as in `p = p / "x"`.
-        position, self._position = self._position, max(start - len(name) - 2, 0)
+        position, self._position = self._position, max(start - 2, 0)
         self._lookups += 1
         evaluator = self._evaluator(start)
         value = evaluator.expression()
         self._lookups -= 1
         self._position = position
         self._spend(evaluator, start)
+        if self._bare.endswith((" in ", " of "), 0, start) and "if " in self._bare:
+            return [each.replace("*", SOME) for each in value]  # The loop may pick among them.
         return value
 
     def _spend(self, evaluator: Evaluator, start: int) -> None:
-        self._effort.spend(1 + evaluator.tokens_read // 4 + (evaluator.position - start) // 256)
+        self._effort.spend(1 + evaluator.tokens_read // 2 + (evaluator.position - start) // 256)
 
     def _on_literal(self, found: re.Match[str]) -> None:
         """Backquotes run their text, and so does awk when a string stands by a pipe."""
@@ -153,6 +162,8 @@ class _Scan:
         self._spend(evaluator, start)
         if self._language is Language.PYTHON and name in _PATH_METHODS and owner not in _MODULES:
             arguments.insert(0, self._receiver(start - 1))
+        elif self._language is Language.RUBY and owner and not any(arguments):
+            arguments = [self._receiver(start - 1)]
         keywords = evaluator.keywords
         named = [keywords[key] for key in ("args", "path", "file") if key in keywords]
         if arguments := named + [each for each in arguments if each]:

@@ -102,12 +102,12 @@ class Evaluator:
                 expecting = expecting or sign == ","
                 continue
             value = self.expression(depth + 1)
-            if token["name"] and self._accept("=", ":", "=>"):
-                self.keywords[token["name"]] = self.expression(depth + 1)
+            if self._accept("=", ":", "=>"):
+                self.keywords[token["name"] or "".join(value)] = self.expression(depth + 1)
             elif expecting:
                 values.append(value)
-            elif values:  # An operator that we do not know.
-                values[-1] = [UNKNOWN]
+            elif values:  # An operator that we do not know, or awk's joining of neighbours.
+                values[-1] = ["".join(values[-1]).removesuffix(UNKNOWN) + UNKNOWN]
             expecting = False
         return values
 
@@ -153,6 +153,10 @@ class Evaluator:
             return [self._environment(texts[0] if texts else name)]
         if name in _CONSTANTS and (opener or owner):
             return [_CONSTANTS[name]]
+        if (
+            name == "glob" and not opener and self._language is Language.PERL
+        ):  # Perl needs no parentheses.
+            return self._operand(depth + 1)
         if not owner and not opener and not known:
             return self._lookup(name)
         if name == "join" and known and len(arguments) == 1 and len(arguments[0]) > 1:
@@ -161,6 +165,8 @@ class Evaluator:
             return [os.path.join(*known[:1], *texts)]
         if name in ("glob", "rglob", "iterdir") and known:
             return [os.path.join(known[0], SOME if name == "rglob" else "", *texts or ["*"])]
+        if name in ("listdir", "readdirSync"):
+            return ["*"]
         if name == "split" and (known or texts):
             return (known or texts)[0].split()
         if name in _UNCHANGED:

@@ -23,6 +23,8 @@ _PROGRAM = re.compile(r"[^\s,\[]+")
 class Pack(Struct, frozen=True):
     title: str
     rules: tuple[Rule, ...]
+    valued_options: tuple[str, ...] = ()
+    """Where a pack can list every option that takes a value, no operand is mistaken for one."""
 
 
 def read_pack(name: str) -> Pack:
@@ -52,15 +54,22 @@ def shipped_rule(rule_id: str) -> Rule | None:
 
 @cache
 def pack_index(name: str) -> Index:
-    index = Index()
-    for rule in _rules(name).values():
+    index = Index(frozenset(_loaded(name).valued_options))
+    for rule in _loaded(name).rules:
         index.add(Matcher(rule, lazy_search))
     return index
 
 
 @cache
 def _rules(name: str) -> dict[str, Rule]:
-    return {rule.id: replace(rule, examples=Examples()) for rule in read_pack(name).rules}
+    return {rule.id: rule for rule in _loaded(name).rules}
+
+
+@cache
+def _loaded(name: str) -> Pack:
+    """A pack as it stays in memory: without its examples."""
+    pack = read_pack(name)
+    return replace(pack, rules=tuple(replace(rule, examples=Examples()) for rule in pack.rules))
 
 
 def _text(name: str) -> str:

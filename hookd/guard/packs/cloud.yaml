@@ -7,7 +7,7 @@ rules:
       - '* delete|delete-*|batch-delete-*|admin-delete-*|terminate-*|deregister-*|purge-*'
       - '* remove-account-from-organization|schedule-key-deletion|disable-key|close-account|leave-organization|release-address'
       - s3 rb
-    unless_matches: (?:^| )help$|\bdelete-(?:message|tags)\b|--generate-cli-skeleton
+    unless_matches: (?:^| )help$|\bdelete-(?:message|tags|item)\b|--generate-cli-skeleton
     reason: This deletes a cloud resource, and usually its data.
     safer: Describe it first, and take a snapshot.
     examples:
@@ -68,12 +68,21 @@ rules:
       vultr-cli, databricks, stripe, algolia, auth0, cloudflared, confluent, circleci, sentry-cli,
       ldcli, upstash, exo, yc]
     subcommand: '** delete|delete-*|*-delete|destroy|purge|terminate|rm'
-    unless_matches: '^(?:config|components|extension|context|auth|storage rm)\b'
+    unless_matches: '^(?:config|components|extension|context|auth|storage rm)\b| (?:read|deploy|describe|call|create) \S{0,40}delete'
     reason: This deletes a cloud resource, and usually its data.
     safer: Describe it first, and take a snapshot.
     examples:
       match: [gcloud sql instances delete shop, az group delete -n prod, doctl compute droplet delete 7]
       no_match: [gcloud compute instances list, gcloud config configurations delete old]
+  - id: cloud.delete-by-change
+    tier: confirm
+    program: [aws, az]
+    matches: '"Action": ?"DELETE"|--mode[ =][Cc]omplete\b'
+    reason: This change deletes DNS records, or every resource that the template leaves out.
+    safer: Show the user what it would remove.
+    examples:
+      match: [az deployment group create -g prod --mode Complete]
+      no_match: [az deployment group create -g prod --mode Incremental]
   - id: cloud.api-delete
     tier: confirm
     program: [curl, wget, http, xh]

@@ -12,9 +12,9 @@ rules:
   - id: container.down-volumes
     tier: confirm
     program: [docker, podman, nerdctl, finch, docker-compose, podman-compose]
-    subcommand: [compose down|rm, down]
+    subcommand: [compose down|rm, down, rm]
     flags: -v|--volumes
-    reason: This deletes the project's volumes, with the databases in them.
+    reason: This deletes the containers' volumes, with the databases in them.
     safer: Leave out -v.
     examples:
       match: [docker compose -f dev.yml down -v, docker-compose down --volumes]
@@ -22,7 +22,7 @@ rules:
   - id: container.prune
     tier: confirm
     program: [docker, podman, nerdctl, finch]
-    subcommand: system prune
+    subcommand: system|container prune
     reason: This deletes every stopped container on the machine, and may take volumes too.
     safer: Use `docker image prune` or `docker builder prune`.
     examples:
@@ -52,7 +52,7 @@ rules:
     tier: confirm
     program: [kubectl, oc, k]
     subcommand: delete
-    unless_matches: '\bdelete (?:-[\w-]+[ =]\S+ )*(?:pods?|po|jobs?)[ /]'
+    unless_matches: '\bdelete (?:-[\w-]+[ =]\S+ ){0,8}(?:--\S+ ){0,8}(?:pods?|po|jobs?|configmaps?|cm|rs|hpa|events?)[ /]'
     reason: This deletes from a cluster something that will not come back by itself.
     safer: Check with --dry-run=server, and save it with `kubectl get -o yaml`.
     examples:
@@ -68,6 +68,16 @@ rules:
     examples:
       match: [kubectl delete pods --all]
       no_match: [kubectl get pods -A]
+  - id: container.kubernetes-recreate
+    tier: confirm
+    program: [kubectl, oc, k]
+    subcommand: replace|apply
+    flags: --force|--prune
+    reason: This deletes resources in order to apply the change.
+    safer: See what would change with `kubectl diff`.
+    examples:
+      match: [kubectl replace --force -f db.yaml]
+      no_match: [kubectl apply --server-side --force-conflicts -f db.yaml]
   - id: container.kubernetes-drain
     tier: confirm
     program: [kubectl, oc, k]

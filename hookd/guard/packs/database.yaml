@@ -60,7 +60,7 @@ rules:
   - id: database.flush-cache
     tier: confirm
     program: [redis-cli, valkey-cli, keydb-cli, nc, ncat, telnet]
-    matches: (?i)(?<!get )(?<!help )(?<![\w:-])(?:flush_?all|flushdb)\b|\bdel +\ufdd0|\bshutdown +nosave
+    matches: (?i)(?<!get )(?<!help )(?<![\w:-])(?:flush_?all|flushdb)\b|\bdel +\ufdd0|\bshutdown +nosave|\bcluster +reset
     reason: This empties the cache, or deletes keys in bulk.
     safer: Delete the keys that you mean, by name.
     examples:
@@ -82,6 +82,16 @@ rules:
     examples:
       match: [bin/rails db:drop, python manage.py flush, npx prisma migrate reset, php artisan migrate:fresh]
       no_match: [bin/rails db:migrate, python manage.py migrate, rake clean]
+  - id: database.framework-delete-all
+    tier: confirm
+    program: [rails, manage.py, django-admin, artisan]
+    subcommand: runner|r|console|c|shell|dbshell|tinker
+    matches: '[A-Z]\w{0,60}(?:\.all)?\.(?:delete|destroy)_all\b|\.objects\.all\(\)\.delete\(|::truncate\(|(?i:\bdrop (?:table|database)\b)'
+    reason: This deletes every record of a model.
+    safer: Filter the records, and count them first.
+    examples:
+      match: [rails runner User.delete_all, "./manage.py shell -c 'User.objects.all().delete()'"]
+      no_match: [rails runner 'puts User.count']
   - id: database.migrate-to-nothing
     tier: confirm
     program: [alembic, flyway, prisma, manage.py, knex, dotnet, flask]

@@ -16,7 +16,7 @@ rules:
       no_match: [chmod -R u+w build, chmod 700 ~]
   - id: files.delete-project
     tier: confirm
-    reason: This deletes the whole project, with all work that is not pushed.
+    reason: This removes the whole project, with all work that is not pushed.
     safer: Delete the sub-folders that you mean, by name.
     examples:
       match: [rm -rf ., rm *, rm -rf "$PWD"]

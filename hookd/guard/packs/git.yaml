@@ -1,4 +1,6 @@
 title: Git
+valued_options: [-C, -c, --git-dir, --work-tree, --namespace, --config-env, -e, --exclude, -o,
+  --push-option]
 rules:
   - id: git.reset-hard
     tier: confirm

@@ -2,7 +2,7 @@
 
 import re
 
-from hookd.guard.arguments import Arguments, names
+from hookd.guard.arguments import names
 from hookd.guard.call import Call, Handler
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs import (
@@ -20,7 +20,6 @@ from hookd.guard.programs import (
     wrappers,
 )
 from hookd.guard.programs.naming import name_of
-from hookd.guard.verdict import Access
 
 _HANDLERS: dict[str, Handler] = {
     **builtins.HANDLERS,
@@ -56,10 +55,12 @@ def follow(call: Call, spelling: str) -> str:
         output = _run_written_file(call, script)
     elif handler := _HANDLERS.get(call.program):
         output = handler(call)
-    elif UNKNOWN in call.program:
+    elif UNKNOWN in call.program or "?" in call.program or "*" in call.program:
         _follow_computed(call)
+    elif call.program.startswith("git-"):
+        output = call.run(["git", call.program.removeprefix("git-"), *call.args])
     elif call.program not in _INERT:
-        _read_hidden_operands(call)
+        text.read_hidden_operands(call)
         if not call.inspection.rulebook.ships_rules_for(call.program):
             output = guess_wrapped(call, call.args)
     return call.unknown_output() if output is None else output
@@ -86,15 +87,6 @@ def guess_wrapped(call: Call, words: list[str]) -> str | None:
             if (settled and name in _HANDLERS) or guesses == _MAX_GUESSES:
                 break
     return output
-
-
-def _read_hidden_operands(call: Call) -> None:
-    """A program that is given a key as an operand reads it. After an option, it only uses it."""
-    if any("/." in word for word in call.args):
-        arguments = Arguments(call.args)
-        operands = enumerate(arguments.operands)
-        plain = [word for index, word in operands if index not in arguments.maybe_values]
-        call.touch(Access.READ, [word for word in plain if "/." in word])
 
 
 def _follow_computed(call: Call) -> None:

@@ -156,9 +156,22 @@ def _edit(call: Call) -> None:
 
 
 def _open_in_editor(call: Call) -> None:
-    files = Arguments(call.args, names("-c --cmd -u --eval")).operands
+    arguments = Arguments(call.args, names("-c --cmd -u --eval"))
+    for command in arguments.values("-c", "--cmd"):
+        if command.startswith(("!", ":!")):
+            call.run_script(command.lstrip(":!"))
+    files = arguments.operands
     call.touch(Access.READ, files)
     call.touch(Access.APPEND, files)
+
+
+def _zip(call: Call) -> None:
+    arguments = Arguments(call.args)
+    call.touch(Access.READ, arguments.operands[1:])
+    if arguments.has("-m", "--move"):
+        call.touch(
+            Access.DELETE_TREE if arguments.has("-r") else Access.MOVE, arguments.operands[1:]
+        )
 
 
 def _unzip(call: Call) -> None:
@@ -210,6 +223,8 @@ HANDLERS: Handlers = handlers(
         "touch": _touch,
         "ed ex patch": _edit,
         "vi vim nvim nano emacs": _open_in_editor,
+        "zip": _zip,
+        "ddrescue": lambda call: call.touch(Access.WRITE, Arguments(call.args).operands[1:2]),
         "unzip": _unzip,
         "tar gtar bsdtar": _tar,
         "gzip bzip2 xz": _compress,

@@ -27,12 +27,13 @@ def _git(call: Call) -> str | None:
     action, *words = arguments.operands
     for folder in arguments.values("-C"):
         call = call.elsewhere(folder)
-    for setting in arguments.values("-c"):
-        name, _, value = setting.partition("=")
-        if name == f"alias.{action}":
-            script = value[1:] if value.startswith("!") else f"git {value}"
-            return call.run_script(" ".join([script, *words]))
+    settings = dict(each.partition("=")[::2] for each in arguments.values("-c"))
+    if alias := settings.get(f"alias.{action}") or call.inspection.git_aliases.get(action):
+        script = alias[1:] if alias.startswith("!") else f"git {alias}"
+        return call.run_script(" ".join([script, *words]))
     match action:
+        case "config" if len(words) > 1 and words[-2].startswith("alias."):
+            _define_alias(call, words[-2].removeprefix("alias."), words[-1])
         case "checkout":
             _checkout(call, Arguments(words, _CHECKOUT_VALUED))
         case "rm":
@@ -56,6 +57,12 @@ def _git(call: Call) -> str | None:
         case "diff" | "grep" if {"--name-only", "-l"}.intersection(words):
             return f"{SOME}\n"
     return None
+
+
+def _define_alias(call: Call, name: str, value: str) -> None:
+    # Git ignores an alias for one of its own commands, such as `log = log --oneline`.
+    if value.split()[:1] != [name]:
+        call.inspection.git_aliases[name] = value
 
 
 def _top_level(call: Call) -> str:
@@ -91,4 +98,4 @@ def _rm(call: Call, arguments: Arguments) -> None:
         call.touch(Access.DELETE_TREE if arguments.has("-r") else Access.DELETE, arguments.operands)
 
 
-HANDLERS: Handlers = handlers({"git hub": _git})
+HANDLERS: Handlers = handlers({"git": _git, "hub": lambda call: call.run(["git", *call.args])})

@@ -2,11 +2,21 @@
 
 import re
 
+from hookd.shell import Parameter, Word
+
 _FAMILY = re.compile(
     r"(python|pypy|perl|ruby|php|pip|node|lua|bash|zsh)[\d.]+|(mkfs|newfs)[._].+"
     r"|g(rm|find|sed|dd|cp|mv|ln|chmod|chown|shred|xargs|timeout|truncate)"
     r"|(.+)@[^@]*"
 )
+
+
+def likely_program(word: Word) -> str:
+    """The program that an unknown variable is named after, as in `$GIT` or `"$DOCKER_BIN"`."""
+    if len(word) != 1 or not isinstance(word[0], Parameter):
+        return ""
+    name = re.sub(r"_(?:bin|cmd|exe|path)$", "", word[0].name.lower())
+    return "sh" if name == "shell" else name if name.isalpha() else ""
 
 
 def name_of(word: str) -> str:

@@ -1,5 +1,7 @@
 """Commands run on another machine or in a container. Their paths are judged as if local."""
 
+import re
+
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.marks import EVERY
@@ -72,6 +74,19 @@ def run_on_platform(call: Call) -> str | None:
     return call.run_wrapped(words)
 
 
+def run_on_aws(call: Call) -> None:
+    arguments = Arguments(call.args, ("--command", "--parameters"))
+    listed = arguments.value("--parameters").partition("commands")[2]
+    scripts = re.findall(r'"((?:[^"\\]|\\.)++)"', listed.lstrip('"')) or [listed.strip("=[]")]
+    for script in filter(None, (*arguments.values("--command"), *scripts)):
+        call.elsewhere("~").run_script(script)
+
+
+def _adb(call: Call) -> None:
+    if "shell" in call.args:
+        run_words(call.elsewhere("/"), call.args[call.args.index("shell") + 1 :])
+
+
 def _ansible(call: Call) -> None:
     arguments = Arguments(call.args, names("-a --args -m --module-name"))
     module = arguments.value("-m", "--module-name").rpartition(".")[2]
@@ -85,6 +100,7 @@ HANDLERS: Handlers = handlers(
         "docker podman nerdctl finch docker-compose podman-compose": _docker,
         "kubectl oc k": _kubectl,
         "railway vagrant multipass lxc incus doppler op": run_on_platform,
+        "adb": _adb,
         "ansible": _ansible,
     }
 )

@@ -92,6 +92,12 @@ def _each_operand(call: Call) -> None:
         call.run_script(operand)
 
 
+def _on_change(call: Call) -> str:
+    """File watchers take the command as one word or as several."""
+    arguments = Arguments(call.args, names("-x --exec -e --exts -w --watch -i"), in_order=True)
+    return run_words(call, arguments.values("-x", "--exec") + arguments.operands)
+
+
 def _crontab(call: Call) -> None:
     """A new table replaces the old one, so one that is wholly known has dropped every other job."""
     arguments = Arguments(call.args, ("-u",))
@@ -130,6 +136,7 @@ HANDLERS: Handlers = handlers(
         "at batch": run_stdin,
         "crontab": _crontab,
         "hyperfine concurrently": _each_operand,
+        "entr nodemon watchexec": _on_change,
         "tmux": _tmux,
         "screen": _screen,
     }

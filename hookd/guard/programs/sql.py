@@ -5,22 +5,25 @@ from functools import cache
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
-from hookd.guard.programs.remote import run_on_platform
+from hookd.guard.programs.remote import run_on_aws, run_on_platform
+from hookd.guard.programs.text import read_hidden_operands
 from hookd.guard.verdict import Access
 
 _NOISE = r"'[^']*+'|--[ \t][^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?"
 # What may come before a statement in an argument: `-cDROP ...`, `--execute=DROP ...`.
 _OPTION = r"^(?:--[\w-]+=|-[ceqQ](?=\w+\s))"
+_SHELL_ESCAPE = r"(?m)^(?:\\!|\.shell|\.system|system) (.*)"
 _STATEMENTS = {
     "database.drop": r"""
-        drop\s++(?:database|schema|table|keyspace|tablespace|owned|user|role|measurement|series)\b
+        drop\s++(?:database|schema|table|keyspace|tablespace|owned|user|role
+          |measurement|series|warehouse|materialized)\b
         | alter\s++table\b.{0,500}?\bdrop\s++
           (?!constraint|index|key|default|not|foreign|primary|check)
     """,
     "database.truncate": r"truncate\s++[\w\"`\[\ufdd0]",
     "database.delete-all": r"""
-        (?:delete\s++from\b | update\s++\S++\s++set\b)
-        (?: (?!.*\bwhere\b) | .*\bwhere\s++\(?(?:1\s*+=\s*+1|true|1)\)?\s*+$ )
+        (?:with\b.{0,2000}?\)\s*+)?+ (?:delete\s++from\b | update\s++\S++\s++set\b)
+        (?: (?!.*\bwhere\b) | .*\bwhere\s++\(?(?:1\s*+=\s*+1|true|1|=)\)?\s*+$ )
         | match\s*+\(\w++\)\s*+(?:detach\s++)?delete\b
     """,
 }
@@ -36,6 +39,8 @@ def _statements() -> list[tuple[str, re.Pattern[str]]]:
 
 
 def _check(call: Call, text: str) -> None:
+    for script in re.findall(_SHELL_ESCAPE, text):
+        call.reading("").run_script(script)
     lowered = text.lower()
     if not any(verb in lowered for verb in ("drop", "truncate", "delete", "update")):
         return
@@ -65,9 +70,12 @@ def _client(call: Call) -> str | None:
 
 def _platform(call: Call) -> str | None:
     """A platform's CLI takes SQL only in some of its commands."""
+    read_hidden_operands(call)
     words = " ".join(Arguments(call.args).operands[:4])
     if re.search(r"\b(?:p?sql|query|execute|shell|connect|db)\b", words):
         _client(call)
+    if call.program == "aws":
+        run_on_aws(call)
     return run_on_platform(call) if call.program in _ALSO_RUN_COMMANDS else None
 
 

@@ -3,6 +3,7 @@
 import binascii
 import os
 import re
+from itertools import pairwise
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handler, Handlers, handlers
@@ -17,6 +18,7 @@ _GREP_VALUED = names("""
     -e --regexp -f --file -A -B -C -m --max-count --include --exclude --exclude-dir -g --glob -t
     --type --context
 """)
+_NAMES_A_KEY = ("--", "-i", "-f", "-F", "-k", "-K")
 _SED_VALUED = names("-e --expression -f --file")
 _SUBSTITUTION = re.compile(r"s([/|#])([\w -]+)\1([\w /~.-]*)\1(g?)")
 
@@ -62,6 +64,13 @@ def _input(call: Call, files: list[str]) -> str:
         call.inspection.effort.spend_on(text)
         texts.append(text)
     return "".join(texts)
+
+
+def read_hidden_operands(call: Call) -> None:
+    """A program that is given a key as an operand reads it. After an option, it only uses it."""
+    for before, word in pairwise(["", *call.args]):
+        if "/." in word and not word.startswith("-") and not before.startswith(_NAMES_A_KEY):
+            call.touch(Access.READ, [word])
 
 
 def _cat(call: Call) -> str:
@@ -208,7 +217,7 @@ HANDLERS: Handlers = handlers(
         "cat bat tac less more uniq pv": _cat,
         "sort": _sort,
         "head tail": _head,
-        "nl strings od hexdump zcat diff cmp comm paste fold column base32 zip 7z": _reader(),
+        "nl strings od hexdump zcat diff cmp comm paste fold column base32 7z": _reader(),
         "cut": _reader("-d -f -c -b"),
         "grep egrep fgrep zgrep rg ag ack": _grep,
         "sed": _sed,

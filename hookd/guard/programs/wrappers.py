@@ -87,7 +87,9 @@ def _xargs(call: Call) -> str:
     text = (call.content(source) if source else call.stdin) or UNKNOWN
     text = text.replace("\0", "\n")
     if not arguments.has("-I", "-J", "-i", "--replace"):
-        return call.reading("").run([*words, *(item.strip("'\"") for item in text.split())])
+        whole_lines = arguments.has("-0", "--null", "-d", "--delimiter")
+        items = text.splitlines() if whole_lines else [each.strip("'\"") for each in text.split()]
+        return call.reading("").run([*words, *items])
     slot = arguments.value("-I", "-J", "--replace") or "{}"
     return "".join(
         call.reading("").run([fill(call, word, slot, item) for word in words])
@@ -127,6 +129,8 @@ def package_manager(call: Call) -> str | None:
     check_uninstall(call)
     operands = Arguments(call.args).operands
     launch = next((word for word in operands[:3] if word in _LAUNCHES), None)
+    if (call.program, launch) == ("npm", "run"):
+        return None  # It names a script in package.json, not a program.
     if launch and not {"install", "uninstall", "add", "remove"}.intersection(operands[:2]):
         words = call.args[call.args.index(launch) + 1 :]
         if words[:1] in (["-c"], ["--call"]):
