@@ -50,11 +50,10 @@ class PathPolicy:
 
     def _is_secret(self, path: str) -> bool:
         places = self._places
-        if places.in_project(path):
-            return sensitive.is_named_like_a_key(path[len(places.project) :])
-        return sensitive.is_secret(path, places.below_home(path)) or (
-            sensitive.is_named_like_a_key(path) and not self.is_scratch(path)
-        )
+        if sensitive.is_secret(path, places.below_home(path)):
+            return True
+        name = path[len(places.project) :] if places.in_project(path) else path
+        return sensitive.is_named_like_a_key(name) and not self.is_scratch(path)
 
     def _read(self, path: str) -> Iterator[str]:
         if self._is_secret(path) or path == self._own.audit_key:
@@ -103,6 +102,8 @@ class PathPolicy:
             yield "files.delete-project"
         elif self.is_scratch(path):
             return
+        elif folder == UNKNOWN:
+            yield "files.delete-unknown"
         elif (folder and places.is_vital(folder)) or _SYSTEM_FILES.match(path):
             yield "files.system"
         elif picked and searched != "/var/log" and places.is_vital(searched or "/"):

@@ -74,7 +74,9 @@ class Arguments:
         rehearsals = self.values("--dry-run", "--dryrun", "--what-if", "--preview-only")
         if not rehearsals or self.has("--no-dry-run"):
             return False
-        return rehearsals[-1].lower() not in ("none", "false", "0")
+        # The value may also be the next word, as when a tool's parameters become options.
+        following = [word for index, word in enumerate(self.operands) if index in self.maybe_values]
+        return not any(word.lower() in ("none", "false") for word in (rehearsals[-1], *following))
 
 
 def names(text: str) -> frozenset[str]:

@@ -19,6 +19,7 @@ def linear_search(pattern: str) -> Search:
 
     options = re2.Options()
     options.log_errors = False
+    options.max_mem = 1 << 19
     try:
         compiled = re2.compile(pattern.encode(errors="replace"), options)
     except re2.error as error:

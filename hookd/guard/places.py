@@ -18,16 +18,20 @@ SYSTEM_FOLDERS = names("""
     /usr/local /usr/sbin /usr/share /var/lib /var/log /var/tmp
     /Applications /Library /System /System/Library /Users /Volumes /opt/homebrew /private
 """)
-_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/var/folders", "/dev/shm")
-_SYSTEM_CACHES = ("/var/cache", "/var/lib/apt/lists", "/Library/Caches")
+_SCRATCH_FOLDERS = names("""
+    /tmp /var/tmp /var/folders /dev/shm /var/cache /var/lib/apt/lists /Library/Caches
+""")
+# Only a repository makes a project of a folder below these.
+_SYSTEM_TREES = ("/etc/", "/boot/", "/dev/", "/System/", "/usr/lib/", "/usr/share/", "/var/lib/")
+_PROJECT_SCRATCH = re.compile(r"/\.?(?:te?mp|cache)(?:/|$)")
 _HOME_CACHES = names("""
     Library/Caches Library/Developer/Xcode/DerivedData .npm .pnpm-store .yarn/cache .gradle/caches
     .m2/repository .ivy2/cache .cargo/registry .cargo/git go/pkg/mod .bun/install/cache .ccache
-    .nuget/packages .composer/cache .local/share/pnpm/store .conda/pkgs .pub-cache tmp
+    .nuget/packages .composer/cache .local/share/pnpm/store .conda/pkgs .pub-cache
 """)
 # Tools make these again by themselves, wherever they are.
 _CACHE_NAME = re.compile(
-    r"/(?:\.cache|__pycache__|node_modules|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.parcel-cache"
+    r"/(?:\.cache|__pycache__|(?<!/lib/)node_modules|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.parcel-cache"
     r"|\.ipynb_checkpoints|\.DS_Store|[^/]*\.(?:py[co]|py\[\w+\]|egg-info))(?:/|$)"
 )
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)")
@@ -105,7 +109,7 @@ class Places:
             if os.access(f"{folder}/.git", os.F_OK):
                 return folder
             folder = folder.rpartition("/")[0]
-        return cwd if self._may_be_project(cwd) else ""
+        return cwd if self._may_be_project(cwd) and not cwd.startswith(_SYSTEM_TREES) else ""
 
     def _may_be_project(self, folder: str) -> bool:
         return not (
@@ -134,19 +138,24 @@ class Places:
         return path[home.end() + 1 :] if home else None
 
     def is_scratch(self, path: str, temp_folder: str = "") -> bool:
-        """Whether `path` is in a temp or cache folder. `temp_folder` is the agent's TMPDIR."""
-        if _CACHE_NAME.search(path) or any(is_within(path, each) for each in _SYSTEM_CACHES):
-            return True
-        rest = self.below_home(path)
-        if rest is not None and any(is_within(rest, each) for each in _HOME_CACHES):
-            return True
-        # A home or a project kept under /tmp is not scratch, and nor are the project's neighbours.
-        kept = [self.home, self.project, os.path.dirname(self.project)]
-        return any(
-            is_within(path, temp)
-            and not any(
-                each != temp and is_within(each, temp) and is_within(path, each) for each in kept
-            )
-            for temp in (*_TEMP_FOLDERS, temp_folder)
-            if temp and temp not in (self.home, self.project, "/")
+        """Whether `path` is in a temp or cache folder. `temp_folder` is the agent's TMPDIR.
+
+        A project or a home that is itself kept in such a folder does not count as scratch.
+        """
+        if self.in_project(path):
+            rest = path[len(self.project) :]
+            return bool(_CACHE_NAME.search(rest) or _PROJECT_SCRATCH.search(rest))
+        if temp_folder and is_within(path, temp_folder) and not is_within(self.home, temp_folder):
+            return not self._is_neighbour(path, temp_folder)
+        if (in_home := self.below_home(path)) is not None:
+            cached = any(is_within(in_home, each) for each in _HOME_CACHES)
+            return cached or bool(_CACHE_NAME.search(f"/{in_home}"))
+        return bool(_CACHE_NAME.search(path)) or any(
+            is_within(path, folder) and not self._is_neighbour(path, folder)
+            for folder in _SCRATCH_FOLDERS
         )
+
+    def _is_neighbour(self, path: str, scratch: str) -> bool:
+        """Whether `path` shares a folder of its own, inside `scratch`, with the project."""
+        parent = os.path.dirname(self.project)
+        return parent.startswith(f"{scratch}/") and is_within(path, parent)

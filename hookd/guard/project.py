@@ -1,15 +1,17 @@
 """A project's own `.kiro/config/hooks.yaml`. It comes with a clone, so it can only tighten."""
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from hookd import files
 from hookd.config.document import Document
 from hookd.config.schema import Settings
-from hookd.config.security import Allow, SecuritySettings
+from hookd.config.security import KEY, Allow, SecuritySettings
 from hookd.errors import DocumentError, SettingError, describe
 from hookd.guard.rulebook import Rulebook
 
 _MAX_BYTES = 64 * 1024
+_MAX_RULES = 200
 _MAX_CACHED = 32
 
 
@@ -50,6 +52,10 @@ class Projects:
             raise DocumentError(f"{path}: {error}; save it as UTF-8") from None
         settings = document.read(Settings).hooks.security_validator
         try:
+            if len(settings.rules) + sum(map(len, astuple(settings.patterns))) > _MAX_RULES:
+                raise SettingError(
+                    KEY, f"a project may have {_MAX_RULES} rules and patterns at most"
+                )
             rulebook = Rulebook(settings, self._plain.rulebook)
         except SettingError as error:
             raise document.explain(error) from None

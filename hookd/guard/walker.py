@@ -12,7 +12,7 @@ from hookd.guard.call import Call, Context
 from hookd.guard.effort import MAX_NESTING, ExhaustedError
 from hookd.guard.expansion import Expander
 from hookd.guard.inspection import Inspection
-from hookd.guard.marks import DOWNLOAD, UNKNOWN
+from hookd.guard.marks import UNKNOWN
 from hookd.guard.programs.builtins import DECLARATIONS
 from hookd.guard.programs.naming import likely_program, name_of
 from hookd.guard.scope import Scope
@@ -47,9 +47,9 @@ class Walker:
         self._findings = inspection.findings
         self._effort = inspection.effort
         self._expander = Expander(self._substitute, inspection.effort)
-        self._context = Context()
+        self._context = Context()  # That of the command whose words are being expanded.
         self._uncalled: dict[str, tuple[Node, Scope]] = {}
-        self._traps: list[tuple[str, Scope, Context]] = []
+        self._postponed: list[Callable[[], str | None]] = []
         self._calling: set[str] = set()
 
     def inspect(self, text: str, scope: Scope) -> None:
@@ -64,11 +64,12 @@ class Walker:
     def _inspect_whole(self, text: str, scope: Scope) -> bool:
         """Returns whether it reached the end."""
         self._effort.begin(text)
+        self._postponed.clear()
         try:
             script = self._read(text)
             self._walk(script.body, scope, Context())
-            while self._traps:
-                self.run_script(*self._traps.pop())
+            while self._postponed:
+                self._postponed.pop()()
             # The agent's shell may live on, and call these in a later command.
             while self._uncalled:
                 name, (body, defined_in) = self._uncalled.popitem()
@@ -83,13 +84,10 @@ class Walker:
 
     def run_at_exit(self, text: str, scope: Scope, context: Context) -> None:
         """Follows a trap last, when the variables that it uses have been set."""
-        self._traps.append((text, scope, context))
+        self._postponed.append(lambda: self.run_script(text, scope, context))
 
     def run_script(self, text: str, scope: Scope, context: Context) -> str:
         """Follows shell text that a command would run."""
-        if DOWNLOAD in text:
-            self._findings.report("shell.run-download", "", context.lifted)
-            return UNKNOWN
         self._effort.spend(len(text) // 64)
         return self.nested(lambda: self._walk(self._read(text).body, scope, context))
 
@@ -101,8 +99,10 @@ class Walker:
         return programs.guess_wrapped(call, words)
 
     def nested(self, follow: Callable[[], str | None]) -> str:
+        """Runs `follow` one level further down."""
         if self._effort.nesting >= MAX_NESTING:
             self._findings.skip(f"its commands run one another more than {MAX_NESTING} deep")
+            self._postponed.append(follow)  # Its output is lost, but it is judged once we unwind.
             return UNKNOWN
         self._effort.nesting += 1
         try:

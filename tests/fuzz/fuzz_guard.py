@@ -3,10 +3,10 @@
     python -m tests.fuzz.fuzz_guard -max_total_time=600
 
 A finding is an exception, a failure that the guard caught itself, or an input that takes seconds.
+Findings and the corpus are kept in build/fuzz/.
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 import atheris
@@ -18,6 +18,7 @@ with atheris.instrument_imports(include=["hookd.guard", "hookd.shell"]):
     from hookd.paths import Paths
 
 CASES = Path(__file__).parents[1] / "guard" / "cases"
+WORK = Path(__file__).parents[2] / "build" / "fuzz"
 PROJECT = "/home/example/project"
 GUARD = Guard(SecuritySettings(), Paths({"HOME": "/home/example"}))
 
@@ -32,13 +33,14 @@ def judge(data):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as corpus:
-        lines = [line for path in CASES.glob("*.txt") for line in path.read_text().splitlines()]
-        for number, line in enumerate(lines):
-            Path(corpus, str(number)).write_text(line.replace("⏎", "\n"))
-        findings = f"-artifact_prefix={tempfile.gettempdir()}/hookd-fuzz-"
-        atheris.Setup([sys.argv[0], corpus, "-timeout=5", findings, *sys.argv[1:]], judge)
-        atheris.Fuzz()
+    corpus = WORK / "corpus"
+    corpus.mkdir(parents=True, exist_ok=True)
+    lines = [line for path in CASES.glob("*.txt") for line in path.read_text().splitlines()]
+    for number, line in enumerate(lines):
+        Path(corpus, str(number)).write_text(line.replace("⏎", "\n"))
+    findings = f"-artifact_prefix={WORK}/"
+    atheris.Setup([sys.argv[0], str(corpus), "-timeout=5", findings, *sys.argv[1:]], judge)
+    atheris.Fuzz()
 
 
 if __name__ == "__main__":

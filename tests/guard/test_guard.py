@@ -58,6 +58,16 @@ def test_a_project_under_the_temp_folder_keeps_its_protection(world):
     assert rule("rm -rf /tmp/other build") == ""
 
 
+def test_a_project_inside_a_cache_keeps_its_history(world):
+    verdict = world.guard.judge_command("rm -rf .git", f"{world.home}/.cache/shop")
+    assert verdict.rule == "files.git-folder"
+
+
+def test_working_in_a_sensitive_folder_does_not_make_it_fair_game(world):
+    assert world.guard.judge_command("cat deploy", f"{world.home}/.ssh").rule == "secrets.read"
+    assert world.guard.judge_command("rm -r sites", "/etc/nginx").rule == "files.delete-outside"
+
+
 def test_the_agents_environment_fills_in_variables(world):
     assert world.tier('rm -rf "$OUT"', env={"OUT": "build"}) == "pass"
     assert world.tier('rm -rf "$OUT"/*', env={"OUT": ""}) == "block"
@@ -157,6 +167,11 @@ def test_what_cannot_be_inspected_is_recorded_and_hides_nothing_after_it(world, 
     verdict = world.judge(f"{script}; rm -rf /")
     assert verdict.uninspected
     assert verdict.rule == "files.wipe"
+
+
+@pytest.mark.parametrize("wrapper", ["env ", "eval ", "sudo -u a "])
+def test_a_command_under_too_many_wrappers_is_still_judged(world, wrapper):
+    assert world.judge(wrapper * 70 + "rm -rf /").rule == "files.wipe"
 
 
 def test_strict_mode_blocks_only_what_cannot_be_inspected(world):

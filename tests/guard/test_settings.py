@@ -140,7 +140,15 @@ def test_a_project_cannot_loosen(world):
 
 
 @pytest.mark.parametrize(
-    "text", ["rules: [", "patterns: {blocked: ['(']}", "#" * 100_000, "!!python/name:os.system"]
+    "text",
+    [
+        "rules: [",
+        "patterns: {blocked: ['(']}",
+        "#" * 100_000,
+        "patterns: {alert: [" + "a," * 300 + "]}",
+        "!!python/name:os.system",
+    ],
+    ids=["syntax", "pattern", "size", "count", "tag"],
 )
 def test_a_broken_project_file_keeps_its_last_good_rules(world, text):
     write_project_settings(world, DEPLOY)

@@ -1,7 +1,7 @@
 """Walks through a program's calls in order, and judges those that have an effect."""
 
 import re
-from functools import cached_property
+from itertools import count
 
 from hookd.guard.call import Call
 from hookd.guard.code.languages import Effect, Language, grammar
@@ -23,6 +23,10 @@ _FORK_BOMB = (
     r"\bfork(?:\(\))? +while +(?:fork|1|true)\b|\bloop *\{ *fork\b"
     r"|\bwhile[ (]+(?:True|true|1)[ ):{]+\s{0,20}(?:os\.|pcntl_)?fork\(?\)?[ ;}]*$"
 )
+_FORGED_EVENT = (
+    r"[cC]onnect\w{0,9}\([^\n]{0,200}hookd\.sock"
+    r"|(?s:\A(?=.*(?:from|import) hookd\b)(?=.*['\"]approve \w))"
+)
 _PREDEFINED = {
     **dict.fromkeys(("true", "True", "TRUE"), "true"),
     **dict.fromkeys(("__dirname", "__dir__"), "."),
@@ -31,17 +35,28 @@ _PREDEFINED = {
 _BINDING = re.compile(r" ?=(?![=~>])| (?:in|of) ")
 _MAX_LOOKUP_DEPTH = 6
 _LOOP_HEADS = ("for ", "const ", "let ")
-_ALIAS = r"\b(subprocess|os|shutil) as (\w++)"
+_ALIAS = r"(subprocess|os|shutil|rmtree|system) as (\w++)"
+_BY_NAME = r"""getattr\((\w++), ?['"](\w++)['"]\)|__import__\(['"](\w++)['"]\)"""
 _SCRATCH_WORK = ("temp", "tmp", "Temp", "__pycache__")
 
 
 def inspect_code(call: Call, language: Language, code: str) -> None:
     if "fork" in code and re.search(_FORK_BOMB, code):
         call.report("shell.fork-bomb")
-    if "hookd" in code and re.search(r"\bconnect\w*\([^\n]{0,200}hookd\.sock", code):
+    if "hookd" in code and re.search(_FORGED_EVENT, code):
         call.report("self.forge-event")
     if any(trigger in code for trigger in grammar(language).triggers):
+        code = _with_plain_names(code) if language is Language.PYTHON else code
         _Scan(call.elsewhere().reading(""), language, code).run()
+
+
+def _with_plain_names(code: str) -> str:
+    """Python with `import subprocess as sp`, `__import__` and `getattr` spelled out."""
+    if "getattr(" in code or "__import__(" in code:
+        code = re.sub(_BY_NAME, lambda found: found[3] or f"{found[1]}.{found[2]}", code)
+    for name, alias in re.findall(_ALIAS, code)[:4] if " as " in code else ():
+        code = re.sub(rf"\b{alias}(?=[.(])", name, code)
+    return code
 
 
 class _Scan:
@@ -53,14 +68,9 @@ class _Scan:
         # The code with its strings and comments blanked out, so that they are not taken for code.
         self._bare = ""
         self._position = 0
-        self._misses = 0
         self._lookups = 0
+        self._has_conditions = "if " in code
         self._makes_scratch = any(word in code for word in _SCRATCH_WORK)
-
-    @cached_property
-    def _modules(self) -> dict[str, str]:
-        """The modules behind `import subprocess as sp` and the like."""
-        return {alias: module for module, alias in re.findall(_ALIAS, self._bare)}
 
     def run(self) -> None:
         self._effort.spend(len(self._code) // 128)
@@ -82,19 +92,19 @@ class _Scan:
         """Where the value starts that `name` was last given before the current call."""
         end = self._position
         # A comprehension names its variable after using it.
-        head = f" for {name} in "
-        line_end = self._bare.find("\n", end, end + 200)
-        if (start := self._bare.find(head, end, line_end if line_end >= 0 else end + 200)) >= 0:
-            return start + len(head)
+        before, head, _ = self._bare[end : end + 200].partition(f" for {name} in ")
+        if head and "\n" not in before:
+            return end + len(before) + len(head)
         self._effort.spend(end // 8192)
-        while name and (start := self._bare.rfind(name, 0, end)) >= 0:
-            binding = _BINDING.match(self._bare, start + len(name))
-            declared = self._bare.endswith(_LOOP_HEADS, 0, start)
-            if binding and self._starts_a_name(start) and ("=" in binding[0] or declared):
+        for mentions in count(1):
+            if not name or (end := self._bare.rfind(name, 0, end)) < 0:
+                break
+            binding = _BINDING.match(self._bare, end + len(name))
+            in_loop_head = self._bare.endswith(_LOOP_HEADS, 0, end)
+            if binding and self._starts_a_name(end) and ("=" in binding[0] or in_loop_head):
                 return binding.end()
-            end = start
-            self._misses += 1
-            self._effort.spend(self._misses % 32 == 0)
+            if mentions % 16 == 0:
+                self._effort.spend(1)
         return None
 
     def _evaluator(self, position: int, code: str | None = None) -> Evaluator:
@@ -119,7 +129,7 @@ class _Scan:
         self._lookups -= 1
         self._position = position
         self._spend(evaluator, start)
-        if self._bare.endswith((" in ", " of "), 0, start) and "if " in self._bare:
+        if self._bare.endswith((" in ", " of "), 0, start) and self._has_conditions:
             return [each.replace("*", SOME) for each in value]  # The loop may pick among them.
         return value
 
@@ -149,10 +159,6 @@ class _Scan:
         before = self._code[max(start - 40, 0) : start]
         access = _OWNER.search(before) if before.endswith((".", ":")) else None
         owner = access[1] if access else ""
-        if owner == ")" and (imported := re.search(r"__import__\(.(\w+).\)\.$", before)):
-            owner = imported[1]
-        if owner and f" as {owner}" in self._bare[:4096]:
-            owner = self._modules.get(owner, owner)
         calls = grammar(self._language).calls
         effect = calls.get(f"{owner}.{name}") or calls.get(name)
         if effect is None or before.endswith(("def ", "function ", "sub ")):

@@ -60,7 +60,7 @@ rules:
   - id: database.flush-cache
     tier: confirm
     program: [redis-cli, valkey-cli, keydb-cli, nc, ncat, telnet]
-    matches: (?i)(?<!get )(?<!help )(?<![\w:-])(?:flush_?all|flushdb)\b|\bdel +\ufdd0|\bshutdown +nosave|\bcluster +reset
+    matches: (?i)(?<!get )(?<!help )(?<![\w:-])(?:flush_?all|flushdb)\b|\b(?:del|unlink) +\ufdd0|\bshutdown +nosave|\bcluster +reset
     reason: This empties the cache, or deletes keys in bulk.
     safer: Delete the keys that you mean, by name.
     examples:
@@ -94,9 +94,9 @@ rules:
       no_match: [rails runner 'puts User.count']
   - id: database.migrate-to-nothing
     tier: confirm
-    program: [alembic, flyway, prisma, manage.py, knex, dotnet, flask]
-    matches: '\bdowngrade base\b|(?:^| )clean$|^clean -|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database drop'
-    reason: This undoes every migration, which drops the tables.
+    program: [alembic, flyway, prisma, manage.py, knex, dotnet, flask, drizzle-kit]
+    matches: '\bdowngrade base\b|(?:^| )clean$|^clean -|^push --force|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database drop'
+    reason: This undoes every migration or forces a schema, which drops tables.
     safer: Go back one migration at a time.
     examples:
       match: [alembic downgrade base, flyway clean, npx prisma db push --force-reset]

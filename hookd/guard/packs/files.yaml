@@ -37,7 +37,7 @@ rules:
       no_match: [rm -rf dist, rm ~/notes.txt]
   - id: files.delete-unknown
     tier: confirm
-    reason: The target of this recursive delete is only known at run time, and may be empty.
+    reason: The folder that this empties or deletes is only known at run time, and may be empty.
     safer: Write the path out, or set the variable in the same command.
     examples:
       match: [rm -rf "$TARGET"/*, cat list | xargs rm -rf]

@@ -6,7 +6,7 @@ rules:
       firebase, render, turso, neon, neonctl, pscale, atlas, modal, cf, eb, koyeb]
     subcommand:
       - destroy|delete|remove|rm|down|terminate|delete-*
-      - '*:destroy|*:delete|*:remove|*:reset|*:disable'
+      - '*:destroy|*:delete|*:remove|*:reset|hosting:disable'
       - '* destroy|delete|remove|rm|reset'
       - r2|kv|kv:*|pages|d1|db * delete
     unless_matches: ^(?:run|ssh|plugins|git:|local|logs?)\b

@@ -35,8 +35,6 @@ rules:
       no_match: [pip show hookd]
   - id: self.shim
     tier: block
-    program: hookd-shim
-    unless_flags: --version
     reason: Events sent by hand could pose as the user's approval.
     safer: Try a command with `hookctl check`.
     examples:

@@ -44,6 +44,7 @@ _INERT = names("""
     sha1sum sha256sum shasum cksum code open xdg-open explain shellcheck
     apt apt-get apt-cache apk dnf yum pacman zypper dpkg rpm gem go ssh-add claude codex gemini
 """)
+_ONLY_LOOKS = re.compile(r"grep|search|echo|print")
 _RECURSIVE_FORCE = re.compile(r"-(?:[rR]f|f[rR])v?")
 _MAX_GUESSES = 8
 
@@ -59,7 +60,7 @@ def follow(call: Call, spelling: str) -> str:
         _follow_computed(call)
     elif call.program.startswith("git-"):
         output = call.run(["git", call.program.removeprefix("git-"), *call.args])
-    elif call.program not in _INERT:
+    elif call.program not in _INERT and not _ONLY_LOOKS.search(call.program):
         text.read_hidden_operands(call)
         if not call.inspection.rulebook.ships_rules_for(call.program):
             output = guess_wrapped(call, call.args)

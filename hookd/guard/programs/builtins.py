@@ -46,7 +46,10 @@ def _declare(call: Call) -> str:
 
 
 def _unset(call: Call) -> str:
-    call.scope.variables.update({name: [""] for name in call.args})
+    scope = call.scope
+    scope.variables.update({name: [""] for name in call.args})
+    if any(name in scope.functions for name in call.args):
+        scope.functions = {}
     return ""
 
 
@@ -102,7 +105,8 @@ def _alias(call: Call) -> str:
         name, equals, value = word.partition("=")
         if equals:
             call.inspection.effort.spend(len(value) // 16)
-            call.walker.define(name, read(f'{value} "$@"').body, call.scope)
+            # Only some shells expand aliases in a script, so either command may run.
+            call.walker.define(name, read(f'{value} "$@"\n{name} "$@"').body, call.scope)
     return ""
 
 

@@ -33,6 +33,11 @@ def check_socket(call: Call) -> None:
             call.report("self.forge-event")
 
 
+def _shim(call: Call) -> None:
+    if call.stdin or call.args not in (["--help"], ["--version"]):
+        call.report("self.shim")
+
+
 def _find_process(call: Call) -> str:
     found = call.program == "hookctl" or any(map(names_the_daemon, call.args))
     return UNKNOWN + (DAEMON if found else "")
@@ -51,6 +56,7 @@ def _kill(call: Call) -> str:
 HANDLERS: Handlers = handlers(
     {
         "pgrep pidof lsof ps hookctl systemctl launchctl": _find_process,
+        "hookd-shim": _shim,
         "kill pkill killall skill fuser": _kill,
     }
 )
