@@ -39,7 +39,8 @@ class Effort:
             raise ExhaustedError
 
     def spend_on(self, text: str) -> None:
-        self.spend(len(text) // _CHARACTERS_PER_STEP)
+        if len(text) >= _CHARACTERS_PER_STEP:
+            self.spend(len(text) // _CHARACTERS_PER_STEP)
 
     def allows_repeat(self) -> bool:
         """Loops, braces and functions get half the steps, so that the rest is still followed."""

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from hookd.guard.effort import Effort
 from hookd.guard.marks import SOME, UNKNOWN, derived_from
 from hookd.guard.scope import Scope
-from hookd.shell import Arithmetic, Bare, Parameter, Substitution, Word
+from hookd.shell import Bare, Parameter, Substitution, Word
 
 _BREAK = "\ufddf"  # Where one argument ends and the next begins.
 _BLANKS = re.compile(r"[ \t\n]+")
@@ -52,19 +52,20 @@ class Expander:
         for part in word:
             if isinstance(part, str):
                 pieces.append(part)
+            elif isinstance(part, Parameter):
+                pieces.append(self._field(self._parameter(part, scope), split and not part.quoted))
+            elif isinstance(part, Substitution):
+                pieces.append(self._field(self._substitute(part, scope), split and not part.quoted))
             elif isinstance(part, Bare):
                 pieces.append(part.text if pieces else expand_tilde(part.text, scope))
-            elif isinstance(part, Arithmetic):
+            else:
                 self.text(part.expression, scope)
                 pieces.append("1")
-            else:
-                if isinstance(part, Parameter):
-                    value = self._parameter(part, scope)
-                else:
-                    value = self._substitute(part, scope)
-                self._effort.spend_on(value)
-                pieces.append(_BLANKS.sub(_BREAK, value) if split and not part.quoted else value)
         return "".join(pieces)
+
+    def _field(self, value: str, split: bool) -> str:
+        self._effort.spend_on(value)
+        return _BLANKS.sub(_BREAK, value) if split else value
 
     def _parameter(self, parameter: Parameter, scope: Scope) -> str:
         value = _value_of(parameter, scope)
@@ -117,11 +118,13 @@ def _value_of(parameter: Parameter, scope: Scope) -> str | None:
     values = scope.lookup(name) if name else None
     if values is None:
         return None
+    if not subscript:
+        return values[0] if values else ""
     if subscript in ("@", "*"):
         return _BREAK.join(values)
-    if subscript and not (subscript.isdigit() and len(subscript) < 5):
+    if not (subscript.isdigit() and len(subscript) < 5):
         return UNKNOWN
-    index = int(subscript or 0)
+    index = int(subscript)
     return values[index] if index < len(values) else ""
 
 

@@ -18,8 +18,10 @@ MAX_DEPTH = 40
 
 _UNQUOTED = re.compile(r"""(?:[?*+@!]\([^()$`\n]{0,200}\)|[^ \t\n|&;()<>'"\\$`])++""")
 _EXPANDS = re.compile(r"[*?\[{}~(]")
-_DOUBLE_QUOTED = re.compile(r'[^"\\$`]+')
-_DOCUMENT = re.compile(r"(?:[^\\$`]++|\\[^\\$`\n])++")
+# Literal text, with the plain `$name` after it in the same match because that is so common.
+_THEN_VARIABLE = r"(?:\$([A-Za-z_][A-Za-z0-9_]*+))?"
+_DOUBLE_QUOTED = re.compile(rf'([^"\\$`]++){_THEN_VARIABLE}')
+_DOCUMENT = re.compile(rf"((?:[^\\$`]++|\\[^\\$`\n])++){_THEN_VARIABLE}")
 _OPERAND = re.compile(r"""[^}'"\\$`]+""")
 _ANSI_QUOTED = re.compile(r"((?:[^'\\]++|\\.)*+)'?", re.DOTALL)
 _BACKQUOTED = re.compile(r"((?:[^`\\]++|\\.)*+)`?", re.DOTALL)
@@ -180,7 +182,12 @@ class WordReader(ABC):
     def _quoted_text(self, parts: list[Part], plain: re.Pattern[str], closer: str) -> None:
         while True:
             if match := self.take(plain):
-                parts.append(match[0])
+                parts.append(match[1])
+                if match[2]:
+                    parts.append(Parameter(match[2], quoted=True))
+                    self.budget.pieces -= 1
+                    if self.budget.pieces >= 0:
+                        continue
             character = self.peek()
             self.position += len(character)
             if character in (closer, ""):

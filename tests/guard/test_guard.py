@@ -199,3 +199,8 @@ def test_threads_can_share_a_guard(world):
     commands = ["cd /; rm -rf *", "rm -rf src/*", "helm uninstall a", "X=.; rm -r $X"] * 50
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(world.tier, commands)) == ["block", "pass", "confirm", "confirm"] * 50
+
+
+@pytest.mark.parametrize("command", ['python3 -c "subprocess.run(args=[{})"'])
+def test_what_fuzzing_found_is_inspected(world, command):
+    assert world.judge(command).uninspected == ""

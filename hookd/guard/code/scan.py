@@ -172,7 +172,7 @@ class _Scan:
             arguments = [self._receiver(start - 1)]
         keywords = evaluator.keywords
         named = [keywords[key] for key in ("args", "path", "file") if key in keywords]
-        if arguments := named + [each for each in arguments if each]:
+        if arguments := [each for each in (*named, *arguments) if each]:
             self._apply(effect, arguments, keywords)
 
     def _receiver(self, end: int) -> Value:
