@@ -37,11 +37,14 @@ class Worker:
         self._patience = patience
         self._threads = ThreadPoolExecutor(threads, name)
 
+    def start(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+
     async def run(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        """The result. Past the worker's patience this raises, while work in progress goes on."""
-        future = asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+        """The result. Past the worker's patience this raises, but the work is still done."""
+        future = self.start(work, *arguments)
         try:
             async with asyncio.timeout(self._patience):
-                return await future
+                return await asyncio.shield(future)
         except TimeoutError:
             raise HookdError(f"{self._name} took more than {self._patience:g} s") from None

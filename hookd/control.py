@@ -77,8 +77,7 @@ def stop(paths: Paths) -> int | None:
     if pid is not None and (process := system.process(pid)):
 
         def is_gone() -> bool:
-            now = system.process(pid)
-            return now is None or now.started != process.started
+            return not system.is_running(pid, process.started)
 
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGTERM)

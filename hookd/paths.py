@@ -40,6 +40,7 @@ class Paths:
         self.approvals = self.state / "approvals"
         self.audit = self.state / "audit"
         self.audit_key = self.state / "audit.key"
+        self.audit_head = self.state / "audit.head"
         self.plugins = self.state / "plugins"
         self.receipt = self.state / "installed.json"
         self.service = self.state / "service"

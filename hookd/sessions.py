@@ -46,7 +46,10 @@ class Chat(Struct, kw_only=True):
     """The agent's pid and start time."""
     turns: int = 0
     state: State = "done"
+    awaits_code: bool = False
     title: str = ""
+    summary: str = ""
+    summary_project: str = ""
     titled: bool = False
     """The terminal's earlier title is saved, and is owed back."""
     private: bool = False
@@ -171,7 +174,7 @@ class Sessions:
         """The chats that ended without saying so, each with the reason."""
         idle_since = time.monotonic() - self._idle_seconds
         agents = {chat.agent for chat in self if chat.agent}
-        running = {(p.pid, p.started) for pid, _ in agents if (p := system.process(pid))}
+        running = {agent for agent in agents if system.is_running(*agent)}
         surplus = len(self._chats) - MAX_OPEN_CHATS
         found = []
         for age_rank, chat in enumerate(self):
@@ -183,7 +186,7 @@ class Sessions:
 
     def save(self, chat: Chat) -> None:
         """Keep the chat's present state for the next daemon. The last line about a chat wins."""
-        if self._file is None:
+        if self._file is None or not (chat.ended or chat.id in self):
             return
         with contextlib.suppress(OSError):  # a chat that is lost begins again at its next event
             self._file.append(_encode(chat))
@@ -195,11 +198,22 @@ class Sessions:
             with contextlib.suppress(OSError):
                 self._file.replace([_encode(chat) for chat in self], durable=False)
 
+    def forget_titles(self, text: str, session: str) -> None:
+        """Titles come from prompts, so forgetting a prompt reaches them too."""
+        for chat in self:
+            if (text and text.lower() in chat.summary.lower()) or (
+                session and chat.id.startswith(session)
+            ):
+                chat.title = chat.summary = ""
+        self.save_all()
+
     def _forget(self, chat_id: str) -> None:
         self._chats.pop(chat_id, None)
         self._heard.pop(chat_id, None)
 
 
 def _encode(chat: Chat) -> bytes:
-    # Titles come from prompts, and the file is outside the reach of `hookctl journal forget`.
-    return msgspec.json.encode(replace(chat, title="") if chat.private else chat)
+    # Titles come from prompts.
+    return msgspec.json.encode(
+        replace(chat, title="", summary="") if chat.private or chat.ended else chat
+    )

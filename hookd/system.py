@@ -67,6 +67,11 @@ def process(pid: int) -> Process | None:
     return Process(pid, int(fields[19]), int(fields[1]), name, _terminal_device(int(fields[4])))
 
 
+def is_running(pid: int, started: int) -> bool:
+    found = process(pid)
+    return found is not None and found.started == started
+
+
 def ancestors(pid: int) -> Iterator[Process]:
     """The process, its parent, and so on up."""
     while pid > 0 and (found := process(pid)):

@@ -51,6 +51,9 @@ def walk(root: str) -> Listing:
 
 
 def _add(entry: os.DirEntry[str], name: str, listing: Listing, pending: deque[str]) -> None:
+    if not name.isascii() and (readable := name.encode(errors="replace").decode()) != name:
+        listing.skipped[readable] = "its name is not UTF-8; rename it"
+        return
     try:
         status = entry.stat()
     except OSError as error:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hookd.cli import config, daemon, guard, install, telos
+from hookd.cli import audit, config, daemon, guard, install, journal, sessions, telos
 from hookd.cli.output import complain
 from hookd.errors import HookdError, describe
 from hookd.version import __version__
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (daemon, guard, telos, config, install):
+for module in (daemon, guard, audit, telos, journal, sessions, config, install):
     app.add_typer(module.app)
 
 

@@ -3,12 +3,20 @@
 import json
 import re
 import sys
+from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Limit = Annotated[
+    int | None,
+    typer.Option(
+        min=0, metavar="N", help="Only the latest N; 0 for all. A table shows 50, JSON all."
+    ),
+]
+T = TypeVar("T")
 
 # Control characters but tab and newline, and the marks that reorder text on the screen.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -36,13 +44,24 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def print_json_array(values: Iterable[object]) -> None:
-    """One element a line, so that memory stays flat however many there are."""
+def print_json_array(values: Iterable[object]) -> bool:
+    """One element a line, so that memory stays flat. Returns whether there were any."""
     separator = "[\n"
     for value in values:
         print(separator, json.dumps(value), sep="", end="")
         separator = ",\n"
     print("[]" if separator == "[\n" else "\n]")
+    return separator != "[\n"
+
+
+def latest(items: Iterable[T], limit: int | None) -> Iterable[T]:
+    """The last `limit` items; all for 0. With no limit given, a screenful and a word about it."""
+    if limit == 0:
+        return items
+    last = deque(enumerate(items, 1), maxlen=limit or 50)
+    if limit is None and last and last[-1][0] > len(last):
+        complain(f"The latest {len(last)} of {last[-1][0]:,}; --limit 0 shows all.")
+    return [item for _, item in last]
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

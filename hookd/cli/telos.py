@@ -2,15 +2,49 @@
 
 import os
 import sys
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hookd.cli.config import in_force
-from hookd.cli.output import Json, complain, plain, print_json, table
+from hookd.cli.output import (
+    Json,
+    Limit,
+    complain,
+    latest,
+    local_time,
+    plain,
+    print_json,
+    print_json_array,
+    say,
+    table,
+)
+from hookd.errors import HookdError, describe
 from hookd.paths import Paths
 
+if TYPE_CHECKING:
+    from hookd.store.backups import Backups
+
 app = typer.Typer()
+telos = typer.Typer(
+    help="See and undo changes to your TELOS files. Works with no daemon.",
+    epilog="Example: hookctl telos restore GOALS.md",
+    no_args_is_help=True,
+)
+app.add_typer(telos, name="telos")
+
+File = Annotated[str, typer.Argument(help="Relative to the TELOS folder.")]
+Version = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="A number from `telos log`. Default: the one before the current."
+    ),
+]
+_STARTERS = {
+    "MISSION.md": ("Mission", "What are you trying to do, and why? A sentence or two."),
+    "GOALS.md": ("Goals", "One line for each goal, the most important first."),
+    "PROJECTS.md": ("Projects", "What are you working on, and where does each stand?"),
+}
 
 
 @app.command(epilog="Example: hookctl context --host kiro-v2 > sent.md")
@@ -56,3 +90,117 @@ def _explain(report: dict[str, Any]) -> None:
             f"There is no TELOS text of yours in {report['folder']} yet.\n"
             "Write Markdown files there, or begin with: hookctl telos init"
         )
+
+
+@telos.command(epilog="Example: hookctl telos init")
+def init() -> None:
+    """Write three small starter files. Overwrites nothing."""
+    from hookd import files
+
+    paths = Paths()
+    root = in_force(paths).settings.telos_folder(paths)
+    present = {name.lower() for name in os.listdir(root)} if root.is_dir() else set()
+    for name, (heading, question) in _STARTERS.items():
+        if name.lower() in present:
+            say(f"kept {root / name}")
+        else:
+            text = f"# {heading}\n\n<!-- {question} The agent does not see comments. -->\n"
+            files.write_atomic(root / name, text.encode(), exclusive=True)
+            say(f"created {root / name}")
+    say("Fill them in, then see what your agent gets: hookctl context")
+
+
+@telos.command(epilog="Example: hookctl telos log GOALS.md")
+def log(
+    file: Annotated[str | None, typer.Argument(help="Only this file.")] = None,
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
+    """List each change: when, and by which chat and tool if that is known."""
+    from collections import Counter
+
+    import msgspec
+
+    from hookd.store.versions import Versions
+
+    backups = _up_to_date_backups()
+    only = Versions(backups, file).name if file else None
+    counts: Counter[str] = Counter()
+    changes = []
+    for change in backups.history():
+        counts[change.file] += bool(change.backup)
+        if only in (None, change.file):
+            number = counts[change.file] if change.backup else None
+            changes.append({"version": number} | msgspec.to_builtins(change))
+    if as_json:
+        print_json_array(latest(changes, limit or 0))
+    elif changes:
+        keys = ("file", "version", "change", "size", "session_id", "tool")
+        rows = [
+            (
+                local_time(change["timestamp"]),
+                *("" if change[k] is None else change[k] for k in keys),
+            )
+            for change in latest(changes, limit)
+        ]
+        table(("TIME", "FILE", "VERSION", "CHANGE", "BYTES", "CHAT", "TOOL"), rows)
+    else:
+        say(f"No versions yet: there are no files in {backups.root}")
+
+
+@telos.command(epilog="Example: hookctl telos diff GOALS.md --version 2")
+def diff(file: File, version: Version = None, as_json: Json = False) -> None:
+    """Show how a file differs from an earlier version."""
+    import difflib
+
+    from hookd import files
+    from hookd.store.versions import Versions
+
+    backups = _up_to_date_backups()
+    versions = Versions(backups, file)
+    chosen = versions.choose(version)
+    number = versions.all.index(chosen) + 1
+    old, new = backups.content(chosen), versions.current() or b""
+    labels = f"{versions.name} (version {number}, {local_time(chosen.timestamp)})", versions.name
+    try:
+        before, after = (files.decode_text(data).splitlines() for data in (old, new))
+        text = "\n".join(difflib.unified_diff(before, after, *labels, lineterm=""))
+    except ValueError:
+        text = ""
+    if as_json:
+        print_json({"file": versions.name, "version": number, "same": old == new, "diff": text})
+    elif old == new:
+        say("No difference.")
+    else:
+        say(
+            text or f"The bytes differ, but no line of text does ({len(old)} and {len(new)} bytes)."
+        )
+
+
+@telos.command(epilog="Example: hookctl telos restore GOALS.md")
+def restore(file: File, version: Version = None) -> None:
+    """Bring back an earlier version, even of a deleted file. Restoring again undoes it."""
+    from hookd.store.versions import Versions
+
+    versions = Versions(_up_to_date_backups(), file)
+    chosen = versions.choose(version)
+    existed = versions.path.exists()
+    versions.restore(chosen)
+    number = versions.all.index(chosen) + 1
+    say(f"Restored {versions.name} to version {number}, of {local_time(chosen.timestamp)}.")
+    if existed:
+        say("What it replaced is kept: restore again, without --version, to undo this.")
+
+
+def _up_to_date_backups() -> "Backups":
+    from hookd.store.backups import Backups
+
+    paths = Paths()
+    settings = in_force(paths).settings
+    backups = Backups(settings.telos_folder(paths), settings.backup_folder(paths))
+    if settings.hooks.telos_auto_update.enabled:
+        try:
+            backups.sync()
+        except (OSError, HookdError) as error:
+            complain(f"hookctl: cannot back up the latest changes: {describe(error)}")
+    return backups

@@ -1,7 +1,7 @@
 """Every setting in `hooks.yaml`, with its default."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -30,16 +30,17 @@ class BackupSettings(Struct, frozen=True):
 
 class TitleSettings(Struct, frozen=True):
     enabled: bool = True
-    strategy: str = "summary"
+    strategy: Literal["summary", "project", "template", "plugin"] = "summary"
     template: str = "{project}: {summary}"
     markers: bool = True
 
 
 class JournalSettings(Struct, frozen=True):
     enabled: bool = True
-    format: str = "jsonl"
+    format: Literal["jsonl", "markdown"] = "jsonl"
     destination: str = ""
     retention: Days = 365
+    rotate_bytes: Annotated[int, Meta(ge=1000)] = 4_000_000
     recap: bool = False
 
 
@@ -69,6 +70,9 @@ class Settings(Struct, frozen=True):
         chosen = journal.destination if journal.format == "jsonl" else ""
         path = paths.setting(chosen or str(paths.journal))
         return path if path.suffix == ".jsonl" else path / "work.jsonl"
+
+    def markdown_folder(self, paths: Paths) -> Path:
+        return paths.setting(self.hooks.work_capture.destination or str(paths.journal))
 
     def log_file(self, paths: Paths) -> Path:
         path = paths.setting(self.log_path or str(paths.log))

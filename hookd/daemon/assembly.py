@@ -1,11 +1,17 @@
 """Which hooks there are, and the order in which they see an event."""
 
 from hookd.daemon.dispatcher import Dispatcher
-from hookd.hooks.base import Hook
+from hookd.hooks.audit_trail import AuditTrail
+from hookd.hooks.base import Extensions, Hook
 from hookd.hooks.configuration import load_configuration
+from hookd.hooks.confirmation import Confirmation
 from hookd.hooks.load_context import LoadContext
 from hookd.hooks.notices import Notices
+from hookd.hooks.progress import Progress
 from hookd.hooks.security_validator import SecurityValidator
+from hookd.hooks.telos_auto_update import TelosAutoUpdate
+from hookd.hooks.update_tab_title import UpdateTabTitle
+from hookd.hooks.work_capture import WorkCapture
 from hookd.paths import Paths
 from hookd.problems import Problems
 from hookd.sessions import Sessions
@@ -15,9 +21,16 @@ def assemble(paths: Paths, *, resident: bool) -> Dispatcher:
     """A dispatcher for the daemon, which is `resident`, or for the shim's one-event fallback."""
     problems = Problems(paths)
     sessions = Sessions(paths, persistent=resident)
+    extensions = Extensions()
     hooks: list[Hook] = [
         SecurityValidator(),
+        TelosAutoUpdate(paths),
         Notices(problems),
+        Confirmation(paths),
+        AuditTrail(paths, resident=resident),
+        WorkCapture(paths, sessions, extensions, resident=resident),
         LoadContext(paths),
     ]
+    if resident:
+        hooks += [Progress(sessions), UpdateTabTitle(paths, sessions, extensions)]
     return Dispatcher(paths, load_configuration(paths, remember=True), sessions, problems, hooks)

@@ -11,6 +11,8 @@ from hookd.hooks.configuration import Configuration
 from hookd.hosts.dialect import Dialect
 from hookd.protocol.rpc import Method
 from hookd.sessions import Caller, Chat
+from hookd.store.approvals import Question
+from hookd.store.journal.entries import Entry
 
 
 class Severity(StrEnum):
@@ -38,10 +40,23 @@ class Call(Struct, kw_only=True):
     uninspected: str = ""
     """Why the guard could not see all of the call."""
     approved: bool = False
-    """The user lifted a block with its code."""
+    """The call passes because the user gave its code."""
+    offered_code: bool = False
+    granted: Question | None = None
+    """What this prompt approved."""
 
     def add(self, outcome: Outcome) -> None:
         self.outcome = combine(self.outcome, outcome)
+
+
+class Extensions:
+    """Where the built-in hooks turn to plugins. As it stands here, there are none."""
+
+    async def title(self, call: Call) -> str | None:
+        return None
+
+    def journal_entry(self, entry: Entry) -> None:
+        pass
 
 
 class Hook:

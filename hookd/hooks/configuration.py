@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from hookd import titles
 from hookd.config import Settings, SettingsSource
 from hookd.guard import Guard
 from hookd.paths import Paths
@@ -14,6 +15,7 @@ class Configuration(Struct, frozen=True):
 
 def load_configuration(paths: Paths, *, remember: bool = False) -> SettingsSource[Configuration]:
     def build(settings: Settings) -> Configuration:
+        titles.check(settings.hooks.update_tab_title)
         return Configuration(settings, Guard(settings.hooks.security_validator, paths))
 
     return SettingsSource(paths, build, remember=remember)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hookd.events import AFTER_TOOL, Decision, Event, EventKind, Outcome, Tool
+from hookd.paths import Paths
 from hookd.protocol import lenient
 from hookd.protocol.frame import Reply, Request
 
@@ -68,6 +69,9 @@ class Dialect(Struct, frozen=True, kw_only=True):
     loads_steering: bool = False
     derives_failures: bool = True
     """The host has one after-tool event, so a failure is told from the result."""
+    sets_own_title: Callable[[Paths], bool] = lambda _: False
+    shared_server: str = ""
+    """An argument that marks a process which runs the hooks of many terminals' chats."""
 
     def decode(self, payload: Payload, request: Request) -> Event | None:
         name = text(payload, "hook_event_name")

@@ -146,6 +146,7 @@ V1 = Dialect(
     read_result=read_result,
     encode=plain_reply,
     context_cap=Cap(10_240, "bytes"),
+    sets_own_title=lambda paths: setting(paths, "chat.terminalTitle") in (True, "true"),
 )
 V2 = replace(V1, name="kiro-v2", loads_steering=True)
 V3 = replace(

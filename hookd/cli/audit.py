@@ -1,0 +1,125 @@
+"""audit, approve."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hookd.cli.output import (
+    Json,
+    Limit,
+    latest,
+    local_time,
+    one_line,
+    print_json,
+    print_json_array,
+    say,
+    table,
+)
+from hookd.cli.when import Since, Until, stored_time
+from hookd.errors import HookdError
+from hookd.paths import Paths
+
+if TYPE_CHECKING:
+    from hookd.store.audit import Record
+
+app = typer.Typer()
+
+
+class TierFilter(StrEnum):
+    PASS = "pass"
+    ALERT = "alert"
+    CONFIRM = "confirm"
+    BLOCK = "block"
+    NOT_INSPECTED = "not-inspected"
+
+
+@app.command(epilog="Example: hookctl audit --since yesterday --tier block")
+def audit(
+    since: Since = None,
+    until: Until = None,
+    tier: Annotated[TierFilter | None, typer.Option(help="Only this tier.")] = None,
+    rule: Annotated[str, typer.Option(metavar="ID", help="Only this rule; a glob works.")] = "*",
+    session: Annotated[
+        str,
+        typer.Option("--session", "--chat", metavar="ID", help="Only this chat; a prefix works."),
+    ] = "",
+    limit: Limit = None,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Check the chain instead. Exits 1 on tampering.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List the guard's decisions."""
+    from fnmatch import fnmatchcase
+
+    import msgspec
+
+    from hookd.store import audit
+
+    if verify:
+        _verify(as_json=as_json)
+    start, end = stored_time(since) or "", stored_time(until) or "9"
+    records = (
+        record
+        for record in audit.read(Paths())
+        if start <= record.timestamp < end
+        and (
+            tier in (None, record.tier)
+            or (tier is TierFilter.NOT_INSPECTED and record.not_inspected)
+        )
+        and fnmatchcase(record.rule, rule)
+        and record.session_id.startswith(session)
+    )
+    if as_json:
+        print_json_array(map(msgspec.to_builtins, latest(records, limit or 0)))
+    elif rows := [_row(record) for record in latest(records, limit)]:
+        table(("TIME", "TIER", "DECISION", "RULE", "CHAT", "COMMAND"), rows)
+    else:
+        say("No decisions found.")
+
+
+def _row(record: "Record") -> tuple[str, ...]:
+    remarks = {
+        "approved": record.approved,
+        "no daemon": record.fallback and record.decision != "approve",
+        f"not inspected: {record.not_inspected}": record.not_inspected,
+    }
+    said = "".join(f" ({remark})" for remark, applies in remarks.items() if applies)
+    what = one_line(record.command or record.tool) + said
+    time, chat = local_time(record.timestamp), record.session_id[:13]
+    return time, record.tier, record.decision, record.rule, chat, what.strip()
+
+
+def _verify(*, as_json: bool) -> None:
+    import msgspec
+
+    from hookd.store import audit
+
+    result = audit.verify(Paths())
+    if as_json:
+        print_json({"ok": not result.problems} | msgspec.to_builtins(result))
+    else:
+        for line in (*result.notes, *result.problems):
+            say(line)
+        verdict = "NOT intact" if result.problems else "intact"
+        say(f"The audit log is {verdict}: {result.records:,} records checked.")
+    raise typer.Exit(bool(result.problems))
+
+
+@app.command(epilog="Example: hookctl approve K7M2X9")
+def approve(code: Annotated[str, typer.Argument(help="The code in the agent's refusal.")]) -> None:
+    """Let a blocked call pass once, in the same chat and folder, within ten minutes."""
+    from hookd.hooks.audit_trail import approval_record
+    from hookd.protocol.frame import new_id
+    from hookd.store.approvals import Approvals
+    from hookd.store.audit import spool_record
+
+    paths = Paths()
+    question = Approvals(paths).grant(code.strip())
+    if question is None:
+        raise HookdError(
+            f"the code {code} is unknown, used or over an hour old; have the agent retry"
+        )
+    say(f"Approved once, in {question.cwd}: {question.subject}\nNow tell the agent to try again.")
+    spool_record(paths, approval_record(new_id(), question, fallback=True))

@@ -1,0 +1,121 @@
+"""Titles the tab that each chat runs in."""
+
+import contextlib
+
+from msgspec import Struct, field
+
+from hookd import system
+from hookd.events import EventKind
+from hookd.hooks.base import Call, Extensions, Hook, Severity
+from hookd.hooks.configuration import Configuration
+from hookd.paths import Paths
+from hookd.sessions import Chat, Sessions
+from hookd.summary import summarise
+from hookd.terminal import Terminal, device_of
+from hookd.titles import fitted, folder_name, title_of
+
+MARKERS = {"working": "● ", "waiting": "? ", "done": "✓ "}
+_RETITLING = {EventKind.SESSION_START, EventKind.USER_PROMPT_SUBMIT, EventKind.CONTEXT_CHANGE}
+
+
+class _Tab(Struct):
+    """A terminal, and the chats in it. One agent process can hold several."""
+
+    terminal: Terminal
+    chats: dict[str, Chat] = field(default_factory=dict)
+
+
+class UpdateTabTitle(Hook):
+    name = "update_tab_title"
+    severity = Severity.INFO
+    events = frozenset(EventKind)
+
+    def __init__(self, paths: Paths, sessions: Sessions, extensions: Extensions) -> None:
+        self._paths = paths
+        self._sessions = sessions
+        self._extensions = extensions
+        self._tabs: dict[str, _Tab] = {}
+        self._devices: dict[str, str] = {}
+        """For each chat that has been seen, its terminal or ""."""
+        self._drawn: dict[str, tuple[str, str]] = {}
+
+    def configure(self, configuration: Configuration) -> None:
+        self._settings = configuration.settings.hooks.update_tab_title
+
+    async def handle(self, call: Call) -> None:
+        chat, kind = call.chat, call.event.kind
+        if kind is EventKind.SESSION_END:
+            self._leave(chat)
+        elif chat.id in self._sessions and (
+            kind in _RETITLING or self._drawn.get(chat.id) != (chat.cwd, chat.state)
+        ):
+            before = chat.title, chat.titled
+            if kind is EventKind.USER_PROMPT_SUBMIT and (summary := await self._summary(call)):
+                chat.summary, chat.summary_project = summary, chat.project
+            if kind in _RETITLING or self._drawn.get(chat.id, ("",))[0] != chat.cwd:
+                chat.title = title_of(chat, self._settings)
+            self._drawn[chat.id] = chat.cwd, chat.state
+            if kind in _RETITLING or chat.id not in self._devices:
+                self._move(chat, self._device_for(call))
+            self._draw(chat)
+            if before != (chat.title, chat.titled):
+                self._sessions.save(chat)
+
+    async def refresh(self) -> None:
+        for chat in self._sessions:
+            # After a restart, hold again the terminals whose titles are owed back.
+            if chat.titled and chat.id not in self._devices and chat.agent:
+                self._move(chat, device_of(chat.agent[0]) if system.is_running(*chat.agent) else "")
+        for device, tab in list(self._tabs.items()):
+            for chat in list(tab.chats.values()) if not self._settings.enabled else ():
+                self._leave(chat)
+            if device in self._tabs:
+                with contextlib.suppress(OSError):
+                    tab.terminal.flush()
+
+    async def _summary(self, call: Call) -> str | None:
+        if self._settings.strategy == "plugin" and (own := await self._extensions.title(call)):
+            return fitted(own)
+        return summarise(call.event.prompt)
+
+    def _device_for(self, call: Call) -> str:
+        dialect = call.dialect
+        if not self._settings.enabled:
+            return ""
+        agent = call.chat.agent
+        device = device_of(agent[0], dialect.shared_server) if agent else ""
+        return "" if device and dialect.sets_own_title(self._paths) else device
+
+    def _move(self, chat: Chat, device: str) -> None:
+        if chat.id in self._devices and self._devices[chat.id] != device:
+            self._leave(chat)
+        self._devices[chat.id] = (
+            ""  # if it cannot be opened, that is tried again at the next prompt
+        )
+        if device:
+            if device not in self._tabs:
+                self._tabs[device] = _Tab(Terminal(device))
+                if not chat.titled:
+                    self._tabs[device].terminal.save_title()
+            self._tabs[device].chats[chat.id] = chat
+            self._devices[chat.id], chat.titled = device, True
+
+    def _draw(self, chat: Chat) -> None:
+        if tab := self._tabs.get(self._devices.get(chat.id, "")):
+            marked = self._settings.markers and (chat.turns or chat.state != "done")
+            with contextlib.suppress(OSError):  # closed, and the chat will end soon
+                tab.terminal.show((MARKERS[chat.state] if marked else "") + chat.title)
+
+    def _leave(self, chat: Chat) -> None:
+        self._drawn.pop(chat.id, None)
+        device = self._devices.pop(chat.id, "")
+        if not (tab := self._tabs.get(device)):
+            return
+        del tab.chats[chat.id]
+        chat.titled = False
+        if tab.chats:
+            self._draw(next(reversed(tab.chats.values())))
+            return
+        del self._tabs[device]
+        with contextlib.suppress(OSError), contextlib.closing(tab.terminal):
+            tab.terminal.restore_title(folder_name(chat))

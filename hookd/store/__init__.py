@@ -1,0 +1,1 @@
+"""What hookd keeps on disk. `docs/formats.md` describes each format."""

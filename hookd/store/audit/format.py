@@ -1,0 +1,154 @@
+"""The audit log's records, keys and head.
+
+A line is an Envelope around an encrypted Link. Each link names the digest of the line before it,
+which exposes edits and gaps. The head, a small signed file beside the key, names the last line,
+which exposes a shortened log.
+"""
+
+import contextlib
+import hashlib
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from nacl.exceptions import CryptoError
+from nacl.secret import SecretBox
+
+from hookd import files
+from hookd.paths import Paths
+from hookd.store.spool import Spool
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    id: str
+    timestamp: str
+    session_id: str
+    host: str = ""
+    cwd: str = ""
+    tool: str = ""
+    command: str = ""
+    """The command or the files, redacted."""
+    tier: str = "pass"
+    decision: str
+    """allow, ask or block; `approve` for the user's approval itself."""
+    rule: str = ""
+    approved: bool = False
+    not_inspected: str = ""
+    fallback: bool = False
+    """Decided outside the daemon."""
+
+
+class Link(Struct, frozen=True, omit_defaults=True):
+    record: Record
+    seq: int = 0
+    prev: str = ""
+    after_tear: bool = False
+    """The lines just before this one were left unfinished by a crash or a full disk."""
+    head_was_lost: bool = False
+
+
+class Envelope(Struct, frozen=True):
+    v: int
+    key: str
+    box: bytes
+
+
+class Head(Struct):
+    first: int = 1
+    """The oldest record that retention has left."""
+    seq: int = 0
+    digest: str = "0" * 32
+
+
+_decode_envelope = msgspec.json.Decoder(Envelope).decode
+_decode_link = msgspec.json.Decoder(Link).decode
+_encode = msgspec.json.Encoder().encode
+
+
+def digest(line: bytes) -> str:
+    return hashlib.blake2b(line, digest_size=16).hexdigest()
+
+
+def envelope_of(line: bytes) -> Envelope | None:
+    try:
+        return _decode_envelope(line)
+    except (msgspec.DecodeError, ValueError):
+        return None
+
+
+def is_cut_short(line: bytes) -> bool:
+    """Whether a line is the start of an envelope, as an interrupted write leaves it."""
+    return b'{"v":1,"key":"'.startswith(line.rstrip(b"\0")[:14]) and not line.endswith(b"}")
+
+
+def segments(paths: Paths) -> list[Path]:
+    return sorted(paths.audit.glob("[0-9]" * 6 + ".log"))
+
+
+def spool(paths: Paths) -> Spool:
+    return Spool(paths.audit / "spool")
+
+
+class Key:
+    def __init__(self, secret: bytes) -> None:
+        self.secret = secret
+        self.id = hashlib.blake2b(key=secret, person=b"id", digest_size=4).hexdigest()
+        self._box = SecretBox(secret)
+
+    def seal(self, link: Link) -> bytes:
+        return _encode(Envelope(1, self.id, bytes(self._box.encrypt(_encode(link)))))
+
+    def open(self, envelope: Envelope) -> Link | None:
+        try:
+            return _decode_link(self._box.decrypt(envelope.box))
+        except (CryptoError, msgspec.DecodeError):
+            return None
+
+    def sign(self, head: Head) -> bytes:
+        """Always the same length, so that one small write replaces it."""
+        text = b"1 %012d %012d %s" % (head.first, head.seq, head.digest.encode())
+        signature = hashlib.blake2b(text, key=self.secret, person=b"head", digest_size=16)
+        return b"%s %s\n" % (text, signature.hexdigest().encode())
+
+    def read_head(self, paths: Paths) -> Head | None:
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            data = paths.audit_head.read_bytes()
+            _, first, seq, last, _ = data.split()
+            if self.sign(head := Head(int(first), int(seq), last.decode())) == data:
+                return head
+        return None
+
+
+def keyring(paths: Paths) -> dict[str, Key]:
+    """Every key by id: `audit.key`, and earlier ones that are kept as `audit.key.*`."""
+    keys = map(_read_key, paths.state.glob(paths.audit_key.name + "*"))
+    return {key.id: key for key in keys if key}
+
+
+def current_key(paths: Paths, held: Key | None = None) -> Key:
+    """The key to write with, made if need be. A key that this process `held` is never lost."""
+    path = paths.audit_key
+    if (key := _read_key(path)) is None:
+        if path.exists():
+            path.rename(path.with_name(f"{path.name}.damaged-{os.urandom(3).hex()}"))
+        with contextlib.suppress(FileExistsError):  # another process was quicker
+            secret = held.secret if held else os.urandom(SecretBox.KEY_SIZE)
+            files.write_atomic(path, secret, exclusive=True)
+        key = Key(path.read_bytes())
+    if held and held.id != key.id:
+        files.write_atomic(path.with_name(f"{path.name}.{held.id}"), held.secret)
+    return key
+
+
+def _read_key(path: Path) -> Key | None:
+    try:
+        secret = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return Key(secret) if len(secret) == SecretBox.KEY_SIZE else None
+
+
+def open_line(line: bytes, keys: dict[str, Key]) -> Link | None:
+    envelope = envelope_of(line)
+    return keys[envelope.key].open(envelope) if envelope and envelope.key in keys else None

@@ -1,0 +1,150 @@
+"""Appending to the audit log, which only the daemon does."""
+
+import os
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from hookd import files, linefile, timestamps
+from hookd.linefile import LineFile
+from hookd.paths import Paths
+from hookd.store.audit import format
+from hookd.store.audit.format import Head, Key, Link, Record
+
+SEGMENT_BYTES = 4 << 20
+_SEGMENT_DAYS = 7  # so that retention also reaches a log that grows slowly
+_SEARCHED_FOR_REPEATS = 20_000
+
+
+def spool_record(paths: Paths, record: Record) -> None:
+    """Leave a record for the daemon to append."""
+    format.spool(paths).put(format.current_key(paths).seal(Link(record)))
+
+
+class AuditLog:
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._key: Key | None = None
+        self._file: LineFile | None = None
+        self._head_file = -1
+        self._head = Head()
+        self._after_tear = self._head_was_lost = False
+
+    def append(self, record: Record) -> None:
+        if not (self._file and self._file.is_current() and self._file.size < SEGMENT_BYTES):
+            self.reopen()
+        assert self._key and self._file
+        head = self._head
+        link = Link(record, head.seq + 1, head.digest, self._after_tear, self._head_was_lost)
+        line = self._key.seal(link)
+        self._file.append(line)
+        head.seq, head.digest = link.seq, format.digest(line)
+        self._after_tear = self._head_was_lost = False
+        os.pwrite(self._head_file, self._key.sign(head), 0)
+
+    def reopen(self) -> None:
+        """Find where the chain ends on the disk."""
+        self.close()
+        key = self._key = format.current_key(self._paths, self._key)
+        signed = key.read_head(self._paths)
+        last, tears = self._last_link(key)
+        head = Head(signed.first, signed.seq, signed.digest) if signed else Head()
+        # The head may lag by the record that a crash interrupted, or count the one that it tore.
+        # If it is further ahead, records are missing, and going on from it keeps that visible.
+        if last.seq >= head.seq or (
+            any(map(format.is_cut_short, tears)) and last.seq + 1 == head.seq
+        ):
+            head.seq, head.digest = last.seq, last.digest
+        self._head, self._after_tear = head, bool(tears)
+        self._head_was_lost = self._head_was_lost or (signed is None and last.seq > 0)
+
+        if signed is None:
+            files.write_atomic(self._paths.audit_head, key.sign(head))
+        self._head_file = os.open(self._paths.audit_head, os.O_WRONLY)
+        self._file = LineFile(self._segment_to_write())
+        self._file.open()
+
+    def check(self) -> None:
+        """Put back the key or the head, if either was deleted."""
+        if self._key and not (self._paths.audit_key.exists() and self._paths.audit_head.exists()):
+            self.reopen()
+
+    def prune(self, days: int) -> None:
+        """Remove the segments that ended over `days` ago."""
+        cutoff = time.time() - days * timestamps.DAY
+        if not days or not any(
+            path.stat().st_mtime < cutoff for path in format.segments(self._paths)
+        ):
+            return
+        self.reopen()
+        assert self._key
+        segments = format.segments(self._paths)
+        while len(segments) > 1 and segments[0].stat().st_mtime < cutoff:
+            keys = {self._key.id: self._key}
+            links = (format.open_line(line, keys) for line in linefile.lines_backwards(segments[0]))
+            if last := next(filter(None, links), None):
+                self._head.first = last.seq + 1
+                os.pwrite(self._head_file, self._key.sign(self._head), 0)
+            segments.pop(0).unlink()
+
+    def current_segment(self) -> Path | None:
+        return self._file.path if self._file else None
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        if self._head_file >= 0:
+            os.close(self._head_file)
+        self._file, self._head_file = None, -1
+
+    def _last_link(self, key: Key) -> tuple[Head, list[bytes]]:
+        """Where this key's chain ends, and the torn lines that end the log."""
+        tears: list[bytes] = []
+        for count, line in enumerate(_lines_backwards(self._paths)):
+            envelope = format.envelope_of(line)
+            if envelope is None and count == len(tears):
+                tears.append(line)
+            if envelope and envelope.key != key.id:
+                break  # a new key begins a new chain
+            if envelope and (link := key.open(envelope)):
+                return Head(seq=link.seq, digest=format.digest(line)), tears
+        return Head(), tears
+
+    def _segment_to_write(self) -> Path:
+        segments = format.segments(self._paths)
+        if segments:
+            assert self._key
+            first = format.open_line(
+                next(linefile.lines(segments[-1]), b""), {self._key.id: self._key}
+            )
+            is_old = first and first.record.timestamp < timestamps.days_ago(_SEGMENT_DAYS)
+            if segments[-1].stat().st_size < SEGMENT_BYTES and not is_old:
+                return segments[-1]
+        return self._paths.audit / f"{int(segments[-1].stem) + 1 if segments else 1:06}.log"
+
+
+def spooled(paths: Paths) -> list[tuple[Path, Record | None]]:
+    """The spool's files, each with its record, or None if the log already has that id.
+
+    A daemon can die between recording a decision and delivering it, and the fallback repeats it.
+    """
+    waiting = list(islice(format.spool(paths), 1000))
+    keys = format.keyring(paths) if waiting else {}
+    links = [(path, link) for path, line in waiting if (link := format.open_line(line, keys))]
+    if not links:
+        return []
+    oldest = min(link.record.timestamp for _, link in links)
+    since = timestamps.iso(timestamps.local(oldest).timestamp() - 120)
+    logged = set()
+    for line in islice(_lines_backwards(paths), _SEARCHED_FOR_REPEATS):
+        if link := format.open_line(line, keys):
+            if link.record.timestamp < since and not link.record.fallback:
+                break
+            logged.add(link.record.id)
+    return [(path, None if link.record.id in logged else link.record) for path, link in links]
+
+
+def _lines_backwards(paths: Paths) -> Iterator[bytes]:
+    for segment in reversed(format.segments(paths)):
+        yield from linefile.lines_backwards(segment)

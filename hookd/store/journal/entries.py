@@ -1,0 +1,77 @@
+"""What the journal holds. Every text in it has been redacted."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+
+class Command(Struct, frozen=True):
+    command: str
+    exit_status: int | None = None
+    """None where the host does not say."""
+    duration_ms: int | None = None
+    error: str | None = None
+    """The end of its output, if it failed."""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.exit_status) or self.error is not None
+
+
+class Intervention(Struct, frozen=True):
+    decision: str
+    """ask, block, alert or approved."""
+    rule: str
+    command: str
+
+
+class _Entry(Struct, frozen=True, kw_only=True, tag_field="type"):
+    v: int = 1
+    id: str
+    timestamp: str
+    """When it ended. The journal is in this order."""
+    started: str
+    session_id: str
+    host: str
+    project: str
+    summary: str
+
+
+class Turn(_Entry, frozen=True, kw_only=True, tag="turn"):
+    """A prompt, and what the agent did about it."""
+
+    turn: int
+    prompt: str
+    commands: tuple[Command, ...] = ()
+    files_changed: tuple[str, ...] = ()
+    interventions: tuple[Intervention, ...] = ()
+    complete: bool = True
+    """False if no Stop was seen: it was interrupted, is still going, or continues in the next."""
+
+
+class ChatEnd(_Entry, frozen=True, kw_only=True, tag="session"):
+    turn_count: int
+    reason: str = ""
+
+
+Entry = Turn | ChatEnd
+decoder: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
+
+
+def mentions(record: object, text: str) -> bool:
+    """Whether any text in an entry or a step holds `text`, in any letter case."""
+    wanted = text.lower()
+    return any(wanted in value.lower() for value in _texts(record))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Struct):
+        for name in value.__struct_fields__:
+            if name not in ("id", "timestamp", "started", "kind", "host"):
+                yield from _texts(getattr(value, name))
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _texts(item)

@@ -1,0 +1,184 @@
+"""Folds the steps of open chats into journal entries. No I/O: the same steps give the same entries."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from hookd.store.journal.entries import ChatEnd, Command, Entry, Intervention, Turn
+
+MAX_STEPS = 500
+"""A longer turn is written in parts, so that neither memory nor a line grows without bound."""
+
+
+class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
+    """What one event adds to the journal."""
+
+    v: int
+    id: str
+    timestamp: str
+    session_id: str
+    host: str
+    project: str
+    kind: Literal["prompt", "work", "stop", "end"]
+    text: str = ""
+    """The prompt; or a summary that the agent supplied."""
+    reason: str = ""
+    commands: tuple[Command, ...] = ()
+    files: tuple[str, ...] = ()
+    intervention: Intervention | None = None
+    agent: tuple[int, int] | None = None
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.text or self.commands or self.files or self.intervention)
+
+
+class Tally(Struct, kw_only=True, tag="tally"):
+    """A chat that has not ended."""
+
+    v: int = 1
+    id: str
+    started: str
+    last: Step
+    turns: int = 0
+    commands: int = 0
+    failed: int = 0
+    files: int = 0
+    interventions: int = 0
+    continued: bool = False
+    """The open steps carry on a turn whose first part has been written."""
+    steps: list[Step] = field(default_factory=list)
+
+
+class Ledger:
+    """A step is taken in two moves, so that its entries can be made safe in between:
+
+    for entry in ledger.closed_by(step): write(entry); ledger.settle(entry)
+    ledger.add(step)
+    """
+
+    def __init__(self) -> None:
+        self.chats: dict[str, Tally] = {}
+
+    def apply(self, step: Step) -> list[Entry]:
+        entries = []
+        for entry in self.closed_by(step):
+            self.settle(entry)
+            entries.append(entry)
+        self.add(step)
+        return entries
+
+    def closed_by(self, step: Step) -> Iterator[Entry]:
+        """Each entry must be settled before the next is asked for."""
+        tally = self.chats.get(step.session_id)
+        if step.kind in ("stop", "end") and step.has_content and tally is None:
+            tally = self._open(step)  # an agent that reports all of its work at the end
+        if tally is None:
+            return
+        if step.kind == "stop" or (step.kind == "end" and (step.commands or step.files)):
+            yield from _turn(tally, [*tally.steps, step], step.timestamp, complete=True)
+        elif step.kind != "work" or len(tally.steps) >= MAX_STEPS:
+            yield from _turn(tally, tally.steps, step.timestamp, complete=False)
+        if step.kind == "end" and (tally.turns or step.text):
+            yield _chat_end(tally, step)
+
+    def settle(self, entry: Entry) -> None:
+        """Note that an entry is in the journal."""
+        tally = self.chats[entry.session_id]
+        if isinstance(entry, ChatEnd):
+            del self.chats[entry.session_id]
+            return
+        tally.turns, tally.continued, tally.steps = entry.turn, not entry.complete, []
+        tally.commands += len(entry.commands)
+        tally.failed += sum(command.failed for command in entry.commands)
+        tally.files += len(entry.files_changed)
+        tally.interventions += len(entry.interventions)
+
+    def is_unsettled(self, entry: Entry) -> bool:
+        """Whether an entry in the journal was made of steps that are still open here."""
+        tally = self.chats.get(entry.session_id)
+        if tally is None:
+            return False
+        if isinstance(entry, ChatEnd):
+            return entry.id == tally.id
+        return bool(tally.steps) and entry.id == tally.steps[0].id
+
+    def add(self, step: Step) -> None:
+        tally = self.chats.get(step.session_id)
+        if step.kind == "end":
+            self.chats.pop(step.session_id, None)
+            return
+        if tally and step.kind != "work":
+            tally.continued, tally.steps = False, []
+        if step.kind != "stop" and step.has_content:
+            tally = tally or self._open(step)
+            tally.steps.append(step)
+            tally.last = _without_content(step)
+
+    def open_turns(self) -> Iterator[Turn]:
+        for tally in self.chats.values():
+            yield from _turn(tally, tally.steps, tally.last.timestamp, complete=False)
+
+    def _open(self, step: Step) -> Tally:
+        tally = Tally(id=f"{step.id}-end", started=step.timestamp, last=_without_content(step))
+        self.chats[step.session_id] = tally
+        return tally
+
+
+def _without_content(step: Step) -> Step:
+    return replace(step, text="", commands=(), files=(), intervention=None)
+
+
+def _turn(tally: Tally, steps: list[Step], ended: str, *, complete: bool) -> Iterator[Turn]:
+    if not any(step.has_content for step in steps):
+        return
+    first, last = steps[0], steps[-1]
+    commands = tuple(command for step in steps for command in step.commands)
+    files = tuple(dict.fromkeys(path for step in steps for path in step.files))
+    interventions = tuple(step.intervention for step in steps if step.intervention)
+    facts = _facts(len(commands), sum(c.failed for c in commands), len(files), len(interventions))
+    yield Turn(
+        id=first.id,
+        timestamp=ended,
+        started=first.timestamp,
+        session_id=first.session_id,
+        host=first.host,
+        project=first.project,
+        summary=(last.text if last.kind == "stop" else "") or facts.capitalize() or "No tools used",
+        turn=tally.turns + (not tally.continued),
+        prompt=first.text if first.kind == "prompt" else "",
+        commands=commands,
+        files_changed=files,
+        interventions=interventions,
+        complete=complete,
+    )
+
+
+def _chat_end(tally: Tally, step: Step) -> ChatEnd:
+    facts = _facts(tally.commands, tally.failed, tally.files, tally.interventions, "file change")
+    return ChatEnd(
+        id=tally.id,
+        timestamp=step.timestamp,
+        started=tally.started,
+        session_id=step.session_id,
+        host=tally.last.host,
+        project=tally.last.project,
+        summary=step.text or ", ".join(filter(None, (counted(tally.turns, "turn"), facts))),
+        turn_count=tally.turns,
+        reason=step.reason,
+    )
+
+
+def _facts(commands: int, failed: int, files: int, interventions: int, file_noun: str = "") -> str:
+    parts = (
+        commands and counted(commands, "command") + (f" ({failed} failed)" if failed else ""),
+        files and (counted(files, file_noun) if file_noun else f"{counted(files, 'file')} changed"),
+        interventions and counted(interventions, "guard intervention"),
+    )
+    return ", ".join(part for part in parts if isinstance(part, str))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,77 @@
+"""Reading the journal, with what has not reached it yet. Needs no daemon, and changes nothing."""
+
+import glob
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from hookd import linefile
+from hookd.paths import Paths
+from hookd.store.journal import entries
+from hookd.store.journal.entries import Entry
+from hookd.store.journal.ledger import Ledger, Step, Tally
+from hookd.store.spool import Spool
+
+_pending_decoder: msgspec.json.Decoder[Step | Tally] = msgspec.json.Decoder(Step | Tally)
+step_decoder = msgspec.json.Decoder(Step)
+
+
+class JournalFiles:
+    def __init__(self, paths: Paths, current: Path) -> None:
+        self.current = current
+        self.pending = paths.journal / ".open-turns"
+        """The steps of turns that are not over, so that they survive a crash."""
+        self.spool = Spool(paths.journal / ".spool")
+
+    def oldest_first(self) -> list[Path]:
+        rotated = self.current.parent.glob(f"{glob.escape(self.current.stem)}.[0-9]*.[0-9]*Z.jsonl")
+        return [*sorted(rotated), self.current]
+
+    def newest_entries(self) -> Iterator[Entry]:
+        for path in reversed(self.oldest_first()):
+            yield from linefile.records(linefile.lines_backwards(path), entries.decoder)
+
+    def replay(self) -> tuple[Ledger, list[str]]:
+        """The open chats as the last daemon left them, and the ids of the steps that it took."""
+        ledger, taken = Ledger(), []
+        for record in linefile.records(linefile.lines(self.pending), _pending_decoder):
+            if isinstance(record, Tally):
+                ledger.chats[record.last.session_id] = record
+                taken += [step.id for step in record.steps]
+            else:
+                ledger.apply(record)
+                taken.append(record.id)
+        # It may have died between writing a step's entries, two at most, and noting the step.
+        for entry in reversed(list(islice(self.newest_entries(), 2))):
+            taken.append(entry.id)
+            if ledger.is_unsettled(entry):
+                ledger.settle(entry)
+        return ledger, taken
+
+
+def read(
+    journal: JournalFiles, may_match: Callable[[bytes], bool] | None = None
+) -> Iterator[Entry]:
+    """Every entry in time order, then the turns still open. `may_match` skips lines undecoded."""
+    # Read against the flow, so that what the daemon moves along meanwhile is met again, not missed.
+    spooled = list(linefile.records((line for _, line in journal.spool), step_decoder))
+    ledger, taken = journal.replay()
+    already = set(taken)
+    unwritten = [
+        entry for step in spooled if step.id not in already for entry in ledger.apply(step)
+    ]
+    unwritten += ledger.open_turns()
+    still_due = {entry.id: entry for entry in unwritten}
+    for path in journal.oldest_first():
+        for entry in linefile.records(filter(may_match, linefile.lines(path)), entries.decoder):
+            still_due.pop(entry.id, None)
+            yield entry
+    yield from sorted(still_due.values(), key=lambda entry: entry.timestamp)
+
+
+def line_may_mention(text: str) -> Callable[[bytes], bool]:
+    """A quick test that is true for every line whose entry mentions `text`."""
+    wanted = msgspec.json.encode(text.lower())[1:-1].decode()
+    return lambda line: wanted in line.decode(errors="replace").lower()

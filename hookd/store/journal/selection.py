@@ -1,0 +1,52 @@
+"""Which entries a person means."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from hookd.paths import is_within
+from hookd.store.journal import markdown
+from hookd.store.journal.entries import Entry, Turn, mentions
+from hookd.store.journal.ledger import Step
+from hookd.store.journal.reader import line_may_mention
+from hookd.store.journal.writer import Journal
+
+
+class Selection(Struct, frozen=True, forbid_unknown_fields=True):
+    """Every condition that is given must hold."""
+
+    text: str = ""
+    session: str = ""
+    """A chat's id, or the start of it."""
+    project: str = ""
+    """A folder's name, or an absolute path."""
+    since: str = ""
+    until: str = ""
+    failed: bool = False
+
+    def __call__(self, entry: Entry | Step) -> bool:
+        return (
+            self.since <= entry.timestamp
+            and (not self.until or entry.timestamp < self.until)
+            and entry.session_id.startswith(self.session)
+            and (not self.project or self._is_project(entry.project))
+            and (
+                not self.failed
+                or (isinstance(entry, Turn) and any(c.failed for c in entry.commands))
+            )
+            and (not self.text or mentions(entry, self.text))
+        )
+
+    def _is_project(self, project: str) -> bool:
+        if self.project.startswith("/"):
+            return is_within(project, self.project)
+        return os.path.basename(project).lower() == self.project.lower()
+
+
+def forget(journal: Journal, markdown_folder: Path, selection: Selection) -> int:
+    """Remove the selected entries from every copy that hookd wrote. Returns how many went."""
+    torn = line_may_mention(selection.text or selection.session or "\0")
+    gone = journal.forget(selection, torn)
+    markdown.forget(markdown_folder, gone)
+    return len(gone)

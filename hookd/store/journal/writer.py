@@ -1,0 +1,173 @@
+"""Appending to the journal, which only the holder of the daemon's lock does."""
+
+import contextlib
+import re
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from hookd import files, linefile, timestamps
+from hookd.config.schema import JournalSettings
+from hookd.linefile import LineFile
+from hookd.store.journal import entries
+from hookd.store.journal.entries import Entry
+from hookd.store.journal.ledger import Ledger, Step, Tally
+from hookd.store.journal.reader import JournalFiles, step_decoder
+
+_BACKLOG = 5000
+_REMEMBERED_IDS = 2048
+_PENDING_BYTES = 256 << 10
+_encode = msgspec.json.Encoder().encode
+
+
+class Journal:
+    """Not for use from two threads at once."""
+
+    def __init__(self, where: JournalFiles, written: Callable[[Entry], None]) -> None:
+        self.files = where
+        self.rotate_bytes = JournalSettings().rotate_bytes
+        self._written = written
+        self._file = LineFile(where.current)
+        self._pending = LineFile(where.pending)
+        self._compacted_size = 0
+        self._ledger: Ledger | None = None
+        self._latest = ""
+        self._taken: deque[str] = deque(maxlen=_REMEMBERED_IDS)
+        self._backlog: deque[Step] = deque(maxlen=_BACKLOG)
+
+    def record(self, step: Step) -> None:
+        """When this returns, the step survives the death of this process."""
+        self._backlog.append(step)
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Take in what the fallback left, and what the disk refused earlier."""
+        try:
+            ledger = self._open()
+            for path, line in self.files.spool:
+                for step in linefile.records(iter([line]), step_decoder):
+                    if step.id not in self._taken:
+                        self._take(ledger, step)
+                path.unlink(missing_ok=True)
+            while self._backlog:
+                self._take(ledger, self._backlog[0])
+                self._backlog.popleft()
+        except OSError:
+            with contextlib.suppress(OSError):  # the spool may be on a disk that still works
+                while self._backlog:
+                    self.files.spool.put(_encode(self._backlog[0]))
+                    self._backlog.popleft()
+            raise
+
+    def open_chats(self) -> list[Tally]:
+        return list(self._open().chats.values())
+
+    def prune(self, days: int) -> None:
+        if not days:
+            return
+        cutoff = timestamps.days_ago(days)
+        for path in self.files.oldest_first():
+            first = next(linefile.records(linefile.lines(path), entries.decoder), None)
+            if first and first.timestamp < cutoff:
+                self._remove_from(path, lambda entry: entry.timestamp < cutoff)
+
+    def forget(
+        self, chosen: Callable[[Entry | Step], bool], torn: Callable[[bytes], bool]
+    ) -> list[str]:
+        """Remove entries, open steps and unreadable lines. Returns the ids of what went."""
+        self.catch_up()
+        gone = [
+            id for path in self.files.oldest_first() for id in self._remove_from(path, chosen, torn)
+        ]
+        ledger = self._open()
+        for chat, tally in list(ledger.chats.items()):
+            gone += [step.id for step in tally.steps if chosen(step)]
+            tally.steps = [step for step in tally.steps if not chosen(step)]
+            if chosen(tally.last):
+                del ledger.chats[chat]
+        self._compact(ledger)
+        return gone
+
+    def tidy(self) -> None:
+        """Drop the steps of finished turns, and put back the open ones if their file was deleted."""
+        ledger = self._open()
+        if not self._pending.is_current() or self._pending.size != self._compacted_size:
+            self._compact(ledger)
+
+    def close(self) -> None:
+        self._file.close()
+        self._pending.close()
+
+    def _open(self) -> Ledger:
+        if self._ledger is None:
+            ledger, taken = self.files.replay()
+            self._taken.extend(taken)
+            self._latest = next((entry.timestamp for entry in self.files.newest_entries()), "")
+            self._compact(ledger)
+            self._ledger = ledger
+        return self._ledger
+
+    def _take(self, ledger: Ledger, step: Step) -> None:
+        if not step.has_content and step.session_id not in ledger.chats:
+            return  # empty chats leave nothing
+        if (
+            not self._pending.is_current()
+            or self._pending.size > 2 * self._compacted_size + _PENDING_BYTES
+        ):
+            self._compact(ledger)
+        for entry in ledger.closed_by(step):
+            self._append(entry)
+            ledger.settle(entry)
+        self._pending.append(_encode(step))
+        ledger.add(step)
+        self._taken.append(step.id)
+
+    def _append(self, entry: Entry) -> None:
+        # A late record from the spool, or a clock that was set back, must not break the order.
+        if entry.timestamp < self._latest <= timestamps.days_ago(-1):
+            entry = replace(entry, timestamp=self._latest)
+        self._file.open()
+        if self._file.size >= self.rotate_bytes:
+            self._rotate()
+        self._file.append(_encode(entry))
+        self._latest = entry.timestamp
+        self._written(entry)
+
+    def _rotate(self) -> None:
+        current = self.files.current
+        earlier = self.files.oldest_first()[:-1]
+        number = int(earlier[-1].name.split(".")[-3]) + 1 if earlier else 1
+        ended = re.sub(r"[-:]|\.\d+", "", self._latest or timestamps.now())
+        linefile.sync(current)
+        current.rename(current.with_name(f"{current.stem}.{number:06}.{ended}.jsonl"))
+
+    def _compact(self, ledger: Ledger) -> None:
+        if ledger.chats or self.files.pending.exists():
+            linefile.sync(
+                self.files.current
+            )  # the steps are not dropped before their entries are safe
+            self._pending.replace([_encode(tally) for tally in ledger.chats.values()])
+            self._pending.open()
+        self._compacted_size = self._pending.size
+
+    def _remove_from(
+        self,
+        path: Path,
+        chosen: Callable[[Entry], bool],
+        torn: Callable[[bytes], bool] = lambda _: False,
+    ) -> list[str]:
+        kept, gone = [], []
+        for line in linefile.lines(path):
+            entry = next(linefile.records(iter([line]), entries.decoder), None)
+            if chosen(entry) if entry else torn(line):
+                gone.append(entry.id if entry else "")
+            else:
+                kept.append(line + b"\n")
+        if gone and (kept or path == self.files.current):
+            files.replace_users_file(path, b"".join(kept))
+        elif gone:
+            path.unlink()
+        return gone

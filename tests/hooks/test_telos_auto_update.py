@@ -1,0 +1,100 @@
+import pytest
+
+from tests.support import kiro
+from tests.support.home import wait_for, write
+
+
+def copies(home):
+    return {path.read_bytes() for path in home.paths.backups.rglob("*.bak")}
+
+
+def test_the_bytes_are_on_disk_before_any_tool_runs_by_any_spelling(warm):
+    goals = warm.telos("GOALS.md", "start")
+    (warm.project / "link.md").symlink_to(goals)
+    (warm.project / "folder").symlink_to(goals.parent)
+    spellings = [goals, "~/.kiro/context/telos/GOALS.md", "../.kiro/context/telos/GOALS.md"]
+    spellings += ["link.md", "folder/GOALS.md", "folder/../telos/GOALS.md"]
+    payloads = [kiro.write(path, engine) for path in spellings for engine in kiro.ENGINES]
+    payloads += [
+        kiro.tool("str_replace", {"path": str(goals), "oldStr": "a", "newStr": "b"}),
+        kiro.tool("fs_append", {"path": str(goals), "text": "b"}),
+        kiro.tool("delete_file", {"targetFile": str(goals)}),
+        kiro.shell(f"sed -i s/a/b/ {goals}"),
+        {"trigger": "PreFileWrite", "session_id": "s", "file_path": str(goals)},
+    ]
+    for number, payload in enumerate(payloads):
+        goals.write_bytes(content := b"\xff version %d" % number)
+        assert warm.shim(payload).returncode == 0
+        assert content in copies(warm), payload
+
+
+def test_a_linked_file_is_covered_under_its_real_name(warm):
+    real = write(warm.root / "notes" / "goals.md", "first")
+    warm.telos("MISSION.md", "m").with_name("GOALS.md").symlink_to(real)
+    warm.rpc("reload")
+    real.write_text("second")
+    warm.shim(kiro.write(real))
+    assert b"second" in copies(warm)
+
+
+def test_a_sibling_folder_is_not_telos(warm):
+    sibling = write(warm.paths.telos.with_name("telos-old") / "GOALS.md", "old")
+    warm.telos("GOALS.md", "new")
+    warm.shim(kiro.write(sibling))
+    warm.rpc("reload")
+    assert copies(warm) == {b"new"}
+
+
+def test_writers_that_give_no_warning_are_covered(home):
+    goals = home.telos("deep/GOALS.md", "before the daemon")
+    home.start()
+    wait_for(lambda: b"before the daemon" in copies(home))
+    write(goals.with_suffix(".tmp"), "saved by an editor").rename(goals)
+    wait_for(lambda: b"saved by an editor" in copies(home), seconds=10)
+    home.kill()
+    goals.write_text("while it was down")
+    home.start()
+    wait_for(lambda: b"while it was down" in copies(home))
+    goals.unlink()
+    home.ctl("telos", "restore", "deep/GOALS.md")
+    assert goals.read_text() == "while it was down"
+
+
+@pytest.mark.parametrize(
+    "command", ["python3 update.py", "sed -i s/a/b/ ~/.kiro/context/telos/GOALS.md"]
+)
+def test_a_change_is_put_down_to_the_chat_whose_command_ran(warm, command):
+    goals = warm.telos("GOALS.md", "a")
+    warm.rpc("reload")
+    warm.shim(kiro.shell(command, session="culprit"))
+    goals.write_text("b")
+    warm.shim(kiro.ran(command, session="culprit"))
+    warm.rpc("reload")
+    first, second = warm.ctl_json("telos", "log")
+    assert (first["session_id"], second["session_id"]) == (None, "culprit")
+    assert (second["tool"], second["size"], len(second["sha256"])) == ("execute_bash", 1, 64)
+
+
+def test_the_fallback_backs_up_too(home):
+    goals = home.telos("GOALS.md", "old")
+    with home.without_daemon():
+        home.shim(kiro.write(goals))
+        assert copies(home) == {b"old"}
+        goals.write_text("new")
+        home.shim(kiro.after(kiro.write(goals), "done"))
+    assert [(c["change"], c["tool"]) for c in home.ctl_json("telos", "log")] == [
+        ("saved", "fs_write"),
+        ("changed", "fs_write"),
+    ]
+
+
+def test_a_failed_backup_does_not_block_the_write_and_the_user_hears_of_it(warm):
+    write(warm.paths.backups, "in the way")
+    goals = warm.telos("GOALS.md", "goal")
+    assert kiro.decision(warm.shim(kiro.write(goals))) == "allow"
+    assert "TELOS backup failed" in warm.ctl("status").stdout
+    warm.paths.backups.unlink()
+    warm.rpc("reload")
+    assert (copies(warm), warm.rpc("status")["problems"]) == ({b"goal"}, [])
+    assert "TELOS backup failed" in warm.shim(kiro.start()).stdout
+    assert "failed" not in warm.shim(kiro.start()).stdout
