@@ -1,27 +1,46 @@
 """The `hookctl` executable: the list of commands, and the one error handler."""
 
+import importlib
 import io
 import os
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from hookd.cli import audit, config, daemon, guard, install, journal, sessions, telos
 from hookd.cli.output import complain
 from hookd.errors import HookdError, describe
 from hookd.version import __version__
 
-app = typer.Typer(
-    help="Steer hookd, the daemon that answers your coding agent's hooks.",
-    epilog="Example: hookctl status",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for module in (daemon, guard, audit, telos, journal, sessions, config, install):
-    app.add_typer(module.app)
+GROUPS = {
+    "daemon": ("status", "reload", "start", "stop", "restart"),
+    "guard": ("check", "rules"),
+    "audit": ("audit", "approve"),
+    "telos": ("context", "telos"),
+    "journal": ("journal",),
+    "sessions": ("sessions", "tail"),
+    "config": ("config",),
+    "install": ("install", "uninstall"),
+}
+"""Each module of this package that has an `app`, with the commands that it adds."""
+
+
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Only the group that `arguments` call for is loaded; help and completion take them all."""
+    app = typer.Typer(
+        help="Steer hookd, the daemon that answers your coding agent's hooks.",
+        epilog="Example: hookctl status",
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    called = [group for group, commands in GROUPS.items() if set(arguments[:1]) & set(commands)]
+    for group in called or GROUPS:
+        app.add_typer(importlib.import_module(f"hookd.cli.{group}").app)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -30,7 +49,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool,
@@ -45,7 +63,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # for any locale, and any file name
     try:
         try:
-            app(prog_name="hookctl")
+            build_app(sys.argv[1:])(prog_name="hookctl")
         finally:
             sys.stdout.flush()
     except BrokenPipeError:  # `| head` has seen enough
