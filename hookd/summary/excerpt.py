@@ -10,8 +10,6 @@ from hookd import redact
 _END_LENGTH = 700
 _SLICE_LENGTH = 1200  # more than is kept, so that a secret on the edge is seen whole
 
-pattern = cache(re.compile)  # compiled on first use, which keeps the daemon's start quick
-
 _INVISIBLE = (
     r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,200})"
     r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff]"
@@ -23,15 +21,15 @@ _PASTED_LINE = r"""(?x)
       | from\ \S+(?::\d|\ import\ ) | import\ [\w.]+(?:\ as\ \w+)?$ | import\ .*\ from\ ["']
       | (?:async\ )?(?:def|fn|func|function)\ \w+\( | class\ \w+[(:] | (?:const|let|var)\ \w+\ =
       | [$>]\  | \#\d+\  | \#include | // | /\* | <[a-zA-Z/!?] | [{}\]|^~]+(?:$|["{]|\ \ ) | "\w+":
-      | diff\ --git | index\ \w+\.\. | @@ | \+ | --- | -(?![ ]\S) | === | \d*\ *\| | E\ \ \ 
+      | diff\ --git | index\ \w+\.\. | @@ | \+ | --- | -(?![ ]\S) | === | \d*\ *\| | E[ ]{3}
       | \[?\d{4}[-/]\d\d[-/]\d\d | \[?\d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:
       | \[?(?:INFO|WARN|WARNING|DEBUG|ERROR|FATAL|FAIL|FAILED)\b(?!\ [A-Z ]+$)
       | npm\ (?:ERR|WARN|error) | PHP\ \w+(?:\ error)?: | thread\ ' | Exception\ in\ thread
-      | (?:[Ee]rror|[Ff]atal|panic|warning|note|help|hint)(?:\[\w+\]|\ error|\ TS\d+)?:\ 
+      | (?:[Ee]rror|[Ff]atal|panic|warning|note|help|hint)(?:\[\w+\]|\ error|\ TS\d+)?:[ ]
       | (?:Uncaught\ (?:\(in\ promise\)\ )?|Unhandled\ exception\.\ )?[\w.$]+(?:Error|Exception)
         (?::|$|\ \[)
       | \S+\.\w+(?::\d+:|\(\d+,\d+\):|:\d+\ \+0x) | [\w.\[\]]+\ [-+:]?=\  | [\w.*/]+\(.*\)$
-      | (?:From|To|Cc|Date|Sent):\  | On\ .{5,80}wrote:$ | SELECT\ .*\ FROM\ 
+      | (?:From|To|Cc|Date|Sent):\  | On\ .{5,80}wrote:$ | SELECT\ .*\ FROM[ ]
     )
   | (?:\ {4}|\t)(?!\s*(?:[-*]|\d+\.)\ )
   | .*[{};]$(?<!\w\w\})
@@ -40,6 +38,12 @@ _LETTER = (
     r"(?ims)^(?:hi|hello|hey|dear)\b[^\n]{0,30},\n(.*?)"
     r"^(?:(?:best |kind |warm )?regards|best|thanks|cheers|sincerely),\n[^\n]*"
 )
+
+
+@cache
+def pattern(source: str) -> re.Pattern[str]:
+    """Compiled on first use, which keeps the daemon's start quick."""
+    return re.compile(source)
 
 
 def ends(prompt: str) -> str:
