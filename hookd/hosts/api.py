@@ -6,7 +6,7 @@ import msgspec
 
 from hookd.events import Decision, Event, EventKind, Outcome, Tool
 from hookd.hosts import kiro, tools
-from hookd.hosts.dialect import Cap, Dialect, Payload, text
+from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, text
 from hookd.protocol.frame import Reply, Request
 
 _FILE_WRITE = "PreFileWrite"
@@ -52,7 +52,7 @@ def outcome_of(result: Payload) -> Outcome:
     return Outcome(decision, text(result, "message"), text(data, "context"), text(data, "rule"))
 
 
-def _encode(kind: EventKind, outcome: Outcome) -> Reply:
+def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
     stdout = msgspec.json.encode(output(outcome)) + b"\n"
     if outcome.decision is Decision.BLOCK:
         return Reply(2, stdout, outcome.reason.encode())
@@ -65,8 +65,10 @@ API = Dialect(
     events=TRIGGERS,
     read_tool=_read_tool,
     read_result=kiro.read_result,
-    encode=_encode,
+    write_reply=_write_reply,
     context_cap=Cap(1 << 20, "bytes"),
+    blockable=TURN_ENDS
+    | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT},
     can_ask=True,
     derives_failures=False,
 )

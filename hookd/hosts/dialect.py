@@ -15,6 +15,8 @@ from hookd.protocol.frame import Reply, Request
 
 Payload = Mapping[str, Any]
 _TOOL_EVENTS = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST}
+TURN_ENDS = frozenset({EventKind.STOP, EventKind.SUBAGENT_STOP})
+_REASON = "Blocked by hookd."
 _MAX_ID = 200
 _MAX_PATH = 4096
 
@@ -62,8 +64,11 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """None marks an event that hookd has no use for."""
     read_tool: Callable[[str, Payload], Tool]
     read_result: Callable[[Tool, Payload], Tool]
-    encode: Callable[[EventKind, Outcome], Reply]
+    write_reply: Callable[[EventKind, Outcome], Reply]
+    """Sees a refusal only on a `blockable` event, and an ask only before a tool."""
     context_cap: Cap
+    blockable: frozenset[EventKind] = frozenset({EventKind.PRE_TOOL_USE})
+    """Where a block has an effect. After a tool, the effect is that the model reads the reason."""
     can_ask: bool = False
     """An ask reaches a person, and the tool does not run without their yes."""
     loads_steering: bool = False
@@ -72,6 +77,24 @@ class Dialect(Struct, frozen=True, kw_only=True):
     sets_own_title: Callable[[Paths], bool] = lambda _: False
     shared_server: str = ""
     """An argument that marks a process which runs the hooks of many terminals' chats."""
+
+    def encode(self, kind: EventKind, outcome: Outcome) -> Reply:
+        """The reply, without an objection that the host would ignore or misread."""
+        if outcome.allowed:
+            return self.write_reply(kind, outcome)
+        blocks = outcome.decision is Decision.BLOCK and kind in self.blockable
+        if blocks or kind is EventKind.PRE_TOOL_USE:
+            # Some hosts take a refusal without a reason for no refusal.
+            return self.write_reply(
+                kind, replace(outcome, reason=outcome.reason.strip() or _REASON)
+            )
+        return self.write_reply(kind, Outcome(context=outcome.context))
+
+    def at(self, payload: Payload) -> "Dialect":
+        """The dialect for one event: a hook may prolong a turn only once, or it would loop."""
+        if payload.get("stop_hook_active"):
+            return replace(self, blockable=self.blockable - TURN_ENDS)
+        return self
 
     def decode(self, payload: Payload, request: Request) -> Event | None:
         name = text(payload, "hook_event_name")
@@ -120,13 +143,6 @@ def last_number(pattern: re.Pattern[str], output: str) -> int | None:
 
 def finished(tool: Tool, exit_status: int | None, output: str, *, failed: bool = False) -> Tool:
     return replace(tool, exit_status=exit_status, failure=output if failed or exit_status else None)
-
-
-def plain_reply(kind: EventKind, outcome: Outcome) -> Reply:
-    """Exit 2 with the reason on stderr is the one refusal that every host obeys."""
-    if kind is EventKind.PRE_TOOL_USE and outcome.decision is not Decision.ALLOW:
-        return Reply(2, stderr=(outcome.reason or "Blocked by hookd.").encode(errors="replace"))
-    return Reply(stdout=outcome.context.encode(errors="replace"))
 
 
 def _arguments(value: object) -> Payload:

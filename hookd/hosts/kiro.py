@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from hookd import files
 from hookd.events import Decision, Event, EventKind, Outcome, Tool
-from hookd.hosts import tools
-from hookd.hosts.dialect import Cap, Dialect, Payload, finished, last_number, plain_reply, text
+from hookd.hosts import replies, tools
+from hookd.hosts.dialect import Cap, Dialect, Payload, finished, last_number, text
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Entry, Registration, command_line
 from hookd.paths import Paths
 from hookd.protocol import lenient
@@ -131,11 +131,15 @@ def _first(items: object) -> dict[str, Any]:
     return items[0] if isinstance(items, list) and items and isinstance(items[0], dict) else {}
 
 
-def _encode_v3(kind: EventKind, outcome: Outcome) -> Reply:
-    if kind is EventKind.PRE_TOOL_USE and outcome.decision is Decision.ASK:
+def _write_v3_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    if outcome.decision is Decision.ASK:
         ask = {"permissionDecision": "ask", "permissionDecisionReason": outcome.reason}
-        return Reply(stdout=msgspec.json.encode({"hookSpecificOutput": ask}))
-    return plain_reply(kind, outcome)
+        return replies.as_json({"hookSpecificOutput": ask})
+    if outcome.allowed or kind is EventKind.PRE_TOOL_USE:
+        return replies.plain(kind, outcome)
+    if kind is EventKind.PERMISSION_REQUEST:
+        return replies.as_json({"hookSpecificOutput": replies.denial(outcome)})
+    return replies.block(outcome)
 
 
 V1 = Dialect(
@@ -144,7 +148,7 @@ V1 = Dialect(
     events=_AGENT_EVENTS,
     read_tool=read_tool,
     read_result=read_result,
-    encode=plain_reply,
+    write_reply=replies.plain,
     context_cap=Cap(10_240, "bytes"),
     sets_own_title=lambda paths: setting(paths, "chat.terminalTitle") in (True, "true"),
 )
@@ -153,7 +157,9 @@ V3 = replace(
     V2,
     name="kiro-v3",
     events=_V3_EVENTS,
-    encode=_encode_v3,
+    write_reply=_write_v3_reply,
+    # V3 runs Stop hooks once per prompt. V2 would run them again and again, so it cannot block.
+    blockable=frozenset({EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.STOP}),
     context_cap=Cap(3000, "characters"),
     can_ask=True,
 )

@@ -1,6 +1,7 @@
 """How an adapter tells the installer where its host looks for hooks."""
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,3 +28,14 @@ class Registration(Struct, frozen=True, kw_only=True):
 
 def command_line(shim: Path, *arguments: str) -> str:
     return shlex.join([str(shim), *arguments])
+
+
+def group(shim: Path, host: str, timeout: int, **settings: object) -> Entry:
+    """An entry in Claude Code's layout. Having no matcher, it sees every tool."""
+    command = command_line(shim, "--host", host)
+    return {"hooks": [{"type": "command", "command": command, "timeout": timeout, **settings}]}
+
+
+def folder(env: Mapping[str, str], variable: str, default: Path) -> Path:
+    """Where an environment variable has moved a host's settings to."""
+    return Path(moved).absolute() if (moved := env.get(variable)) else default

@@ -1,0 +1,56 @@
+"""The replies that several hosts share. Most of the JSON began as Claude Code's."""
+
+from typing import Any
+
+import msgspec
+
+from hookd.events import Decision, EventKind, Outcome
+from hookd.protocol.frame import Reply
+
+
+def plain(kind: EventKind, outcome: Outcome) -> Reply:
+    """Exit 2 with the reason on stderr is the one refusal of a tool that every host obeys."""
+    if not outcome.allowed:
+        return Reply(2, stderr=outcome.reason.encode(errors="replace"))
+    return Reply(stdout=outcome.context.encode(errors="replace"))
+
+
+def claude_style(kind: EventKind, outcome: Outcome) -> Reply:
+    if outcome.allowed:
+        return context(kind, outcome.context)
+    if kind is EventKind.PRE_TOOL_USE:
+        decision = "ask" if outcome.decision is Decision.ASK else "deny"
+        return specific(kind, permissionDecision=decision, permissionDecisionReason=outcome.reason)
+    if kind is EventKind.PERMISSION_REQUEST:
+        return specific(kind, **denial(outcome))
+    if kind in (EventKind.POST_TOOL_USE, EventKind.POST_TOOL_USE_FAILURE):
+        return context(kind, outcome.reason)
+    return block(outcome)
+
+
+def context(event_name: str, text: str) -> Reply:
+    """As JSON, because plain text that happens to look like JSON would be taken for a reply."""
+    return specific(event_name, additionalContext=text) if text else Reply()
+
+
+def block(outcome: Outcome) -> Reply:
+    """Refuses a prompt, or keeps a turn going."""
+    return as_json({"decision": "block", "reason": outcome.reason})
+
+
+def denial(outcome: Outcome) -> dict[str, Any]:
+    """Answers no to the host's own request for permission."""
+    return {"decision": {"behavior": "deny", "message": outcome.reason}}
+
+
+def specific(event_name: str, **fields: object) -> Reply:
+    return as_json({"hookSpecificOutput": {"hookEventName": event_name, **fields}})
+
+
+def as_json(document: dict[str, Any]) -> Reply:
+    try:
+        return Reply(stdout=msgspec.json.encode(document))
+    except UnicodeEncodeError:  # a lone surrogate, as in a file name that is not UTF-8
+        import json
+
+        return Reply(stdout=json.dumps(document, ensure_ascii=False).encode(errors="replace"))
