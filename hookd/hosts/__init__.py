@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from hookd.events import Event, EventKind
-from hookd.hosts import api, kiro
+from hookd.hosts import api, claude, codex, gemini, kiro
 from hookd.hosts.dialect import Dialect, Payload, UnknownEvent, text
 from hookd.hosts.registration import Registration
 from hookd.paths import Paths
@@ -38,7 +38,7 @@ class Host(Protocol):
     def sample_payload(self, dialect: str, command: str) -> dict[str, Any]: ...
 
 
-_ADAPTERS: list[Host] = [kiro]
+_ADAPTERS: list[Host] = [kiro, claude, codex, gemini]
 HOSTS = {host.NAME: host for host in _ADAPTERS}
 DIALECTS = {dialect.name: dialect for host in _ADAPTERS for dialect in host.DIALECTS}
 

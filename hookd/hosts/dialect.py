@@ -82,6 +82,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
         """The reply, without an objection that the host would ignore or misread."""
         if outcome.allowed:
             return self.write_reply(kind, outcome)
+        if kind is EventKind.PRE_TOOL_USE and not self.can_ask:
+            outcome = replace(outcome, decision=Decision.BLOCK)  # an ask would let the tool run
         blocks = outcome.decision is Decision.BLOCK and kind in self.blockable
         if blocks or kind is EventKind.PRE_TOOL_USE:
             # Some hosts take a refusal without a reason for no refusal.

@@ -18,9 +18,10 @@ def plain(kind: EventKind, outcome: Outcome) -> Reply:
 def claude_style(kind: EventKind, outcome: Outcome) -> Reply:
     if outcome.allowed:
         return context(kind, outcome.context)
+    if outcome.decision is Decision.ASK:
+        return specific(kind, permissionDecision="ask", permissionDecisionReason=outcome.reason)
     if kind is EventKind.PRE_TOOL_USE:
-        decision = "ask" if outcome.decision is Decision.ASK else "deny"
-        return specific(kind, permissionDecision=decision, permissionDecisionReason=outcome.reason)
+        return plain(kind, outcome)
     if kind is EventKind.PERMISSION_REQUEST:
         return specific(kind, **denial(outcome))
     if kind in (EventKind.POST_TOOL_USE, EventKind.POST_TOOL_USE_FAILURE):

@@ -1,0 +1,86 @@
+"""Claude Code, whose names for events and tools are also hookd's."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from hookd.events import AFTER_TOOL, Event, EventKind, Tool
+from hookd.hosts import replies, tools
+from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, text
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, folder, group
+from hookd.paths import Paths
+from hookd.protocol.frame import Request
+
+NAME = "claude"
+TITLE = "Claude Code"
+PROGRAM = "claude"
+AFTER_INSTALL = ""
+
+_EVENTS = {kind.value: kind for kind in EventKind if kind is not EventKind.CONTEXT_CHANGE}
+_UNUSED = ("PostToolBatch", "MessageDisplay", "PostCompact", "SubagentStart", "StopFailure")
+_EXIT_CODE = re.compile(r"Exit code (-?\d{1,9})\b")
+
+
+def read_tool(name: str, arguments: Payload) -> Tool:
+    match name:
+        case "Bash" | "PowerShell":
+            return tools.shell(name, arguments)
+        case "Monitor" if arguments.get("command"):
+            return tools.shell(name, arguments)
+        case "Write" | "Edit" | "MultiEdit" | "NotebookEdit":
+            path = text(arguments, "file_path", "notebook_path")
+            return Tool(name=name, host_name=name, input=arguments, writes=tools.paths([path]))
+        case "Read":
+            return tools.read(name, arguments, [arguments.get("file_path")])
+    return tools.other(name, arguments)
+
+
+def read_result(tool: Tool, payload: Payload) -> Tool:
+    if tool.command is None:
+        return tool
+    if text(payload, "hook_event_name") == EventKind.POST_TOOL_USE_FAILURE:
+        error = text(payload, "error")
+        found = _EXIT_CODE.match(error)
+        return finished(tool, int(found[1]) if found else None, error, failed=True)
+    response = tool.response if isinstance(tool.response, dict) else {}
+    # Success is also reported for a command that still runs, and for `grep` finding nothing.
+    unknown = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
+    if tool.host_name == "Monitor" or any(map(response.get, unknown)):
+        return tool
+    return replace(tool, exit_status=0)
+
+
+DIALECT = Dialect(
+    name=NAME,
+    host=NAME,
+    events={**_EVENTS, **dict.fromkeys(_UNUSED)},
+    read_tool=read_tool,
+    read_result=read_result,
+    write_reply=replies.claude_style,
+    context_cap=Cap(10_000, "characters"),
+    blockable=AFTER_TOOL
+    | TURN_ENDS
+    | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT},
+    can_ask=True,
+    derives_failures=False,
+)
+DIALECTS = (DIALECT,)
+
+
+def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
+    return DIALECT.at(payload), DIALECT.decode(payload, request)
+
+
+def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+    path = folder(env, "CLAUDE_CONFIG_DIR", paths.home / ".claude") / "settings.json"
+    hooks = {event: group(shim, NAME, HOST_TIMEOUT_SECONDS) for event in _EVENTS}
+    return [Registration(path=path, dialect=NAME, hooks=hooks)]
+
+
+def sample_payload(dialect: str, command: str) -> dict[str, Any]:
+    """What the host sends before it runs `command`."""
+    arguments = {"command": command}
+    return {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": arguments}

@@ -1,0 +1,116 @@
+"""Google's Gemini CLI."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hookd.events import AFTER_TOOL, Event, EventKind, Outcome, Tool
+from hookd.hosts import replies, tools
+from hookd.hosts.dialect import Cap, Dialect, Payload, finished, text
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, folder, group
+from hookd.paths import Paths
+from hookd.protocol.frame import Reply, Request
+
+NAME = "gemini"
+TITLE = "Gemini CLI"
+PROGRAM = "gemini"
+AFTER_INSTALL = "Gemini runs hooks only in folders that you have trusted."
+
+_EVENTS = {
+    "SessionStart": EventKind.SESSION_START,
+    "BeforeAgent": EventKind.USER_PROMPT_SUBMIT,
+    "BeforeTool": EventKind.PRE_TOOL_USE,
+    "AfterTool": EventKind.POST_TOOL_USE,
+    "Notification": EventKind.NOTIFICATION,
+    "PreCompress": EventKind.PRE_COMPACT,
+    "AfterAgent": EventKind.STOP,
+    "SessionEnd": EventKind.SESSION_END,
+}
+_NAMES = {kind: name for name, kind in _EVENTS.items()}
+_UNUSED = ("BeforeModel", "AfterModel", "BeforeToolSelection")
+_WRAPPER = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\s*\Z")
+_ENDING = re.compile(
+    r"(?:\nExit Code: (-?\d{1,9}))?(?:\nSignal: (\w+))?(?:\nBackground PIDs: .*)?"
+    r"\nProcess Group PGID: \d+\Z"
+)
+
+
+def read_tool(name: str, arguments: Payload) -> Tool:
+    path = text(arguments, "file_path")
+    match name:
+        case "run_shell_command":
+            return tools.shell(name, arguments, text(arguments, "dir_path"))
+        case "write_file":
+            return tools.write(name, path, text(arguments, "content"))
+        case "replace":
+            old, new = text(arguments, "old_string"), text(arguments, "new_string")
+            return tools.edit(name, path, old, new, replace_all=arguments.get("allow_multiple"))
+        case "read_file":
+            return tools.read(name, arguments, [path])
+        case "read_many_files" if isinstance(patterns := arguments.get("include"), list):
+            return tools.read(name, arguments, patterns)
+    return tools.other(name, arguments)
+
+
+def read_result(tool: Tool, payload: Payload) -> Tool:
+    response = tool.response if isinstance(tool.response, dict) else {}
+    output = _WRAPPER.sub("", text(response, "llmContent"))
+    status = None
+    # The status is a line of the text for the model, and only there if it is not 0.
+    if tool.command is not None and (ending := _ENDING.search(output, max(len(output) - 500, 0))):
+        output = output[: ending.start()].removeprefix("Output: ").removeprefix("(empty)")
+        if ending[2]:
+            return finished(tool, None, f"{output}\nSignal: {ending[2]}", failed=True)
+        status = int(ending[1] or 0)
+    if error := response.get("error"):
+        return finished(tool, status or None, text(error, "message") or output, failed=True)
+    return finished(tool, status, output)
+
+
+def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    if outcome.allowed:
+        return replies.context(_NAMES.get(kind, kind), outcome.context)
+    if kind in AFTER_TOOL:  # a denial would tell the model that the tool had not run
+        return replies.context("AfterTool", outcome.reason)
+    denial = replies.as_json({"decision": "deny", "reason": outcome.reason})
+    if kind is EventKind.PRE_TOOL_USE:
+        # With stdout empty, Gemini would try to read the reason on stderr as a JSON reply.
+        return replies.plain(kind, outcome)._replace(stdout=denial.stdout)
+    return denial
+
+
+DIALECT = Dialect(
+    name=NAME,
+    host=NAME,
+    events={**_EVENTS, **dict.fromkeys(_UNUSED)},
+    read_tool=read_tool,
+    read_result=read_result,
+    write_reply=_write_reply,
+    context_cap=Cap(1_000_000, "characters"),  # no cut was found up to here
+    blockable=AFTER_TOOL | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE, EventKind.STOP},
+    # An ask hangs a headless run, and nothing in the payload says whether this is one.
+    can_ask=False,
+)
+DIALECTS = (DIALECT,)
+
+
+def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
+    event = DIALECT.decode(payload, request)
+    if event and event.kind is EventKind.PRE_COMPACT and text(payload, "trigger") != "manual":
+        event = None  # sent before every request to the model, whether or not it compacts
+    return DIALECT.at(payload), event
+
+
+def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+    path = folder(env, "GEMINI_CLI_HOME", paths.home) / ".gemini" / "settings.json"
+    hooks = {
+        event: group(shim, NAME, HOST_TIMEOUT_SECONDS * 1000, name="hookd") for event in _EVENTS
+    }
+    return [Registration(path=path, dialect=NAME, hooks=hooks, shell="bash")]
+
+
+def sample_payload(dialect: str, command: str) -> dict[str, Any]:
+    """What the host sends before it runs `command`."""
+    name, arguments = "run_shell_command", {"command": command}
+    return {"hook_event_name": "BeforeTool", "tool_name": name, "tool_input": arguments}
