@@ -44,6 +44,9 @@ fuzz: $(READY)
 	$(BIN)/python -m pip install --quiet atheris
 	$(BIN)/python -m tests.fuzz.fuzz_guard -max_total_time=600
 
+test-clients: $(READY)
+	$(BIN)/python -m tests.clients -q
+
 clean:
 	git clean -dX --force
 
