@@ -1,11 +1,11 @@
 """status, reload, start, stop, restart."""
 
-from typing import Any
-
 import typer
 
-from hookd import control, relay
-from hookd.cli.output import Json, duration, local_time, print_json, say, table
+from hookd import control
+from hookd.cli.options import Json
+from hookd.cli.output import print_json, say
+from hookd.cli.status import settings_in_force, show_status
 from hookd.errors import HookdError
 from hookd.paths import Paths
 
@@ -15,63 +15,7 @@ app = typer.Typer()
 @app.command(epilog="Example: hookctl status --json")
 def status(as_json: Json = False) -> None:
     """Show whether the daemon runs, and what it has seen. Exits 1 if it does not."""
-    paths = Paths()
-    try:
-        report = control.call(paths, "status", seconds=3)
-    except HookdError as error:
-        from hookd.problems import Problems
-
-        report = {
-            "running": False,
-            "pid": None,
-            "error": str(error),
-            "shim": relay.installed_shim(),
-            "problems": Problems(paths).current(),
-        }
-    (print_json if as_json else _print_status)(report)
-    raise typer.Exit(not report["running"])
-
-
-def _print_status(report: dict[str, Any]) -> None:
-    if report["running"]:
-        config = report["config"]
-        under = f" under {report['manager']}" if report["manager"] else ""
-        say(
-            f"hookd {report['version']} is running{under}: pid {report['pid']},"
-            f" up {duration(report['uptime_seconds'])}, {report['memory_bytes'] / 1e6:.1f} MB"
-        )
-        state = "ok" if config["ok"] else "broken"
-        say(f"settings: {state}, using {_IN_FORCE[config['in_force']].format(config['path'])}")
-    else:
-        say(report["error"])
-    say(f"shim: {_SHIMS[report['shim']]}")
-    for problem in report["problems"]:
-        say(f"problem: {problem}")
-    if events := report.get("events"):
-        say()
-        table(
-            ("EVENT", "COUNT", "LAST", "P50 MS", "P99 MS"),
-            [
-                (
-                    name,
-                    e["count"],
-                    local_time(e["last"]),
-                    f"{e['p50_ms']:.2f}",
-                    f"{e['p99_ms']:.2f}",
-                )
-                for name, e in events.items()
-            ],
-        )
-    elif report["running"]:
-        say("no events since it started")
-
-
-_IN_FORCE = {"file": "{}", "defaults": "the defaults", "last good": "the last good version of {}"}
-_SHIMS = {
-    "native": "native (C)",
-    "python": "python (slower; reinstall with a C compiler for the native one)",
-    "missing": "missing; reinstall hookd",
-}
+    raise typer.Exit(show_status(as_json=as_json))
 
 
 @app.command(epilog="Example: hookctl reload")
@@ -90,7 +34,7 @@ def reload(as_json: Json = False) -> None:
     if as_json:
         print_json(state)
         raise typer.Exit(not state["ok"])
-    in_force = _IN_FORCE[state["in_force"]].format(state["path"])
+    in_force = settings_in_force(state)
     if not state["ok"]:
         raise HookdError(f"{state['error']}\nStill using {in_force}")
     say(f"Reloaded; using {in_force}")
@@ -98,7 +42,7 @@ def reload(as_json: Json = False) -> None:
 
 @app.command(epilog="Example: hookctl start")
 def start() -> None:
-    """Start the daemon, through the service manager if hookd is installed as a service."""
+    """Start the daemon. If hookd is installed as a service, its manager does that."""
     say(f"hookd is running (pid {control.start(Paths())})")
 
 

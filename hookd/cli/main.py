@@ -5,13 +5,14 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
-
-import typer
+from typing import TYPE_CHECKING, Annotated
 
 from hookd.cli.output import complain
 from hookd.errors import HookdError, describe
 from hookd.version import __version__
+
+if TYPE_CHECKING:
+    import typer
 
 GROUPS = {
     "daemon": ("status", "reload", "start", "stop", "restart"),
@@ -20,14 +21,17 @@ GROUPS = {
     "telos": ("context", "telos"),
     "journal": ("journal",),
     "sessions": ("sessions", "tail"),
+    "plugins": ("plugins",),
     "config": ("config",),
     "install": ("install", "uninstall"),
 }
 """Each module of this package that has an `app`, with the commands that it adds."""
 
 
-def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+def build_app(arguments: Sequence[str] = ()) -> "typer.Typer":
     """Only the group that `arguments` call for is loaded; help and completion take them all."""
+    import typer
+
     app = typer.Typer(
         help="Steer hookd, the daemon that answers your coding agent's hooks.",
         epilog="Example: hookctl status",
@@ -36,7 +40,14 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(_options)
+    version_option = typer.Option(
+        "--version", callback=_print_version, is_eager=True, help="Show the version."
+    )
+
+    @app.callback()
+    def options(version: Annotated[bool, version_option] = False) -> None:
+        pass
+
     called = [group for group, commands in GROUPS.items() if set(arguments[:1]) & set(commands)]
     for group in called or GROUPS:
         app.add_typer(importlib.import_module(f"hookd.cli.{group}").app)
@@ -46,16 +57,15 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
 def _print_version(wanted: bool) -> None:
     if wanted:
         print(f"hookctl {__version__}")
-        raise typer.Exit
+        sys.exit(0)
 
 
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    pass
+def _run(arguments: list[str]) -> None:
+    if arguments in (["status"], ["status", "--json"]):  # scripts and prompts poll it
+        from hookd.cli.status import show_status
+
+        sys.exit(show_status(as_json="--json" in arguments))
+    build_app(arguments)(prog_name="hookctl")
 
 
 def main() -> None:
@@ -63,7 +73,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # for any locale, and any file name
     try:
         try:
-            build_app(sys.argv[1:])(prog_name="hookctl")
+            _run(sys.argv[1:])
         finally:
             sys.stdout.flush()
     except BrokenPipeError:  # `| head` has seen enough

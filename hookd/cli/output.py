@@ -5,17 +5,22 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import typer
+if TYPE_CHECKING:
+    from hookd.cli.options import Json as Json
+    from hookd.cli.options import Limit as Limit
+else:
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Limit = Annotated[
-    int | None,
-    typer.Option(
-        min=0, metavar="N", help="Only the latest N; 0 for all. A table shows 50, JSON all."
-    ),
-]
+    def __getattr__(name):
+        """The shared options, on demand: they load Typer, which `status` does without."""
+        if name not in ("Json", "Limit"):
+            raise AttributeError(name)
+        from hookd.cli import options
+
+        return getattr(options, name)
+
+
 T = TypeVar("T")
 
 # Control characters but tab and newline, and the marks that reorder text on the screen.

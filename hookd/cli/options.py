@@ -1,0 +1,13 @@
+"""The options that many commands share."""
+
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Limit = Annotated[
+    int | None,
+    typer.Option(
+        min=0, metavar="N", help="Only the latest N; 0 for all. A table shows 50, JSON all."
+    ),
+]
