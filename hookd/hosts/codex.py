@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from hookd.events import Event, EventKind, Tool
 from hookd.hosts import patch, replies, tools
 from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, text
@@ -81,7 +83,20 @@ DIALECTS = (DIALECT,)
 
 
 def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
-    return DIALECT.at(payload), DIALECT.decode(payload, request)
+    event = DIALECT.decode(payload, request)
+    if event and event.tool and event.tool.host_name == "apply_patch":
+        event = _in_workspace(event, event.tool)
+    return DIALECT.at(payload), event
+
+
+def _in_workspace(event: Event, call: Tool) -> Event:
+    """Codex repeats `cd sub && apply_patch` as a patch made in `sub`. The chat has not moved."""
+    workspace = text(event.payload, "workspace_cwd")
+    if not workspace.startswith("/") or "\0" in workspace or workspace == event.cwd:
+        return event
+    moved = patch.tool(call.host_name, call.input["patch"], event.cwd)
+    call = replace(call, input=moved.input, writes=moved.writes, deletes=moved.deletes)
+    return replace(event, cwd=workspace, tool=call)
 
 
 def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:

@@ -86,10 +86,9 @@ class Dialect(Struct, frozen=True, kw_only=True):
             outcome = replace(outcome, decision=Decision.BLOCK)  # an ask would let the tool run
         blocks = outcome.decision is Decision.BLOCK and kind in self.blockable
         if blocks or kind is EventKind.PRE_TOOL_USE:
-            # Some hosts take a refusal without a reason for no refusal.
-            return self.write_reply(
-                kind, replace(outcome, reason=outcome.reason.strip() or _REASON)
-            )
+            # Some hosts ignore a refusal whose reason is empty, or is not valid Unicode.
+            reason = outcome.reason.strip().encode(errors="replace").decode() or _REASON
+            return self.write_reply(kind, replace(outcome, reason=reason))
         return self.write_reply(kind, Outcome(context=outcome.context))
 
     def at(self, payload: Payload) -> "Dialect":

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from hookd.events import AFTER_TOOL, Event, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import Cap, Dialect, Payload, finished, text
@@ -29,9 +31,11 @@ _EVENTS = {
 }
 _NAMES = {kind: name for name, kind in _EVENTS.items()}
 _UNUSED = ("BeforeModel", "AfterModel", "BeforeToolSelection")
+# A headless run puts the start hook's context, TELOS and all, in front of the user's prompt.
+_OWN_CONTEXT = re.compile(r"\A<hook_context>[^<]*</hook_context>\s*")
 _WRAPPER = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\s*\Z")
 _ENDING = re.compile(
-    r"(?:\nExit Code: (-?\d{1,9}))?(?:\nSignal: (\w+))?(?:\nBackground PIDs: .*)?"
+    r"(?:\nExit Code: (-?\d{1,9}))?(?:\nSignal: (\d{1,3}))?(?:\nBackground PIDs: .*)?"
     r"\nProcess Group PGID: \d+\Z"
 )
 
@@ -60,9 +64,7 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
     # The status is a line of the text for the model, and only there if it is not 0.
     if tool.command is not None and (ending := _ENDING.search(output, max(len(output) - 500, 0))):
         output = output[: ending.start()].removeprefix("Output: ").removeprefix("(empty)")
-        if ending[2]:
-            return finished(tool, None, f"{output}\nSignal: {ending[2]}", failed=True)
-        status = int(ending[1] or 0)
+        status = int(ending[1] or 0) or (128 + int(ending[2]) if ending[2] else 0)
     if error := response.get("error"):
         return finished(tool, status or None, text(error, "message") or output, failed=True)
     return finished(tool, status, output)
@@ -88,7 +90,8 @@ DIALECT = Dialect(
     read_result=read_result,
     write_reply=_write_reply,
     context_cap=Cap(1_000_000, "characters"),  # no cut was found up to here
-    blockable=AFTER_TOOL | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE, EventKind.STOP},
+    # Not Stop: `stop_hook_active` is lost at the first tool call, so a block could loop for ever.
+    blockable=AFTER_TOOL | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
     # An ask hangs a headless run, and nothing in the payload says whether this is one.
     can_ask=False,
 )
@@ -99,7 +102,9 @@ def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Eve
     event = DIALECT.decode(payload, request)
     if event and event.kind is EventKind.PRE_COMPACT and text(payload, "trigger") != "manual":
         event = None  # sent before every request to the model, whether or not it compacts
-    return DIALECT.at(payload), event
+    elif event and event.prompt:
+        event = replace(event, prompt=_OWN_CONTEXT.sub("", event.prompt))
+    return DIALECT, event
 
 
 def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:

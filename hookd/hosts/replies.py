@@ -1,8 +1,7 @@
 """The replies that several hosts share. Most of the JSON began as Claude Code's."""
 
+import json
 from typing import Any
-
-import msgspec
 
 from hookd.events import Decision, EventKind, Outcome
 from hookd.protocol.frame import Reply
@@ -11,7 +10,7 @@ from hookd.protocol.frame import Reply
 def plain(kind: EventKind, outcome: Outcome) -> Reply:
     """Exit 2 with the reason on stderr is the one refusal of a tool that every host obeys."""
     if not outcome.allowed:
-        return Reply(2, stderr=outcome.reason.encode(errors="replace"))
+        return Reply(2, stderr=outcome.reason.encode())
     return Reply(stdout=outcome.context.encode(errors="replace"))
 
 
@@ -49,9 +48,5 @@ def specific(event_name: str, **fields: object) -> Reply:
 
 
 def as_json(document: dict[str, Any]) -> Reply:
-    try:
-        return Reply(stdout=msgspec.json.encode(document))
-    except UnicodeEncodeError:  # a lone surrogate, as in a file name that is not UTF-8
-        import json
-
-        return Reply(stdout=json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+    """In ASCII, because Gemini garbles a character that falls across two reads of the pipe."""
+    return Reply(stdout=json.dumps(document).encode())

@@ -1,0 +1,161 @@
+"""How to point each real agent at the scripted model, and what its tools are called."""
+
+import json
+import subprocess
+
+from tests.clients.model import Call
+from tests.clients.packages import PROGRAMS
+from tests.support.home import write
+
+KEY = "made-up"
+
+
+class Client:
+    """Its settings sit in an unusual place, to show that the installer follows the variable."""
+
+    name: str
+
+    def __init__(self, home, model):
+        self.home, self.model = home, model
+        self.folder = home.root / f"{self.name} settings"
+        self.folder.mkdir()
+
+    def install_hookd(self):
+        done = self.home.ctl("install", "--host", self.name, "--no-service", "--yes")
+        assert done.returncode == 0, done
+
+    def turn(self, prompt, *steps, resume=False):
+        """Run one headless turn. The model's requests are then those of this turn."""
+        self.model.steps[:], self.model.requests[:] = steps, []
+        command = [PROGRAMS / self.name, *self.arguments(prompt, resume)]
+        return self.home.run(command, None, stdin=subprocess.DEVNULL, timeout=180)
+
+
+class Claude(Client):
+    name = "claude"
+
+    def set_up(self):
+        quiet = ("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER")
+        self.home.env |= dict.fromkeys((*quiet, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"), "1")
+        self.home.env |= {
+            "CLAUDE_CONFIG_DIR": str(self.folder),
+            "ANTHROPIC_API_KEY": KEY,
+            "ANTHROPIC_BASE_URL": self.model.url,
+        }
+        self.install_hookd()
+
+    def arguments(self, prompt, resume):
+        allowed = ["--permission-mode", "manual", "--allowedTools", "Bash,Read,Write,Edit"]
+        return ["-p", prompt, *allowed, *["--continue"] * resume]
+
+    def run(self, command):
+        return Call("Bash", {"command": command})
+
+    def needing_permission(self):
+        return Call("WebFetch", {"url": self.model.url, "prompt": "read it"})
+
+    def edit(self, path, old, new):
+        change = {"file_path": str(path), "old_string": old, "new_string": new}
+        return [Call("Read", {"file_path": str(path)}), Call("Edit", change)]
+
+
+class Codex(Client):
+    name = "codex"
+
+    def set_up(self):
+        # Codex will not put `apply_patch` on the PATH from a home inside the temporary folder.
+        (temporary := self.home.scratch / "tmp").mkdir()
+        self.home.env |= {"CODEX_HOME": str(self.folder), "MOCK_KEY": KEY, "TMPDIR": str(temporary)}
+        self.settings = f"""
+            model = "gpt-5.5"
+            model_provider = "mock"
+            check_for_update_on_startup = false
+            allow_login_shell = false
+            sandbox_mode = "workspace-write"
+            sandbox_workspace_write.writable_roots = ["{self.home.paths.telos}"]
+            analytics.enabled = false
+            feedback.enabled = false
+            [features]
+            plugins = false
+            apps = false
+            shell_snapshot = false
+            daemon_updates = false
+            daemon_auto_start = false
+            [model_providers.mock]
+            name = "mock"
+            base_url = "{self.model.url}/v1"
+            wire_api = "responses"
+            env_key = "MOCK_KEY"
+        """
+        self.trust([])
+        self.install_hookd()
+        self.trust(self.listing()["hooks"])
+
+    def trust(self, hooks):
+        """Write what the user's yes in /hooks writes."""
+        entries = (
+            f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"'
+            for hook in hooks
+        )
+        write(self.folder / "config.toml", self.settings + "".join(entries))
+
+    def listing(self):
+        """The hooks as Codex itself understood them."""
+        who = {"clientInfo": {"name": "hookd-tests", "version": "1"}}
+        with subprocess.Popen(
+            [PROGRAMS / self.name, "app-server"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=self.home.env,
+            cwd=self.home.project,
+            text=True,
+        ) as server:
+            for method, params in (("initialize", who), ("hooks/list", {})):
+                request = {"id": method, "method": method, "params": params}
+                print(json.dumps(request), file=server.stdin, flush=True)
+                reply = next(r for r in map(json.loads, server.stdout) if r.get("id") == method)
+        return reply["result"]["data"][0]
+
+    def arguments(self, prompt, resume):
+        return ["exec", *["resume", "--last"] * resume, prompt]
+
+    def run(self, command, **more):
+        return Call("exec_command", {"cmd": command, **more})
+
+    def needing_permission(self):
+        return self.run("true", sandbox_permissions="require_escalated", justification="a test")
+
+    def edit(self, path, old, new):
+        patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+        return [Call("apply_patch", patch)]
+
+
+class Gemini(Client):
+    name = "gemini"
+
+    def set_up(self):
+        self.home.env |= {
+            "GEMINI_CLI_HOME": str(self.folder),
+            "GEMINI_API_KEY": KEY,
+            "GOOGLE_GEMINI_BASE_URL": self.model.url,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+        }
+        write(self.folder / ".gemini" / "settings.json", json.dumps(settings))
+        self.install_hookd()
+
+    def arguments(self, prompt, resume):
+        allowed = ["--approval-mode", "yolo", "--include-directories", self.home.paths.telos]
+        return ["-m", "gemini-2.5-flash", *allowed, "-p", prompt, *["--resume", "latest"] * resume]
+
+    def run(self, command):
+        return Call("run_shell_command", {"command": command})
+
+    def edit(self, path, old, new):
+        change = {"instruction": "reword", "old_string": old, "new_string": new}
+        return [Call("replace", {"file_path": str(path), **change})]
