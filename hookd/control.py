@@ -61,7 +61,7 @@ def start(paths: Paths) -> int:
     with contextlib.suppress(NotRunning):
         return int(call(paths, "status")["pid"])
     if service.control(paths, "start"):
-        _wait(lambda: _answers(paths), _START_SECONDS)
+        await_service(paths)
     else:
         said = relay.launch_daemon(_START_SECONDS)
         if not _answers(paths):
@@ -69,32 +69,53 @@ def start(paths: Paths) -> int:
     return int(call(paths, "status")["pid"])
 
 
+def await_service(paths: Paths) -> None:
+    """Wait for the daemon that the manager has been told to start."""
+    if not _wait(lambda: manager_of_daemon(paths), _START_SECONDS):
+        manager = service.installed_manager(paths)
+        where = "`journalctl --user -u hookd`" if manager == "systemd" else paths.log
+        raise HookdError(f"{manager} was told to start hookd, but it does not answer; see {where}")
+
+
+def manager_of_daemon(paths: Paths) -> str:
+    """The manager that the daemon runs under; "" if there is none, or no answer."""
+    with contextlib.suppress(HookdError):
+        return call(paths, "status", seconds=2)["manager"] or ""
+    return ""
+
+
 def stop(paths: Paths) -> int | None:
     """The pid of the daemon that was stopped, if one was running."""
     pid = _running_pid(paths)
     service.control(paths, "stop")
-    # What the manager did not stop, it did not own.
-    if pid is not None and (process := system.process(pid)):
-
-        def is_gone() -> bool:
-            return not system.is_running(pid, process.started)
-
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGTERM)
-            os.kill(pid, signal.SIGCONT)  # a stopped process would never see it
-            if not _wait(is_gone, _STOP_SECONDS):
-                os.kill(pid, signal.SIGKILL)
-                _wait(is_gone, _STOP_SECONDS)
+    if pid is not None:
+        end_process(pid)  # what the manager did not stop, it did not own
     return pid
 
 
 def restart(paths: Paths) -> int:
-    managed = False
-    with contextlib.suppress(HookdError):
-        managed = bool(call(paths, "status", seconds=2)["manager"])
-    if not (managed and service.control(paths, "restart")):
+    old = _running_pid(paths)
+    if old and manager_of_daemon(paths) and service.control(paths, "restart"):
+        _wait(lambda: _running_pid(paths) != old, _STOP_SECONDS)
+    else:
         stop(paths)
     return start(paths)
+
+
+def end_process(pid: int) -> None:
+    """Let a daemon drain and leave, and kill it if it does not."""
+    if not (process := system.process(pid)):
+        return
+
+    def is_gone() -> bool:
+        return not system.is_running(pid, process.started)
+
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGTERM)
+        os.kill(pid, signal.SIGCONT)  # a stopped process would never see it
+        if not _wait(is_gone, _STOP_SECONDS):
+            os.kill(pid, signal.SIGKILL)
+            _wait(is_gone, _STOP_SECONDS)
 
 
 @contextlib.contextmanager
@@ -125,8 +146,8 @@ def _answers(paths: Paths) -> bool:
     return True
 
 
-def _wait(condition: Callable[[], bool], seconds: float) -> bool:
+def _wait(condition: Callable[[], object], seconds: float) -> bool:
     give_up_at = time.monotonic() + seconds
     while not (met := condition()) and time.monotonic() < give_up_at:
         time.sleep(0.01)
-    return met
+    return bool(met)

@@ -3,15 +3,16 @@
 import contextlib
 import os
 import socket
-import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from hookd import relay
 from hookd.errors import HookdError, describe
 from hookd.paths import Paths
 
+MANAGERS = ("systemd", "launchd")
 LAUNCHD_LABEL = "hookd"
 _FIRST_INHERITED_DESCRIPTOR = 3
 _INHERITED = ("LISTEN_PID", "LISTEN_FDS", "LISTEN_FDNAMES")
@@ -60,51 +61,64 @@ def forget_inherited_manager() -> None:
         os.environ.pop(name, None)
 
 
-def available_manager() -> str:
+def was_started_as_the_service() -> bool:
+    """The unit files say so. NOTIFY_SOCKET does not: it can leak into a user's shell."""
+    return bool(os.environ.get("HOOKD_MANAGED"))
+
+
+def available_manager(paths: Paths) -> str:
     """The manager that this user can reach now: "systemd", "launchd" or ""."""
-    probes = {
-        "systemd": ["systemctl", "--user", "show-environment"],
-        "launchd": ["launchctl", "print", _launchd_domain()],
-    }
-    name = "launchd" if sys.platform == "darwin" else "systemd"
-    try:
-        run(probes[name], seconds=5)
-    except HookdError:
-        return ""
-    return name
+    with contextlib.suppress(HookdError):
+        variables = run(["systemctl", "--user", "show-environment"], seconds=5)
+        # Under a scratch HOME the manager is still the real home's, and reads its units there.
+        # An odd path is printed as $'...', and is taken on trust.
+        homes = [line[5:] for line in variables.splitlines() if line.startswith("HOME=/")]
+        same_home = all(os.path.realpath(home) == os.path.realpath(paths.home) for home in homes)
+        return "systemd" if same_home else ""
+    with contextlib.suppress(HookdError):
+        run(["launchctl", "print", _launchd_domain()], seconds=5)
+        return "launchd"
+    return ""
+
+
+def unit_file(paths: Paths, manager: str) -> Path:
+    return paths.launchd_plist if manager == "launchd" else paths.systemd_units / "hookd.service"
+
+
+def systemd_units(paths: Paths) -> list[str]:
+    return [n for n in ("hookd.socket", "hookd.service") if (paths.systemd_units / n).exists()]
 
 
 def installed_manager(paths: Paths) -> str:
     """The manager that has a hookd service for this Kiro home."""
-    units = {"systemd": paths.systemd_units / "hookd.service", "launchd": paths.launchd_plist}
     # One user can have several Kiro homes, and the service belongs to just one of them.
-    return next(
-        (name for name, unit in units.items() if unit.exists() and paths.service.exists()), ""
-    )
+    if not paths.service.exists():
+        return ""
+    return next((name for name in MANAGERS if unit_file(paths, name).exists()), "")
 
 
-def control(paths: Paths, action: Action, *, seconds: float = _MANAGER_SECONDS) -> bool:
-    """Have the manager do it. False if there is none to ask, or it cannot be reached from here."""
-    manager = installed_manager(paths)
-    if not manager:
-        return False
-    try:
-        if manager == "systemd":
-            # A restart leaves the socket alone, so that events queue instead of failing.
-            with_socket = action != "restart" and (paths.systemd_units / "hookd.socket").exists()
-            units = ["hookd.socket", "hookd.service"] if with_socket else ["hookd.service"]
-            run(["systemctl", "--user", action, *units], seconds=seconds)
-        elif action == "stop":  # with KeepAlive, only unloading stops it
-            run(["launchctl", "bootout", f"{_launchd_domain()}/{LAUNCHD_LABEL}"], seconds=seconds)
-        else:
-            with contextlib.suppress(HookdError):  # already loaded
-                run(["launchctl", "bootstrap", _launchd_domain(), str(paths.launchd_plist)])
-            again = ["-k"] if action == "restart" else []
-            job = f"{_launchd_domain()}/{LAUNCHD_LABEL}"
-            run(["launchctl", "kickstart", *again, job], seconds=seconds)
-    except HookdError:
-        return False
-    return True
+def ask(manager: str, paths: Paths, action: Action) -> None:
+    """Have the manager do it. Raises HookdError with what the manager said."""
+    job = f"{_launchd_domain()}/{LAUNCHD_LABEL}"
+    if manager == "systemd":
+        # A restart leaves the socket alone, so that events queue instead of failing.
+        units = ["hookd.service"] if action == "restart" else systemd_units(paths)
+        run(["systemctl", "--user", action, *units])
+    elif action == "stop":  # with KeepAlive, only unloading stops it
+        run(["launchctl", "bootout", job])
+    else:
+        with contextlib.suppress(HookdError):  # already loaded
+            run(["launchctl", "bootstrap", _launchd_domain(), str(paths.launchd_plist)])
+        run(["launchctl", "kickstart", *(["-k"] if action == "restart" else []), job])
+
+
+def control(paths: Paths, action: Action) -> bool:
+    """Ask the installed manager. False if there is none, or it cannot be reached from here."""
+    if manager := installed_manager(paths):
+        with contextlib.suppress(HookdError):
+            ask(manager, paths, action)
+            return True
+    return False
 
 
 def start_through_manager(paths: Paths) -> bool:
@@ -119,7 +133,7 @@ def start_through_manager(paths: Paths) -> bool:
     return True
 
 
-def run(command: Sequence[str], *, seconds: float = _MANAGER_SECONDS) -> None:
+def run(command: Sequence[str], *, seconds: float = _MANAGER_SECONDS) -> str:
     import subprocess
 
     try:
@@ -131,6 +145,7 @@ def run(command: Sequence[str], *, seconds: float = _MANAGER_SECONDS) -> None:
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()
         raise HookdError(f"`{' '.join(command)}` failed: {said}")
+    return os.fsdecode(done.stdout)
 
 
 def _launchd_domain() -> str:

@@ -7,7 +7,7 @@ import stat
 import time
 from pathlib import Path
 
-from hookd import files, relay, system
+from hookd import control, files, relay, system
 from hookd.errors import HookdError
 from hookd.lock import DaemonLock
 from hookd.paths import Paths
@@ -23,6 +23,15 @@ class Instance:
         self._inherited = inherited
         self._socket_inode = _inode(paths.socket) if inherited else None
         self._owns_socket_file = False
+
+    def relieve_stand_in(self) -> None:
+        """End a daemon that the shim started while the manager was out of reach, as over ssh."""
+        if self._inherited:
+            return  # it has lost the socket to the manager, and so leaves by itself
+        with contextlib.suppress(HookdError):
+            status = control.call(self._paths, "status", seconds=2)
+            if not status["manager"]:
+                control.end_process(status["pid"])
 
     def take_lock(self) -> None:
         """Wait out a predecessor that is leaving, or a rival that is starting."""

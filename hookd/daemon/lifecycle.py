@@ -71,7 +71,7 @@ class Daemon:
             _close_stdio()
         gc.freeze()  # what exists now lives for ever, so collections need not visit it
 
-        chores = [spawn(self._keep_house()), spawn(self._follow_files())]
+        chores = [spawn(self._keep_house()), spawn(self._follow_files()), spawn(self._ping())]
         reason = await self._stopping
         for chore in chores:
             chore.cancel()
@@ -81,14 +81,17 @@ class Daemon:
         if not self._stopping.done():
             self._stopping.set_result(reason)
 
+    async def _ping(self) -> None:
+        """Apart from housekeeping, which may wait for a plugin longer than the watchdog would."""
+        while period := self._supervisor.watchdog_seconds:
+            self._supervisor.notify("WATCHDOG=1")
+            await asyncio.sleep(period)
+
     async def _keep_house(self) -> None:
-        period = min(_TICK_SECONDS, self._supervisor.watchdog_seconds or _TICK_SECONDS)
         ticks = 0
         while True:
-            await asyncio.sleep(period)
+            await asyncio.sleep(_TICK_SECONDS)
             ticks += 1
-            if self._supervisor.watchdog_seconds:
-                self._supervisor.notify("WATCHDOG=1")
             if ticks % _TICKS_PER_REFRESH == 0 or self._dispatcher.settings.is_stale():
                 self._dispatcher.refresh_due.set()
             try:

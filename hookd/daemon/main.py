@@ -50,6 +50,8 @@ def _serve(paths: Paths, *, detached: bool) -> None:
         if service.start_through_manager(paths):
             return
     instance = Instance(paths, service.inherited_socket())
+    if service.was_started_as_the_service():
+        instance.relieve_stand_in()
     instance.take_lock()
 
     from hookd.daemon.lifecycle import run
