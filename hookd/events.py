@@ -68,6 +68,9 @@ class Event(Struct, frozen=True, kw_only=True):
     tool: Tool | None = None
     payload: Mapping[str, Any] = field(default_factory=dict)
     """What the agent sent, untouched."""
+    project: str = ""
+    turn_count: int = 0
+    """The chat's project folder and its prompts so far, as plugins are told them."""
 
 
 class Tier(IntEnum):

@@ -42,6 +42,7 @@ class Paths:
         self.audit_key = self.state / "audit.key"
         self.audit_head = self.state / "audit.head"
         self.plugins = self.state / "plugins"
+        self.plugin_data = self.state / "plugin-data"
         self.receipt = self.state / "installed.json"
         self.service = self.state / "service"
 

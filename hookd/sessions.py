@@ -18,6 +18,7 @@ from hookd.project import project_root
 
 MAX_OPEN_CHATS = 1000
 PRIVATE_VARIABLE = "HOOKD_PRIVATE"
+INSIDE_HOOK_VARIABLE = "HOOKD_INSIDE_HOOK"
 _MAX_FILE_BYTES = 1 << 20
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"})
 _LAUNCHERS = frozenset({"env", "timeout", "nice", "time", "setsid"})
@@ -53,6 +54,8 @@ class Chat(Struct, kw_only=True):
     titled: bool = False
     """The terminal's earlier title is saved, and is owed back."""
     private: bool = False
+    nested: bool = False
+    """One of the user's hooks started it."""
     ended: bool = False
     v: int = 1
 
@@ -138,6 +141,7 @@ class Sessions:
             if event.kind is EventKind.SESSION_END and chat_id in self._just_ended:
                 return None
             chat = self.new_chat(chat_id, event)
+            chat.nested = caller.env.get(INSIDE_HOOK_VARIABLE) is not None
         before = chat.cwd, chat.agent, chat.private, chat_id in self._chats
 
         if event.cwd != chat.cwd:

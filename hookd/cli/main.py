@@ -24,6 +24,7 @@ GROUPS = {
     "plugins": ("plugins",),
     "config": ("config",),
     "install": ("install", "uninstall"),
+    "doctor": ("doctor",),
 }
 """Each module of this package that has an `app`, with the commands that it adds."""
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from hookd.config.plugins import PluginSettings
 from hookd.config.security import SecuritySettings
 from hookd.paths import Paths
 
@@ -54,6 +55,7 @@ class HookSettings(Struct, frozen=True):
 
 class Settings(Struct, frozen=True):
     hooks: HookSettings = HookSettings()
+    plugins: PluginSettings = PluginSettings()
     private_folders: tuple[str, ...] = ()
     idle_minutes: Annotated[float, Meta(gt=0)] = 720
     log_path: str = ""

@@ -1,10 +1,11 @@
 """The one interface that built-in hooks and plugins share."""
 
+import time
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from hookd.events import NO_OBJECTION, Event, EventKind, Outcome, Tier, combine
 from hookd.hooks.configuration import Configuration
@@ -34,6 +35,7 @@ class Call(Struct, kw_only=True):
     dialect: Dialect
     caller: Caller
     chat: Chat
+    received: float = field(default_factory=time.monotonic)
     outcome: Outcome = NO_OBJECTION
     """The answer so far."""
     tier: Tier = Tier.PASS

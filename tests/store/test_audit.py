@@ -136,6 +136,7 @@ def test_a_decision_that_both_the_daemon_and_the_fallback_recorded_counts_once(h
 
 
 def test_every_decision_is_recorded_and_can_be_filtered(home):
+    home.configure("hooks: {work_capture: {enabled: false}}")  # the journal is plain text
     with home.without_daemon():
         home.shim(kiro.shell(BLOCKED, session="down"))
     assert BLOCKED.encode() not in home.stored_bytes()

@@ -1,0 +1,155 @@
+"""plugins, plugins new, plugins test."""
+
+import asyncio
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hookd import control, hosts, relay
+from hookd.cli.output import Json, complain, one_line, print_json, say, table
+from hookd.config import Settings, SettingsSource
+from hookd.config.document import suggest
+from hookd.errors import HookdError
+from hookd.events import Event
+from hookd.hosts import api
+from hookd.paths import Paths
+from hookd.plugins import scaffold, trial
+
+app = typer.Typer()
+plugins = typer.Typer()
+app.add_typer(plugins, name="plugins")
+
+
+@plugins.callback(invoke_without_command=True, epilog="Example: hookctl plugins")
+def list_hooks(context: typer.Context, as_json: Json = False) -> None:
+    """List your own hooks with their runs, failures and latency. Exits 1 if one is broken."""
+    if context.invoked_subcommand:
+        return
+    paths = Paths()
+    try:
+        listing = control.call(paths, "plugins", seconds=30)
+    except control.NotRunning:
+        listing = asyncio.run(trial.listing(paths, _settings(paths)))
+    if as_json:
+        print_json(listing)
+    else:
+        _print_listing(listing)
+    if listing["problems"]:
+        raise typer.Exit(1)
+
+
+@plugins.command(epilog="Example: hookctl plugins new house-rules --python")
+def new(
+    name: str,
+    python: Annotated[bool, typer.Option("--python", help="A warm Python plugin.")] = False,
+) -> None:
+    """Start a plugin from a small working example: a shell script, unless you say --python."""
+    for path in scaffold.create(Paths(), name, python=python):
+        say(f"Wrote {path}")
+    say("Try it: hookctl plugins test --command 'echo forbidden-example'")
+
+
+@plugins.command(epilog="Example: hookctl plugins test PreToolUse --command 'npm install'")
+def test(
+    event: Annotated[str, typer.Argument(help="The event's name.")] = "",
+    command: Annotated[str, typer.Option(help="A shell command; it is not run.")] = "",
+    file: Annotated[str, typer.Option(help="A file that the agent writes.")] = "",
+    prompt: Annotated[str, typer.Option(help="The user's prompt.")] = "",
+    tool: Annotated[str, typer.Option(help="The tool's name, if not Bash or Write.")] = "",
+    payload: Annotated[
+        str, typer.Option(metavar="FILE", help="An agent's own JSON instead; - for stdin.")
+    ] = "",
+    host: Annotated[str, typer.Option(help="The agent that sent the payload.")] = "kiro",
+    plugin: Annotated[str, typer.Option(help="Only this plugin.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Run your hooks on a made-up event: show which match, their stdin and their results.
+
+    Exits 1 if the event is refused, or if a hook is broken or fails.
+    """
+    paths = Paths()
+    if payload:
+        data = sys.stdin.buffer.read() if payload == "-" else Path(payload).read_bytes()
+    else:
+        trigger = event or ("UserPromptSubmit" if prompt else "PreToolUse")
+        if trigger not in api.TRIGGERS:
+            raise typer.BadParameter(f"unknown event; {suggest(trigger, api.TRIGGERS)}")
+        shown = command or ("" if file or "Tool" not in trigger else "echo hello")
+        keys = {"command": shown, "file_path": file, "prompt": prompt, "tool_name": tool}
+        data = json.dumps({"trigger": trigger} | {k: v for k, v in keys.items() if v}).encode()
+    if plugin not in ("", paths.settings.name) and not (paths.plugins / plugin).is_dir():
+        raise HookdError(f"there is no plugin {plugin!r} in {paths.plugins}")
+    made_up = _read_event(data, host, paths)
+    result = asyncio.run(trial.attempt(paths, _settings(paths), made_up, os.environ, plugin))
+    if as_json:
+        print_json(result)
+    else:
+        _print_attempt(result)
+    failed = result["problems"] or any(hook.get("error") for hook in result["hooks"])
+    if failed or result["decision"] != "allow":
+        raise typer.Exit(1)
+
+
+def _settings(paths: Paths) -> Settings:
+    source = SettingsSource(paths, lambda settings: settings, remember=False)
+    if source.error:
+        complain(f"hookctl: {source.error}")
+    return source.current
+
+
+def _read_event(data: bytes, host: str, paths: Paths) -> Event:
+    try:
+        _, event = hosts.read(relay.request_for(data, ("--host", host)), paths)
+    except hosts.Unreadable as error:
+        raise HookdError(f"cannot use that payload: {error}") from None
+    if event is None:
+        raise HookdError("hookd passes that event over, so no hook would see it")
+    return event
+
+
+def _print_listing(listing: dict[str, Any]) -> None:
+    rows = [
+        (
+            *(hook["plugin"], hook["event"], one_line(hook["matches"], 30)),
+            *(one_line(hook["hook"], 50), hook["runs"], hook["failures"]),
+            *("-" if ms is None else f"{ms:.2f}" for ms in (hook["p50_ms"], hook["p99_ms"])),
+        )
+        for hook in listing["hooks"]
+    ]
+    if rows:
+        table(("PLUGIN", "EVENT", "MATCHES", "HOOK", "RUNS", "FAILED", "P50 MS", "P99 MS"), rows)
+    else:
+        say("No hooks of your own. Start one: hookctl plugins new NAME")
+    for hook in listing["hooks"]:
+        if hook["last_error"]:
+            say(f"Last failure of {hook['plugin']} on {hook['event']}: {hook['last_error']}")
+    _print_remarks(listing)
+
+
+def _print_attempt(result: dict[str, Any]) -> None:
+    say(f"stdin:\n{json.dumps(result['stdin'], indent=2, ensure_ascii=False)}\n")
+    for hook in result["hooks"]:
+        say(f"{hook['plugin']}: {one_line(hook['hook'])}")
+        if not hook["matched"]:
+            say(f"  no match: {hook['matches']}")
+            continue
+        exit_code = "" if hook["exit_code"] is None else f", exit {hook['exit_code']}"
+        say(f"  matched: {hook['decision']}{exit_code}, {hook['ms']:.1f} ms")
+        for key in ("reason", "context", "error"):
+            if hook[key]:
+                say(f"  {key}: {hook[key]}")
+    if not result["hooks"]:
+        say(f"No hook listens for {result['stdin']['hook_event_name']}.")
+    _print_remarks(result)
+    say(f"Result: {result['decision']}")
+
+
+def _print_remarks(listing: dict[str, Any]) -> None:
+    for note in listing["notes"]:
+        say(f"Note: {note}")
+    for problem in listing["problems"]:
+        say(f"Disabled: {problem}")

@@ -1,0 +1,32 @@
+"""How a hook is declared, in `hooks.yaml` or in a plugin's `hooks.json`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+
+class Declaration(Struct, frozen=True, kw_only=True):
+    """When a hook runs and how it is treated."""
+
+    event: str
+    matcher: str = ""
+    tool_match: str = ""
+    match_pattern: str = ""
+    condition: str = field(default="", name="if")
+    timeout: Annotated[float, Meta(gt=0)] = 10
+    on_failure: Literal["allow", "block"] | None = None
+    background: bool = field(default=False, name="async")
+
+
+class CommandDeclaration(Declaration, frozen=True, kw_only=True):
+    command: str
+    args: tuple[str, ...] | None = None
+    """With these, `command` is a program and no shell is involved."""
+    name: str = ""
+
+
+class PluginSettings(Struct, frozen=True):
+    enabled: bool = True
+    disabled: tuple[str, ...] = ()
+    """Names of plugins to leave out."""
+    hooks: tuple[CommandDeclaration, ...] = ()

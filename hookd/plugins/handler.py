@@ -1,0 +1,167 @@
+"""The users' hooks as one entry in the dispatcher's list."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from hookd.background import spawn
+from hookd.events import TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tier
+from hookd.hooks.base import Call, Extensions, Hook
+from hookd.hooks.configuration import Configuration
+from hookd.paths import Paths
+from hookd.plugins import report
+from hookd.plugins.registry import Registry
+from hookd.plugins.runner import Occasion, Runner
+from hookd.problems import Problems
+from hookd.protocol.rpc import Method
+from hookd.sessions import INSIDE_HOOK_VARIABLE
+from hookd.store.journal.entries import Entry
+
+DEADLINE_SECONDS = 45
+"""From an event's arrival. It leaves the hooks that follow time to answer by 55 s."""
+_PATIENCE_SECONDS = 2
+_TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
+
+
+class Plugins(Hook, Extensions):
+    name = "plugins"
+    job = "running plugins"
+    events = frozenset(EventKind)
+
+    def __init__(self, paths: Paths, problems: Problems) -> None:
+        self._paths = paths
+        self._problems = problems
+        self._registry = Registry(paths)
+        self._runner = Runner(paths)
+        self._unawaited: set[asyncio.Task[Any]] = set()
+        self._environments: dict[str, Mapping[str, str]] = {}
+        """Each open chat's, for an end that hookd derives and that so has no caller."""
+
+    def configure(self, configuration: Configuration) -> None:
+        self._registry.settings = configuration.settings
+
+    async def handle(self, call: Call) -> None:
+        if _is_nested(call) or (call.event.kind is EventKind.PRE_TOOL_USE and not call.event.tool):
+            return
+        env = self._environment(call)
+        matters = _can_matter(call)
+        if matters or self._registry.looks_current():
+            await self._run_hooks(call, env, wait=matters)
+        else:
+            self._in_background(self._run_hooks(call, env, wait=False))
+
+    async def title(self, call: Call) -> str | None:
+        for hook in () if _is_nested(call) else self._registry.by_role["title"]:
+            occasion = Occasion(plugin_event(call), call.caller.env, self._paths)
+            result = await self._runner.run(hook, occasion, call.received + DEADLINE_SECONDS)
+            if result.title:
+                return result.title
+        return None
+
+    def journal_entry(self, entry: Entry) -> None:
+        async def deliver() -> None:
+            await self._catch_up()
+            for hook in self._registry.by_role["journal"]:
+                self._in_background(self._runner.run(hook, msgspec.to_builtins(entry)))
+
+        self._in_background(deliver())
+
+    def watched(self) -> Iterable[str]:
+        return self._registry.catalog.folders()
+
+    async def refresh(self) -> None:
+        # A plugin that is slow to import must not hold up the other hooks' housekeeping.
+        await asyncio.wait([self._in_background(self._update())], timeout=_PATIENCE_SECONDS)
+
+    def methods(self) -> dict[str, Method]:
+        async def plugins(_: dict[str, Any]) -> dict[str, Any]:
+            await self._update()
+            return report.listing(self._registry, self._runner)
+
+        return {"plugins": plugins}
+
+    async def close(self) -> None:
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                while self._unawaited:
+                    await asyncio.wait(self._unawaited)
+        except TimeoutError:
+            pass
+        self._runner.close()
+        self._registry.close()
+
+    async def _run_hooks(self, call: Call, env: Mapping[str, str], *, wait: bool) -> None:
+        await self._catch_up()
+        if not (hooks := await self._registry.selector.select(call.event)):
+            return
+        occasion = Occasion(plugin_event(call), env, self._paths)
+        awaited = []
+        for hook in hooks:
+            if wait and not hook.declared.background:
+                deadline = call.received + DEADLINE_SECONDS
+                awaited.append(self._in_background(self._runner.run(hook, occasion, deadline)))
+            else:
+                self._in_background(self._runner.run(hook, occasion))
+        # All are running. Taking them in order gives the same reason and context every time.
+        for running in awaited:
+            call.add(_within_its_power(call, (await running).outcome))
+            call.tier = max(call.tier, _TIERS.get(call.outcome.decision, Tier.PASS))
+            if call.outcome.decision is Decision.BLOCK:
+                break
+
+    async def _catch_up(self) -> None:
+        if not self._registry.looks_current():
+            await self._update()
+
+    async def _update(self) -> None:
+        await self._registry.update()
+        if problems := self._registry.catalog.problems:
+            more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
+            self._problems.report("plugin-files", f"a plugin's hook is off: {problems[0]}{more}")
+        else:
+            self._problems.resolve("plugin-files")
+
+    def _environment(self, call: Call) -> Mapping[str, str]:
+        if call.event.kind is EventKind.SESSION_END:
+            earlier = self._environments.pop(call.chat.id, {})
+            return call.caller.env if call.caller.pid else earlier
+        if call.caller.pid:
+            self._environments[call.chat.id] = call.caller.env
+        return call.caller.env
+
+    def _in_background(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        task = spawn(work)
+        self._unawaited.add(task)
+        task.add_done_callback(self._unawaited.discard)
+        return task
+
+
+def plugin_event(call: Call) -> Event:
+    """The event with what only its chat knows."""
+    told = call.event.payload.get("turn_count")
+    turns = told if type(told) is int and 0 <= told < 2**31 else call.chat.turns
+    return replace(call.event, session_id=call.chat.id, project=call.chat.project, turn_count=turns)
+
+
+def _is_nested(call: Call) -> bool:
+    """From an agent that a hook started. Running hooks for it could go on for ever."""
+    return call.chat.nested or call.caller.env.get(INSIDE_HOOK_VARIABLE) is not None
+
+
+def _can_matter(call: Call) -> bool:
+    kind = call.event.kind
+    heeded = kind in call.dialect.blockable or kind in TAKES_CONTEXT
+    return heeded and call.outcome.decision is not Decision.BLOCK
+
+
+def _within_its_power(call: Call, outcome: Outcome) -> Outcome:
+    """Without a decision that the host cannot act on."""
+    kind = call.event.kind
+    if outcome.decision is Decision.ASK:
+        heeded = kind is EventKind.PRE_TOOL_USE
+    else:
+        heeded = kind in call.dialect.blockable
+    return outcome if heeded or outcome.allowed else Outcome(context=outcome.context)

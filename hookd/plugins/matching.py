@@ -1,0 +1,128 @@
+"""Whether a hook wants an event."""
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+
+import msgspec
+
+from hookd.config.plugins import Declaration
+from hookd.errors import HookdError
+from hookd.events import AFTER_TOOL, Event, EventKind, Tool
+from hookd.guard.matching import Search, linear_search
+from hookd.hosts.dialect import text
+
+_TOOL_EVENTS = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST}
+# On events without a tool, the payload key that a matcher is tried on, and its usual value.
+SUBJECTS = {
+    EventKind.SESSION_START: ("source", "startup"),
+    EventKind.SESSION_END: ("reason", "other"),
+    EventKind.PRE_COMPACT: ("trigger", "auto"),
+    EventKind.NOTIFICATION: ("notification_type", ""),
+    EventKind.SUBAGENT_STOP: ("agent_type", ""),
+}
+_MAX_NAME = 200
+_LIST_OF_NAMES = re.compile(r"[\w\- ,|]+")
+_PERMISSION_RULE = re.compile(r"([\w\-*]+)(?:\((.*)\))?", re.DOTALL)
+_COMMAND_SEPARATOR = re.compile(r"[;&|\n()`]+")
+
+
+def names_of(event: Event) -> tuple[str, ...]:
+    """What a matcher is tried on. Empty where the event has nothing of the kind."""
+    if event.tool:
+        return event.tool.name[:_MAX_NAME], event.tool.host_name[:_MAX_NAME]
+    if event.kind not in SUBJECTS:
+        return ()
+    key, usual = SUBJECTS[event.kind]
+    value = text(event.payload, key)
+    return (usual if value in ("", event.kind) else value[:_MAX_NAME],)
+
+
+def input_texts(event: Event) -> list[str]:
+    """What a `match_pattern` is tried on: the prompt, or each spelling of the tool's input."""
+    if (tool := event.tool) is None:
+        return [event.prompt]
+    inputs = [tool.input]
+    if (original := event.payload.get("tool_input")) and original != tool.input:
+        inputs.append(original)
+    # In JSON a line break is `\n`, which would hide the start of the next command.
+    return [tool.subject, *(msgspec.json.encode(each).decode() for each in inputs)]
+
+
+class Filter:
+    """A hook's conditions, all of which must hold. Raises HookdError if one is invalid."""
+
+    def __init__(self, kind: EventKind, declared: Declaration) -> None:
+        for key, value in (("tool_match", declared.tool_match), ("if", declared.condition)):
+            if value and kind not in _TOOL_EVENTS:
+                raise HookdError(f"`{key}` can never match, as {kind} has no tool; remove it")
+        self._matcher = _matcher(declared.matcher.strip())
+        self._globs = _globs(declared.tool_match)
+        self._rule = _permission_rule(declared.condition.strip())
+        self.pattern = declared.match_pattern
+        self._search = _pattern(kind, self.pattern)
+
+    def fits_names(self, names: tuple[str, ...]) -> bool:
+        """The part of the decision that is the same for every call of a tool."""
+        if self._matcher and names and not any(map(self._matcher, names)):
+            return False
+        return all(
+            any(fnmatchcase(name, glob) for name in names for glob in globs)
+            for globs in (self._globs, self._rule[:1])
+            if globs
+        )
+
+    def fits_input(self, tool: Tool | None, texts: Iterable[str]) -> bool:
+        if self._search and not any(map(self._search, texts)):
+            return False
+        return not (tool and self._rule[1:]) or _fits_rule(tool, self._rule[1])
+
+
+def _matcher(matcher: str) -> Callable[[str], object] | None:
+    """Claude Code's rule: plain words are exact names, and anything else is a regex."""
+    if matcher in ("", "*"):
+        return None
+    if _LIST_OF_NAMES.fullmatch(matcher):
+        return {name.strip() for name in re.split("[,|]", matcher)}.__contains__
+    try:
+        # Not RE2: matchers are written with look-ahead, and see only short names.
+        return re.compile(matcher).search
+    except (re.error, OverflowError, RecursionError) as error:
+        raise HookdError(
+            f"`matcher` is not a valid regular expression ({error}); for a glob, use `tool_match`"
+        ) from None
+
+
+def _globs(tool_match: str) -> tuple[str, ...]:
+    if re.search(r"\[[^\]]*\Z", tool_match):
+        raise HookdError("`tool_match` is not a valid glob; close its `[`")
+    return tuple(glob.strip() for glob in tool_match.split("|")) if tool_match else ()
+
+
+def _pattern(kind: EventKind, pattern: str) -> Search | None:
+    if not pattern:
+        return None
+    if kind not in _TOOL_EVENTS and kind is not EventKind.USER_PROMPT_SUBMIT:
+        raise HookdError(f"`match_pattern` can never match, as {kind} has no input; remove it")
+    try:
+        return linear_search(pattern)
+    except ValueError as error:
+        raise HookdError(f"`match_pattern` is {error}") from None
+
+
+def _permission_rule(rule: str) -> tuple[str, ...]:
+    """`Bash(git *)` as the tool's name and the glob, `Bash` as the name alone."""
+    if not rule:
+        return ()
+    if not (found := _PERMISSION_RULE.fullmatch(rule)):
+        raise HookdError("`if` is not a permission rule; write it like `Bash(git *)`")
+    name, glob = found.groups()
+    return (name, re.sub(r":\*\Z", "*", glob)) if glob else (name,)
+
+
+def _fits_rule(tool: Tool, glob: str) -> bool:
+    if tool.command is not None:
+        commands = (tool.command, *_COMMAND_SEPARATOR.split(tool.command))
+        return any(fnmatchcase(command.strip(), glob) for command in commands)
+    paths = (*tool.writes, *tool.deletes, *tool.reads)
+    return any(fnmatchcase(path, glob) or fnmatchcase(path, f"*/{glob}") for path in paths)

@@ -1,0 +1,37 @@
+"""What `hookctl plugins` shows, as JSON values."""
+
+from typing import Any
+
+from hookd.plugins.registry import Registry
+from hookd.plugins.runner import Runner
+from hookd.plugins.user_hook import UserHook
+
+
+def identity(hook: UserHook) -> dict[str, Any]:
+    declared = hook.declared
+    conditions = declared.matcher, declared.tool_match, declared.match_pattern, declared.condition
+    return {
+        "plugin": hook.plugin,
+        "hook": hook.name,
+        "type": "command" if hook.argv else "python",
+        "event": hook.event.value,
+        "matches": " ".join(filter(None, conditions)) or "*",
+    }
+
+
+def listing(registry: Registry, runner: Runner) -> dict[str, Any]:
+    hooks = []
+    for role, found in registry.by_role.items():
+        for hook in found:
+            tally = runner.tally(hook)
+            ms = sorted(round(seconds * 1000, 3) for seconds in tally.seconds)
+            figures = {
+                "runs": tally.runs,
+                "failures": tally.failures,
+                "p50_ms": ms[len(ms) // 2] if ms else None,
+                "p99_ms": ms[len(ms) * 99 // 100] if ms else None,
+                "last_error": tally.last_error or None,
+            }
+            hooks.append(identity(hook) | ({} if role == "hook" else {"event": role}) | figures)
+    notes = [note for plugin in registry.catalog.plugins for note in plugin.notes]
+    return {"hooks": hooks, "problems": registry.catalog.problems, "notes": notes}

@@ -1,0 +1,155 @@
+"""Running hooks, so many at a time, and keeping count of how each one fares."""
+
+import contextlib
+import os
+import time
+from collections import deque
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from hookd import files
+from hookd.background import Worker
+from hookd.errors import HookdError, describe
+from hookd.events import Decision, Event, Outcome
+from hookd.log import log
+from hookd.paths import Paths
+from hookd.plugins import command_line, process, replies
+from hookd.plugins.message import message
+from hookd.plugins.user_hook import MAX_TIMEOUT, Result, UserHook
+from hookd.plugins.warm import WorkerLost
+from hookd.sessions import INSIDE_HOOK_VARIABLE
+
+MAX_RUNNING = 16
+MAX_QUEUED = 256
+_SAMPLES = 256
+_MAX_REASON = 4000
+
+
+class Occasion:
+    """One event, as all of its hooks share it."""
+
+    def __init__(self, event: Event, env: Mapping[str, str], paths: Paths) -> None:
+        self.event = event
+        self._env = env
+        self._paths = paths
+
+    @cached_property
+    def stdin(self) -> bytes:
+        return msgspec.json.encode(message(self.event, self._paths)) + b"\n"
+
+    def env_for(self, hook: UserHook) -> dict[str, str]:
+        # A caller on the socket API brings no environment.
+        return (dict(self._env) or dict(os.environ)) | {
+            "CLAUDE_PLUGIN_ROOT": str(hook.root),
+            "ARAWN_PLUGIN_DIR": str(hook.root),
+            "CLAUDE_PLUGIN_DATA": str(self._paths.plugin_data / hook.plugin),
+            "CLAUDE_PROJECT_DIR": self.event.project,
+            INSIDE_HOOK_VARIABLE: "1",
+        }
+
+
+class Tally(Struct):
+    runs: int = 0
+    failures: int = 0
+    last_error: str = ""
+    seconds: deque[float] = field(default_factory=lambda: deque(maxlen=_SAMPLES))
+
+
+class _Lane:
+    """Hooks that the agent waits for have their own, so background ones never hold them up."""
+
+    def __init__(self, name: str) -> None:
+        self.threads = Worker(name, patience=MAX_TIMEOUT, threads=MAX_RUNNING)
+        self.admitted = 0
+
+
+class Runner:
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._awaited, self._background = _Lane("hooks"), _Lane("background hooks")
+        self._tallies: dict[tuple[str, str, str], Tally] = {}
+        self._closed = False
+
+    def tally(self, hook: UserHook) -> Tally:
+        key = hook.plugin, hook.event, hook.name
+        return self._tallies.get(key) or self._tallies.setdefault(key, Tally())
+
+    async def run(
+        self, hook: UserHook, occasion: Occasion | dict[str, Any], deadline: float | None = None
+    ) -> Result:
+        """Run a hook on an event or a journal entry. `deadline` is when the agent needs it by."""
+        lane = self._background if deadline is None else self._awaited
+        started = time.monotonic()
+        lane.admitted += 1
+        try:
+            if lane.admitted > MAX_RUNNING + MAX_QUEUED:
+                result = Result(failure=f"was not run, as {MAX_QUEUED} others are waiting")
+            elif isinstance(occasion, Occasion) and hook.argv:
+                result = await lane.threads.start(self._run_command, hook, occasion, deadline)
+            else:
+                result = await _call_function(hook, occasion, deadline)
+        except (HookdError, OSError) as error:
+            result = Result(failure="could not start", detail=describe(error))
+        except (RecursionError, ValueError):
+            result = Result(failure="could not be sent this event")
+        finally:
+            lane.admitted -= 1
+        self._count(hook, result, time.monotonic() - started)
+        return replace(result, outcome=_verdict(hook, result))
+
+    def close(self) -> None:
+        self._closed = True
+        process.kill_all()
+
+    def _run_command(self, hook: UserHook, occasion: Occasion, deadline: float | None) -> Result:
+        if (timeout := _time_left(hook, deadline)) <= 0 or self._closed:
+            return Result(failure="was not run, as its turn came too late")
+        env = occasion.env_for(hook)
+        with contextlib.suppress(OSError):
+            files.make_private_folder(self._paths.plugin_data / hook.plugin)
+        argv = command_line.expanded(hook.argv, env)
+        cwd = occasion.event.cwd if os.path.isdir(occasion.event.cwd) else str(hook.root)
+        return replies.interpret(hook, process.run(argv, occasion.stdin, cwd, env, timeout))
+
+    def _count(self, hook: UserHook, result: Result, seconds: float) -> None:
+        tally = self.tally(hook)
+        tally.runs += 1
+        tally.seconds.append(seconds)
+        if result.failure:
+            tally.failures += 1
+            tally.last_error = result.complaint
+            log.warning("plugin failed", plugin=hook.plugin, on=hook.event, reason=result.failure)
+
+
+async def _call_function(
+    hook: UserHook, occasion: Occasion | dict[str, Any], deadline: float | None
+) -> Result:
+    assert hook.worker
+    argument = occasion.event if isinstance(occasion, Occasion) else occasion
+    try:
+        answer = await hook.worker.call(hook.function, argument, _time_left(hook, deadline))
+    except WorkerLost as error:
+        return Result(failure=str(error))
+    if answer.error:
+        return Result(failure="raised an exception", detail=answer.error)
+    return Result(answer.outcome or Outcome(), title=answer.title)
+
+
+def _time_left(hook: UserHook, deadline: float | None) -> float:
+    return hook.timeout if deadline is None else min(hook.timeout, deadline - time.monotonic())
+
+
+def _verdict(hook: UserHook, result: Result) -> Outcome:
+    outcome = result.outcome
+    if result.failure and hook.declared.on_failure == "block":
+        reason = f"The plugin {hook.plugin} must check this, but its hook {result.complaint}"
+        outcome = Outcome(Decision.BLOCK, reason)
+    if outcome.allowed:
+        return outcome
+    reason = outcome.reason.strip()[:_MAX_REASON] or f"The plugin {hook.plugin} objects to this."
+    return replace(outcome, reason=reason, rule=f"plugin:{hook.plugin}")

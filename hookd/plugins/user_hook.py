@@ -1,0 +1,92 @@
+"""One of the user's hooks, checked and ready to run, and what came of running it."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from hookd import redact
+from hookd.config.document import suggest
+from hookd.config.plugins import Declaration
+from hookd.errors import HookdError
+from hookd.events import NO_OBJECTION, EventKind, Outcome
+from hookd.plugins.matching import Filter
+from hookd.plugins.warm import WarmPlugin
+
+MAX_TIMEOUT = 3600
+_MAX_DETAIL = 400
+
+
+def _spelling(event: str) -> str:
+    return re.sub("[_ -]", "", event).lower()
+
+
+_EVENTS = {_spelling(kind): kind for kind in EventKind} | {"agentspawn": EventKind.SESSION_START}
+# Other agents' events, which a plugin written for them may well declare.
+_FOREIGN_EVENTS = frozenset(
+    map(
+        _spelling,
+        (
+            *("SubagentStart", "SubagentStarted", "SubagentCompleted", "PostCompact", "Setup"),
+            *("PermissionDenied", "StopFailure", "WorktreeCreate", "WorktreeRemove", "CwdChanged"),
+            *("FileChanged", "TeammateIdle", "TaskCreated", "TaskCompleted", "Elicitation"),
+            *("ElicitationResult", "ConfigChange", "InstructionsLoaded", "PromptInjectionVerdict"),
+        ),
+    )
+)
+
+
+class Unsupported(HookdError):
+    """A hook that is right for another agent, and that hookd does not run."""
+
+
+class UserHook(Struct, frozen=True, kw_only=True, eq=False):
+    plugin: str
+    root: Path
+    name: str
+    event: EventKind
+    declared: Declaration
+    filter: Filter
+    argv: tuple[str, ...] = ()
+    """Empty for a Python function."""
+    worker: WarmPlugin | None = None
+    function: int = 0
+    """Which of the worker's functions."""
+    any_exit_blocks: bool = False
+    """Arawn's rule before a tool, where `on_failure` is not given."""
+
+    @property
+    def timeout(self) -> float:
+        return min(self.declared.timeout, MAX_TIMEOUT)
+
+
+class Result(Struct, frozen=True):
+    outcome: Outcome = NO_OBJECTION
+    failure: str = ""
+    """How it failed, in hookd's words: safe for the log."""
+    detail: str = ""
+    """What it said about that, which may quote the event."""
+    exit_code: int | None = None
+    title: str | None = None
+
+    @property
+    def complaint(self) -> str:
+        detail = " ".join(redact.tail(self.detail, _MAX_DETAIL).split())
+        return f"{self.failure}: {detail}" if detail else self.failure
+
+
+def prepare(plugin: str, root: Path, name: str, declared: Declaration) -> UserHook:
+    """A hook that lacks only what it runs. Raises HookdError, which says what to mend."""
+    event = _event_named(declared.event)
+    wanted = Filter(event, declared)
+    return UserHook(
+        plugin=plugin, root=root, name=name, event=event, declared=declared, filter=wanted
+    )
+
+
+def _event_named(name: str) -> EventKind:
+    if _spelling(name) in _FOREIGN_EVENTS:
+        raise Unsupported(f"the event {name} is unsupported")
+    if (kind := _EVENTS.get(_spelling(name))) is None:
+        raise HookdError(f"unknown event {name!r}; {suggest(name, map(str, EventKind))}")
+    return kind

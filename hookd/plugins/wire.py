@@ -1,0 +1,35 @@
+"""What the daemon and a plugin's worker say to each other: one JSON object a line."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from hookd.events import Event, Outcome
+from hookd.plugins.api import Role
+
+
+class Function(Struct):
+    name: str
+    role: Role
+    declaration: dict[str, Any]
+
+
+class Loaded(Struct):
+    """The worker's first line."""
+
+    functions: list[Function]
+    error: str = ""
+
+
+class Task(Struct):
+    id: int
+    function: int
+    event: Event | None = None
+    entry: dict[str, Any] | None = None
+
+
+class Answer(Struct):
+    id: int
+    outcome: Outcome | None = None
+    title: str | None = None
+    error: str = ""

@@ -1,0 +1,108 @@
+"""The process that keeps one `plugin.py` warm: `python -m hookd.plugins.worker FILE SOCKET`."""
+
+import inspect
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+import traceback
+import types
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+
+from hookd.events import Decision, Outcome
+from hookd.plugins.api import Registered, registered
+from hookd.plugins.wire import Answer, Function, Loaded, Task
+
+THREADS = 8
+_MAX_TEXT = 256 << 10
+
+
+def main(path: str, descriptor: int) -> None:
+    channel = socket.socket(fileno=descriptor)
+    channel.set_inheritable(False)
+    threading.Thread(target=_die_with_daemon, args=[descriptor], daemon=True).start()
+    writing = threading.Lock()
+
+    def send(message: Loaded | Answer) -> None:
+        line = msgspec.json.encode(message) + b"\n"
+        with writing:
+            channel.sendall(line)
+
+    def answer(task: Task) -> None:
+        try:
+            send(_call(registered[task.function], task))
+        except BaseException as error:  # sys.exit too
+            send(Answer(task.id, error=_explain(error, path)))
+
+    try:
+        _load(path)
+        send(Loaded([Function(_name(one), one.role, one.declaration) for one in registered]))
+    except BaseException as error:
+        send(Loaded([], _explain(error, path)))
+    # A slow call must not hold up other chats, and journal entries must stay in order.
+    threads, journal = ThreadPoolExecutor(THREADS), ThreadPoolExecutor(1)
+    for task in map(msgspec.json.Decoder(Task).decode, channel.makefile("rb")):
+        (threads if task.entry is None else journal).submit(answer, task)
+
+
+def _die_with_daemon(descriptor: int) -> None:
+    """Even if the daemon was killed, and the plugin is in a loop or has started programs."""
+    poller = select.poll()
+    poller.register(descriptor, select.POLLHUP)
+    poller.poll()
+    os.killpg(0, signal.SIGKILL)
+
+
+def _load(path: str) -> None:
+    sys.path.insert(0, os.path.dirname(path))
+    module = sys.modules["plugin"] = types.ModuleType("plugin")
+    module.__file__ = path
+    # Not an import: cached bytecode cannot tell two saves within one second apart.
+    with open(path, "rb") as source:
+        exec(compile(source.read(), path, "exec"), module.__dict__)
+
+
+def _name(one: Registered) -> str:
+    return getattr(one.function, "__name__", type(one.function).__name__)
+
+
+def _call(one: Registered, task: Task) -> Answer:
+    result = one.function(task.event or task.entry)
+    if inspect.iscoroutine(result):
+        import asyncio
+
+        result = asyncio.run(result)
+    if result is None or one.role == "journal":
+        return Answer(task.id)
+    if one.role == "title" and isinstance(result, str):
+        return Answer(task.id, title=_sendable(result))
+    if one.role == "hook" and isinstance(result, Outcome):
+        texts = _sendable(result.reason), _sendable(result.context)
+        return Answer(task.id, Outcome(msgspec.convert(result.decision, Decision), *texts))
+    wanted = "text" if one.role == "title" else "hookd.block(), hookd.ask(), hookd.add_context()"
+    raise TypeError(f"{_name(one)} returned {type(result).__name__}; return {wanted} or None")
+
+
+def _explain(error: BaseException, path: str) -> str:
+    """The error, at the last line of the plugin's own that it passed through."""
+    folder = os.path.dirname(path) + os.sep
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [(frame.filename, frame.lineno) for frame in frames]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
+    own = [f"{file}:{line}" for file, line in places if file.startswith(folder)]
+    said = error.msg if isinstance(error, SyntaxError) else error
+    return _sendable(f"{own[-1] if own else path}: {type(error).__name__}: {said}")
+
+
+def _sendable(text: object) -> str:
+    return str(text)[:_MAX_TEXT].encode(errors="replace").decode()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]))
+    os.killpg(0, signal.SIGKILL)
