@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hookd.cli.config import in_force
-from hookd.cli.output import complain, say
+from hookd.cli.output import complain, plain, say
 from hookd.errors import HookdError
 from hookd.paths import Paths
 
@@ -37,97 +37,77 @@ def install(
         typer.Option("--agent", metavar="NAME", help="Also add hookd to this Kiro V1/V2 agent."),
     ] = None,
 ) -> None:
-    """Register hookd with an agent, Kiro by default, and set up the user service."""
-    from hookd import service
-    from hookd.hosts import HOSTS, kiro
-    from hookd.install import agents, units
+    """Register hookd with an agent. The default is Kiro; this also sets up the user service."""
+    from hookd import relay
+    from hookd.hosts import HOSTS
+    from hookd.install import agents, kiro, units
     from hookd.install.plan import Plan
 
+    def consents(question: str) -> bool:
+        return yes or (not dry_run and _can_ask() and typer.confirm(question))
+
     paths = Paths()
-    hosts = _named(host_names or [kiro.NAME])
+    hosts = _named(host_names or ["kiro"])
+    if agent_names and HOSTS["kiro"] not in hosts:
+        raise typer.BadParameter("--agent names a Kiro agent; add --host kiro")
+    if relay.installed_shim() == "missing":
+        raise HookdError(f"{relay.program('hookd-shim')} is missing; reinstall hookd")
+
     plan = Plan(paths)
-    notes = []
     agents.add_starter_settings(plan)
     for host in hosts:
-        for registration in agents.registrations(host, paths):
-            agents.register(plan, registration)
-        notes.append(host.AFTER_INSTALL)
-    if kiro in hosts:
-        notes += _plan_for_kiro(plan, agent_names or [], yes=yes, may_ask=not dry_run)
-
-    manager = "" if no_service else service.available_manager()
-    before_units = len(plan.changes)
-    if manager:
-        units.add(plan, manager)
-    elif not no_service:
-        notes.append("There is no service manager here, so the shim starts the daemon when needed.")
-    for other in HOSTS.values():
-        if (
-            other not in hosts
-            and agents.is_present(other, paths)
-            and not agents.is_registered(other, paths)
-        ):
-            notes.append(f"{other.TITLE} is here too: hookctl install --host {other.NAME}")
+        agents.register(plan, host)
+    notes = [host.AFTER_INSTALL for host in hosts]
+    if HOSTS["kiro"] in hosts:
+        notes.append(kiro.add_to_agents(plan, agent_names or [], consents))
+        notes.append(kiro.become_default(plan, consents))
+        notes.append(kiro.add_steering(plan, in_force(paths).settings))
+    manager, why_none = ("", "") if no_service else _manager_to_use(paths)
+    units_change = bool(manager) and units.add(plan, manager)
+    notes.append(why_none)
+    notes += [
+        f"{other.TITLE} is here too: hookctl install --host {other.NAME}"
+        for other in HOSTS.values()
+        if other not in hosts
+        and agents.is_present(other, paths)
+        and not agents.is_registered(other, paths)
+    ]
 
     _carry_out(plan, dry_run=dry_run, if_empty="Already installed; nothing to change.")
     if manager and not dry_run:
         try:
-            units.activate(paths, manager, changed=len(plan.changes) > before_units)
+            units.activate(paths, manager, changed=units_change)
             say(f"hookd runs under {manager}.")
         except HookdError as error:
             plan.errors.append(str(error))
     for note in filter(None, notes):
         say(f"\n{note}")
-    if not dry_run:
+    if not dry_run and not plan.errors:
         say("\nStart a new chat, then check with: hookctl doctor")
     _exit_with(plan.errors)
 
 
-def _plan_for_kiro(plan: "Plan", asked_for: list[str], *, yes: bool, may_ask: bool) -> list[str]:
-    """V1 and V2 run only the active agent's hooks. Returns notes for the user."""
-    from hookd.install import agents
+def _manager_to_use(paths: Paths) -> tuple[str, str]:
+    """The service manager, or a note on why there is none."""
+    from hookd import service
+    from hookd.install import units
 
-    def consents(question: str) -> bool:
-        return yes or (may_ask and sys.stdin.isatty() and typer.confirm(question))
-
-    notes = []
-    running, lacking = agents.agents_by_hookd(plan)
-    if (
-        lacking
-        and not asked_for
-        and consents(f"Add hookd to your Kiro agents {', '.join(lacking)}?")
-    ):
-        asked_for = lacking
-    for name in dict.fromkeys([*running, *asked_for]):
-        agents.add_to_agent(plan, name)
-    if lacking := [name for name in lacking if name not in asked_for]:
-        notes.append(
-            f"On Kiro V1 and V2 these agents run without hookd: {', '.join(lacking)}.\n"
-            f"To add it: hookctl install --agent {lacking[0]}"
-        )
-
-    default = agents.default_agent(plan.paths)
-    if default not in (plan.paths.kiro_agent.stem, *running, *asked_for, *lacking):
-        why = "On Kiro V1 and V2, plain chats run no hooks unless the default agent has them."
-        if consents(f"{why}\nSet {agents.DEFAULT_AGENT} to hookd?"):
-            agents.make_default_agent(plan)
-        else:
-            notes.append(f"{why}\nTo set {agents.DEFAULT_AGENT} to hookd: hookctl install --yes")
-
-    if agents.add_steering(plan, in_force(plan.paths).settings):
-        notes.append(
-            f"TELOS text that outgrows Kiro's hook goes to {plan.paths.steering}.\n"
-            "That steering file reaches every chat, and HOOKD_PRIVATE=1 cannot hide it.\n"
-            "To keep none, set `private_folders` or `steering: false` in the settings."
-        )
-    return notes
+    manager = service.available_manager(paths)
+    if not manager:
+        why = "There is no service manager here"
+    elif owner := units.other_owner(paths, manager):
+        why = f"The user service works for another Kiro home, {owner}"
+    else:
+        return manager, ""
+    return "", f"{why}, so the shim starts the daemon when needed."
 
 
 @app.command(epilog="Example: hookctl uninstall --host claude")
 def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Remove hookd from one agent, or from all of them. Your data stays."""
+    from hookd import control
     from hookd.hosts import HOSTS
-    from hookd.install import agents, units
+    from hookd.install import agents, kiro, units
     from hookd.install.plan import Plan
 
     paths = Paths()
@@ -135,20 +115,34 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
     plan = Plan(paths, undoing=True)
     for host in hosts:
         agents.unregister(plan, host)
+    if HOSTS["kiro"] in hosts:
+        kiro.take_back(plan)
     remaining = [
         h.TITLE for h in HOSTS.values() if h not in hosts and agents.is_registered(h, paths)
     ]
-    if not remaining:
-        units.remove(plan)
-    if not dry_run:
-        if plan.changes and not yes and sys.stdin.isatty():
-            typer.confirm(f"Remove hookd from {len(plan.changes)} files?", abort=True)
-        if not remaining:
-            units.deactivate(paths)
+    managers = [] if remaining else units.remove(plan)
+    if plan.changes and not (yes or dry_run) and _can_ask():
+        listed = "".join(f"{change.verb} {change.path}\n" for change in plan.changes)
+        typer.confirm(f"{plain(listed)}Go ahead?", abort=True)
+
+    stopping = not (dry_run or remaining)
+    for manager in managers if stopping else ():
+        units.deactivate(paths, manager)
     _carry_out(plan, dry_run=dry_run, if_empty="hookd is not registered; nothing to remove.")
+    if stopping:
+        control.stop(paths)  # only now, when no agent's next event would start it again
+        for manager in managers:
+            units.forget(manager)
+    if not dry_run and HOSTS["kiro"] in hosts:
+        paths.steering.unlink(missing_ok=True)  # the daemon may have written it just now
 
     if remaining:
         say(f"\nThe daemon stays, for {', '.join(remaining)}.")
+    _say_what_is_kept(paths)
+    _exit_with(plan.errors)
+
+
+def _say_what_is_kept(paths: Paths) -> None:
     settings = in_force(paths).settings
     kept = {
         "settings": paths.settings,
@@ -160,7 +154,10 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
     }
     if present := [f"  {what}: {path}" for what, path in kept.items() if path.exists()]:
         say("\n".join(["\nYour data is kept:", *present]))
-    _exit_with(plan.errors)
+
+
+def _can_ask() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
 
 
 def _named(names: list[str]) -> "list[Host]":
@@ -176,7 +173,7 @@ def _named(names: list[str]) -> "list[Host]":
 def _carry_out(plan: "Plan", *, dry_run: bool, if_empty: str) -> None:
     if not plan.changes and not plan.errors:
         say(if_empty)
-    elif dry_run:
+    if dry_run:
         for change in plan.changes:
             say("\n".join(change.diff()))
     else:
@@ -187,4 +184,4 @@ def _carry_out(plan: "Plan", *, dry_run: bool, if_empty: str) -> None:
 def _exit_with(errors: list[str]) -> None:
     for error in errors:
         complain(f"hookctl: {error}")
-    raise typer.Exit(bool(errors))
+    raise typer.Exit(1 if errors else 0)

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -28,16 +29,18 @@ class JsonFile:
     def _parse(self) -> dict[str, Any]:
         try:
             text = (self.original or b"").decode("utf-8-sig")
-            document = json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
+            if "\0" in text:  # UTF-16 without a mark
+                raise UnicodeError
+            document = _DECODER.decode(text) if text.strip() else {}
         except json.JSONDecodeError as error:
-            problem = f"not plain JSON ({error.msg}); remove any comment or trailing comma"
+            problem = f"not plain JSON ({error.msg}); mend it, without comments or trailing commas"
             raise DocumentError(f"{self.path}:{error.lineno}: {problem}") from None
-        except UnicodeDecodeError:
+        except UnicodeError:
             raise DocumentError(f"{self.path}: not UTF-8; save it as UTF-8") from None
         except (ValueError, RecursionError) as error:
             raise DocumentError(f"{self.path}: {error}") from None
         if not isinstance(document, dict):
-            raise DocumentError(f"{self.path}: expected a JSON object")
+            raise DocumentError(f"{self.path}: expected a JSON object, in braces")
         return document
 
     def render(self, document: dict[str, Any]) -> bytes:
@@ -58,3 +61,12 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         repeated = next(key for key in keys if keys.count(key) > 1)
         raise ValueError(f"the key {repeated!r} appears twice; keep one")
     return dict(pairs)
+
+
+def _finite(spelling: str) -> float:
+    if not math.isfinite(number := float(spelling)):
+        raise ValueError(f"{spelling} is not a number that JSON can keep; replace it")
+    return number
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite)

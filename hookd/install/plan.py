@@ -2,6 +2,8 @@
 
 import contextlib
 import difflib
+import json
+import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,9 +11,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from hookd import files
-from hookd.errors import DocumentError, describe
+from hookd.errors import DocumentError, HookdError
 from hookd.install.entries import Document
 from hookd.install.jsonfile import JsonFile
 from hookd.paths import Paths
@@ -22,13 +25,17 @@ class Receipt(Struct):
 
     originals: dict[str, str | None] = field(default_factory=dict)
     """For each file that was changed, the copy from before; None if hookd created the file."""
+    hosts: dict[str, str] = field(default_factory=dict)
+    """Whose settings each file is: a variable that moved them may be unset by `uninstall`."""
+    folders: list[str] = field(default_factory=list)
+    """Those that hookd created for the files."""
     default_agent_before: Any = None
     v: int = 1
 
     @classmethod
     def load(cls, paths: Paths) -> "Receipt":
         try:
-            return msgspec.json.decode(paths.receipt.read_bytes(), type=cls)
+            return msgspec.convert(json.loads(paths.receipt.read_bytes()), cls)
         except (OSError, ValueError, msgspec.DecodeError):
             return cls()  # hookd's entries can still be told by their command
 
@@ -61,7 +68,7 @@ class Plan:
 
     def put(self, path: Path, data: bytes | None) -> None:
         """Plan the whole content of a file; None removes it."""
-        before = path.read_bytes() if path.is_file() else None
+        before = _content(path)
         if before != data:
             self.changes.append(Change(path, before, data))
 
@@ -70,18 +77,19 @@ class Plan:
             file = JsonFile(path)
             self.put(path, file.render(change(file.document)))
         except DocumentError as error:
-            self.errors.append(f"{error}. It was left alone.")
+            self._leave_alone(error)
 
     def take_back(self, path: Path, undo: Callable[[Document], Document], bare: Document) -> None:
         """Undo an edit. Our own file goes if it is `bare` again; the user's gets its bytes back."""
         try:
             file = JsonFile(path)
         except DocumentError as error:
-            if str(path) in self.receipt.originals:
-                self.errors.append(f"{error}. It was left alone.")
+            if str(path) in self.receipt.originals or _mentions_shim(path):
+                self._leave_alone(error)
             return
         left = undo(file.document)
         if left == file.document:
+            self._forget(path)  # the user has taken our entries out
             return
         original = self.receipt.originals.get(str(path))
         if original is None and left == bare and not path.is_symlink():
@@ -94,30 +102,70 @@ class Plan:
         for change in self.changes:
             try:
                 self._apply(change)
-            except OSError as error:
-                self.errors.append(f"cannot {change.verb} {change.path}: {describe(error)}")
+            except (OSError, HookdError) as error:
+                why = getattr(error, "strerror", None) or error
+                self.errors.append(f"cannot {change.verb} {change.path}: {why}")
             else:
                 yield change
-
-    def _apply(self, change: Change) -> None:
-        copy = None
-        if change.before is not None and change.path != self.paths.steering:
-            stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
-            name = f"{change.path.parent.name.lstrip('.')}-{change.path.name}"
-            copy = self.paths.install_backups / f"{name}.{stamp}.{time.time_ns() % 10**9:09}Z.bak"
-            files.write_atomic(copy, change.before)
-        if not self._undoing:
-            self.receipt.originals.setdefault(str(change.path), str(copy) if copy else None)
-            self._save_receipt()  # first, so that an interrupted install can be undone
-        if change.after is None:
-            change.path.unlink()
-        else:
-            files.replace_users_file(change.path, change.after)
-        if self._undoing and self.receipt.originals.pop(str(change.path), "") != "":
+        if self._undoing and self.paths.receipt.exists():
+            self._remove_empty_folders()
             self._save_receipt()
 
+    def _apply(self, change: Change) -> None:
+        path = change.path
+        is_users = path != self.paths.steering  # which the daemon too writes and removes
+        # Agents rewrite their settings, and may have done so while a question was waiting.
+        if is_users and _content(path) not in (change.before, change.after):
+            raise HookdError("another program has just changed it; run this again")
+        copy = (
+            self._back_up(path, change.before) if is_users and change.before is not None else None
+        )
+        if not self._undoing:
+            self.receipt.originals.setdefault(str(path), copy)
+            self.receipt.folders += [str(each) for each in path.parents if not each.exists()]
+            self._save_receipt()  # first, so that an interrupted install can be undone
+        if change.after is None:
+            path.unlink(missing_ok=True)
+        else:
+            files.replace_users_file(path, change.after)
+        if self._undoing:
+            self._forget(path)
+
+    def _back_up(self, path: Path, content: bytes) -> str:
+        stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
+        name = f"{path.parent.name.lstrip('.')}-{path.name}"
+        copy = self.paths.install_backups / f"{name}.{stamp}.{time.time_ns() % 10**9:09}Z.bak"
+        files.write_atomic(copy, content)
+        return str(copy)
+
+    def _leave_alone(self, error: DocumentError) -> None:
+        self.errors.append(f"{error}. It was left alone.")
+
+    def _forget(self, path: Path) -> None:
+        self.receipt.originals.pop(str(path), None)
+        self.receipt.hosts.pop(str(path), None)
+
+    def _remove_empty_folders(self) -> None:
+        deepest_first = sorted(set(self.receipt.folders), reverse=True)
+        for folder in deepest_first:
+            with contextlib.suppress(OSError):
+                os.rmdir(folder)
+        self.receipt.folders = list(filter(os.path.exists, deepest_first))
+
     def _save_receipt(self) -> None:
-        files.write_atomic(self.paths.receipt, msgspec.json.encode(self.receipt))
+        # Not msgspec, which refuses a path that is not UTF-8.
+        data = json.dumps(asdict(self.receipt), indent=2).encode()
+        files.write_atomic(self.paths.receipt, data)
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _mentions_shim(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return b"hookd-shim" in (_content(path) or b"")
+    return False
 
 
 def _bytes_if_same(copy: str | None, document: Document) -> bytes | None:

@@ -1,10 +1,12 @@
 """The user service: the shipped unit files, with this user's paths filled in."""
 
 import contextlib
+import html
 import os
 import plistlib
 import re
 from pathlib import Path
+from xml.parsers.expat import ExpatError
 
 from hookd import control, files, relay, service
 from hookd.errors import HookdError
@@ -28,7 +30,7 @@ def render(manager: str, paths: Paths) -> dict[Path, bytes | None]:
     variables = "".join(
         f"\nEnvironment={_quoted(f'{name}={value}')}" for name, value in env.items()
     )
-    unit = _set(_template("systemd/hookd.service"), "ExecStart", _quoted(program) + variables)
+    unit = _set(_template("systemd/hookd.service"), "ExecStart", _command(program) + variables)
     listener = None
     if len(os.fsencode(paths.socket)) <= _MAX_SOCKET_PATH:  # else only the daemon can bind it
         address = str(paths.socket).replace("%", "%%")
@@ -39,43 +41,98 @@ def render(manager: str, paths: Paths) -> dict[Path, bytes | None]:
     }
 
 
-def add(plan: Plan, manager: str) -> None:
+def other_owner(paths: Paths, manager: str) -> Path | None:
+    """Another Kiro home that this user's one service is working for."""
+    owner = _owner(paths, manager)
+    if owner and not _is_this_home(owner, paths):
+        theirs = Paths({"HOME": str(paths.home), "KIRO_HOME": str(owner)})
+        return owner if theirs.service.exists() else None
+    return None
+
+
+def starts_this_installation(paths: Paths, manager: str) -> bool:
+    program = str(relay.program("hookd"))
+    spelling = html.escape(program, quote=False) if manager == "launchd" else _command(program)
+    return os.fsencode(spelling) in service.unit_file(paths, manager).read_bytes()
+
+
+def add(plan: Plan, manager: str) -> bool:
+    """Whether any unit file has to change."""
+    planned = len(plan.changes)
     for path, data in render(manager, plan.paths).items():
         plan.put(path, data)
+    return len(plan.changes) > planned
 
 
 def activate(paths: Paths, manager: str, *, changed: bool) -> None:
-    if not changed and service.installed_manager(paths):
-        control.start(paths)
+    """Hand the daemon over to the manager. If that fails, it is the shim's to start again."""
+    if not changed and service.installed_manager(paths) and control.manager_of_daemon(paths):
         return
-    control.stop(paths)  # a daemon that the shim started must hand the socket over
-    if manager == "systemd":
-        service.run(["systemctl", "--user", "daemon-reload"])
-        service.run(["systemctl", "--user", "enable", *_systemd_units(paths)])
-    files.write_atomic(paths.service, f"{manager}\n".encode())
-    if not service.control(paths, "start"):
+    try:
+        if manager == "systemd":
+            service.run(["systemctl", "--user", "daemon-reload"])
+            service.run(["systemctl", "--user", "enable", *service.systemd_units(paths)])
+        # From here on a shim that finds no daemon asks the manager for one.
+        files.write_atomic(paths.service, f"{manager}\n".encode())
+        control.stop(paths)
+        service.ask(manager, paths, "start")
+        control.await_service(paths)
+    except HookdError as error:
+        deactivate(paths, manager)
         raise HookdError(
-            f"{manager} did not start hookd; until it does, the shim starts the daemon"
-        )
+            f"{error}\nThe service is off, and the shim starts the daemon when needed."
+            " To try again: hookctl install"
+        ) from None
 
 
-def remove(plan: Plan) -> None:
-    if manager := service.installed_manager(plan.paths):
-        for path in render(manager, plan.paths):
+def remove(plan: Plan) -> list[str]:
+    """Returns the managers that have a service for this Kiro home."""
+    paths = plan.paths
+    ours = [name for name in service.MANAGERS if _is_this_home(_owner(paths, name), paths)]
+    for manager in ours:
+        for path in render(manager, paths):
             plan.put(path, None)
+    return ours
 
 
-def deactivate(paths: Paths) -> None:
-    """Stop the daemon and keep the manager from bringing it back. The unit files still exist."""
-    control.stop(paths)
-    if service.installed_manager(paths) == "systemd":
-        with contextlib.suppress(HookdError):
-            service.run(["systemctl", "--user", "disable", *_systemd_units(paths)])
+def deactivate(paths: Paths, manager: str) -> None:
+    """Stop the service and keep the manager from bringing it back. Needs the unit files."""
     paths.service.unlink(missing_ok=True)
+    with contextlib.suppress(HookdError):
+        service.ask(manager, paths, "stop")
+    if manager == "systemd":
+        with contextlib.suppress(HookdError):
+            service.run(["systemctl", "--user", "disable", *service.systemd_units(paths)])
+        # With the manager out of reach, the links that `enable` made are still there.
+        for name in service.systemd_units(paths):
+            for link in paths.systemd_units.glob(f"*.wants/{name}"):
+                link.unlink()
 
 
-def _systemd_units(paths: Paths) -> list[str]:
-    return [n for n in ("hookd.socket", "hookd.service") if (paths.systemd_units / n).exists()]
+def forget(manager: str) -> None:
+    """Tell the manager that the unit files are gone."""
+    if manager == "systemd":
+        with contextlib.suppress(HookdError):
+            service.run(["systemctl", "--user", "daemon-reload"])
+
+
+def _owner(paths: Paths, manager: str) -> Path | None:
+    """The Kiro home that the installed unit names; None if there is no unit."""
+    try:
+        unit = service.unit_file(paths, manager).read_bytes()
+    except OSError:
+        return None
+    named = None
+    if manager == "launchd":
+        with contextlib.suppress(ValueError, ExpatError, LookupError, TypeError):
+            named = plistlib.loads(unit)["EnvironmentVariables"]["KIRO_HOME"]
+    elif found := re.search(r'(?m)^Environment="KIRO_HOME=(.*)"$', os.fsdecode(unit)):
+        named = re.sub(r"\\(.)|%(%)", r"\1\2", found[1])
+    return Path(named) if named else paths.home / ".kiro"
+
+
+def _is_this_home(kiro_home: Path | None, paths: Paths) -> bool:
+    return kiro_home is not None and os.path.realpath(kiro_home) == os.path.realpath(paths.kiro)
 
 
 def _template(name: str) -> bytes:
@@ -86,6 +143,12 @@ def _template(name: str) -> bytes:
 
 def _set(unit: bytes, key: str, value: str) -> bytes:
     return re.sub(f"(?m)^{key}=.*".encode(), lambda _: os.fsencode(f"{key}={value}"), unit)
+
+
+def _command(program: str) -> str:
+    if re.search(r"""['"\\$]""", program):  # systemd takes these only in an argument
+        return f"/usr/bin/env {_quoted(program.replace('$', '$$'))}"
+    return _quoted(program)
 
 
 def _quoted(value: str) -> str:
