@@ -216,6 +216,7 @@ _RULES = (
         r"(?:(?: for(?: \S{1,40}){1,3}?)? is:?| to)? (?![\w/-]{1,80}\.[a-z]{1,4}\b)"
         rf"{_NOT_A_WORD}(?:(?<=word )|(?<= is )|(?<=word to )|(?<=pw )|(?=[\w+=-]{{16}}))",
     ),
+    _Rule("pass", rf"(?i)(?<!\S){_NOT_A_WORD}(\S{{6,200}}+) as (?:the |my |your )?password\b"),
     _Rule(
         "pass|contrase|senha|парол|密码|パスワード|비밀번호",
         r"(?i)(?:passwort|mot de passe|contraseña|senha|[Пп]ароль|密码|パスワード|비밀번호)"

@@ -100,6 +100,7 @@ PLACES = r"""
     the password for the staging db is § by the way
     log in with password § and look
     change the password to § please
+    use § as the password
     my api key is §
     mi contraseña es §
     我的密码是§，请修复

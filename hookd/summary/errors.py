@@ -15,6 +15,7 @@ _MESSAGE = (
     r"(?:\b(?:[Ee]rror|ERROR|[Ff]atal|FATAL|ERR!|FAILED|FAIL)\]?:|\b(?:ERROR|FATAL|FAILED)\]?)"
     r" +([^\n]{3,100})"
 )
+_QUOTED_NAME = r"(?:Error:|named|module|attribute|reading|name) '([A-Za-z_.-]{2,24})'"
 _SOURCE_FILE = (
     r"(?<![\w.-])[\w-]{1,40}+(?:\.(?:test|spec))?"
     r"\.(?:py|[cm]?[jt]sx?|java|kt|scala|go|rs|rb|php|cs|c|cc|cpp|h|swift|exs?|dart|vue|tf|sh)\b"
@@ -33,6 +34,8 @@ class Paste(NamedTuple):
     verb: str
     subject: str
     file: str = ""
+    name: str = ""
+    """What the message quotes: a missing module, key or attribute."""
 
 
 def describe(pasted: str) -> Paste | None:
@@ -41,7 +44,8 @@ def describe(pasted: str) -> Paste | None:
     if changed := pattern(r"(?m)^(?:diff --git \S+|\+\+\+) (\S+)").search(pasted):
         return Paste("Reviewing", f"{changed[1]} diff")
     if error := _error(pasted):
-        return Paste("Debugging", error, _own_file(pasted))
+        quoted = pattern(_QUOTED_NAME).search(pasted)
+        return Paste("Debugging", error, _own_file(pasted), quoted[1] if quoted else "")
     if defined := pattern(r"\b(?:def|class|fn|func|function) (\w{2,40})").search(pasted):
         return Paste("Reviewing", f"{defined[1]} code")
     if table := pattern(r"\bSELECT [^\n]{1,200}?\sFROM (\w+)").search(pasted):
@@ -59,7 +63,9 @@ def _error(pasted: str) -> str | None:
     if code := pattern(_ERROR_CODE).search(pasted):
         return code[0]
     if message := pattern(_MESSAGE).search(pasted):
-        words = (word.strip("'\"`:,.[]()") for word in message[1].split())
+        words = (
+            word.strip("'\"`:,.[]()") for word in message[1].replace("timed out", "timeout").split()
+        )
         telling = [w for w in words if w[:1].isalpha() and w.lower() not in english.GRAMMAR]
         return " ".join(telling[:3]) or None
     return None

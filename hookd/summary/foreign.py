@@ -6,7 +6,8 @@ from hookd.summary.languages import OTHER_ACKNOWLEDGEMENTS, Language, fold, lang
 from hookd.summary.phrase import MAX_WORDS, MIN_WORDS
 from hookd.summary.words import Clause, Word
 
-_ENGLISH = english.GRAMMAR | english.VERBS | english.FILLERS | english.FAULTS
+_NEVER_BORROWED = english.GRAMMAR | english.VERBS | english.FILLERS
+_ENGLISH = _NEVER_BORROWED | english.FAULTS
 _UNKNOWN = Language(OTHER_ACKNOWLEDGEMENTS, frozenset(), frozenset(), (), "")
 _ELISION = r"(?i)^(?:[cdjlmnst]|qu|un|[dn]ell|[sd]?[au]ll)'"
 _KOREAN_ENDING = r"(?<=\w)(?:해 ?(?:주세요|주실래요|줄래|줘요?|봐)|해|주세요|줘|에서|[을를])$"
@@ -28,24 +29,40 @@ def detect(clauses: list[Clause]) -> Language | None:
 
     likeliest = max(languages(), key=evidence)
     enough = 2 if letters.isascii() and len(keys) > 3 else 1
-    if keys <= OTHER_ACKNOWLEDGEMENTS:
+    if keys and keys <= OTHER_ACKNOWLEDGEMENTS:
         return _UNKNOWN
     if evidence(likeliest) >= max(english_words + 1, enough):
         return likeliest
-    return _UNKNOWN if not english_words and not letters.isascii() else None
+    # An English sentence of this length would have a small word or a verb that we know.
+    is_long = sum(not word.is_name for clause in clauses for word in clause) > 5
+    return (
+        _UNKNOWN
+        if keys.isdisjoint(_NEVER_BORROWED) and (is_long or not letters.isascii())
+        else None
+    )
 
 
 def phrase(clauses: list[Clause], language: Language) -> list[str]:
     candidates = [_without_fillers(clause, language) for clause in clauses]
     words = max(candidates, key=lambda clause: _promise(clause, language))
+    clause = clauses[candidates.index(words)]
+    opening = candidates[0]
+    if (
+        opening is not words
+        and len(opening) == 1
+        and opening[0].key.startswith(language.verb_stems)
+    ):
+        words = opening + words  # "Fix, please, the form"
     content = [word for word in words if word.key not in language.links]
+    if language is _UNKNOWN and len(words) > MAX_WORDS:  # its shortest words are likely links
+        words = content = [word for word in words if word.is_name or len(word.text) > 2]
     if sum(word.key not in language.negations for word in content) < 2:
         return []
     if len(words) > MAX_WORDS:
         words = _shorten(words, content, language)
     texts = [word.text for word in words]
     if len(texts) < MIN_WORDS and language.task:
-        return _pad(texts, clauses[candidates.index(words)], language)
+        return _pad(texts, clause, language)
     return texts
 
 

@@ -12,6 +12,9 @@ MAX_LENGTH = 48
 _END_CLAUSES = 10
 _CLAUSE_WORDS = 32
 
+# A question with any other verb says what to do: "how can we speed it up?"
+_ONLY_ASKING = {"", "Reviewing", "Choosing", *english.QUESTION_VERBS.values()}
+
 
 def summarise(prompt: str) -> str | None:
     """The title for a prompt, or None when the previous title should stay."""
@@ -25,9 +28,7 @@ def summarise(prompt: str) -> str | None:
     clauses = [] if unspaced.is_unspaced(typed) else words.clauses(typed)
     clauses = clauses[:_END_CLAUSES] + clauses[_END_CLAUSES:][-_END_CLAUSES:]
     clauses = [clause[:_CLAUSE_WORDS] for clause in clauses]
-    if steering.is_acknowledgement(clauses):
-        clauses = []
-    elif language := foreign.detect(clauses):
+    if clauses and (language := foreign.detect(clauses)):
         if title_words := foreign.phrase(clauses, language):
             return _fit(title_words)
         clauses = []
@@ -37,9 +38,9 @@ def summarise(prompt: str) -> str | None:
 
 def _choose(requests: list[Request], paste: Paste | None, command: str) -> Request | None:
     topical = [each for each in requests if _has_topic(each)]
-    best = max(topical, key=lambda each: each.rank, default=None)
+    best = max(topical, key=_promise, default=None)
     # "Squash them" and "fix this" have their verb here and their topic elsewhere.
-    bare_orders = [r for r in requests if r.rank >= Rank.ORDER and not _has_topic(r)]
+    bare_orders = [r for r in requests if _is_bare_order(r)]
     verb = bare_orders[0].verb if bare_orders else ""
     if best and english.is_verb(command):
         return _under_command(command, best)
@@ -59,8 +60,18 @@ def _choose(requests: list[Request], paste: Paste | None, command: str) -> Reque
     return None if is_prohibition or _is_a_reply(best, len(topical)) else best
 
 
+def _promise(candidate: Request) -> tuple[bool, Rank]:
+    """Makes "why does the export hang? Add tests" a title about the export."""
+    return candidate.rank >= Rank.QUESTION and _is_particular(candidate), candidate.rank
+
+
+def _is_bare_order(candidate: Request) -> bool:
+    is_how_to = candidate.rank == Rank.QUESTION and candidate.verb not in _ONLY_ASKING
+    return (candidate.rank >= Rank.ORDER or is_how_to) and not _has_topic(candidate)
+
+
 def _has_topic(candidate: Request) -> bool:
-    topic = [word for word in candidate.topic if len(word.text) > 1 and not word.key.isdigit()]
+    topic = [w for w in candidate.topic if len(w.text) > 1 and not w.key.lstrip("+-").isdigit()]
     if candidate.rank == Rank.PROBLEM:  # "still failing" and "same error" name nothing
         return any(word.key not in english.FAULTS for word in topic)
     return bool(topic)
@@ -73,7 +84,8 @@ def _is_particular(candidate: Request) -> bool:
 def _is_a_reply(best: Request, topical_clauses: int) -> bool:
     """One plain word is more likely an answer to the agent's question than a task."""
     topic = best.topic
-    return not best.verb and topical_clauses == len(topic) == 1 and topic[0].text.isalpha()
+    is_lone_word = topical_clauses == len(topic) == 1 and topic[0].text.isalpha()
+    return is_lone_word and not best.verb and best.rank < Rank.QUESTION
 
 
 def _under_command(command: str, best: Request) -> Request:
@@ -96,6 +108,8 @@ def _about_paste(paste: Paste, verb: str, typed: Request | None) -> Request:
         context = list(filter(request.is_particular, typed.topic))[:2]
     if context:
         subject += [Word("in", "in"), *context]
+    elif paste.name:
+        subject += [Word("for", "for"), *words.names(paste.name)]
     elif len(subject) == 1 and not subject[0].text.endswith(("Error", "Exception")):
         subject.append(Word("error", "error"))
     elif len(subject) == 1:
@@ -108,8 +122,10 @@ def _fit(title: list[str]) -> str | None:
     if not title:
         return None
     while len(" ".join(title)) > MAX_LENGTH and len(title) > MIN_WORDS:
-        dangles = len(title[-2]) <= 4 and title[-2].lower() in english.GRAMMAR
-        del title[-2 if dangles else -1]
+        if title[-2] == "not":  # dropping it would say the opposite
+            del title[1]
+        else:
+            del title[-2 if title[-2] in english.GRAMMAR else -1]
     while (excess := len(" ".join(title)) - MAX_LENGTH) > 0:
         longest = max(title, key=len)
         title[title.index(longest)] = longest[: max(len(longest) - excess - 1, 12)] + "…"

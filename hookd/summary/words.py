@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hookd.redact import MARK
 from hookd.summary.excerpt import pattern
 
 _MAX_WORD = 40
@@ -12,6 +13,8 @@ _UNSAFE = r"""[\x00-\x20!"$%&()*,;<=>?\[\\\]^`{|}~。、，！？：；؟،।]+
 _CLAUSE_ENDS = frozenset(".,;:!?)。、，！？：；؟،।")
 _FORGE_ITEM = r"/([\w.-]+)/(?:-/)?(pull|pull-requests|merge_requests|issues|actions/runs)/(\d+)"
 _FORGE_NAMES = {"issues": "issue", "merge_requests": "MR", "actions/runs": "CI"}
+_CREDENTIALS = r"passw|cred|secret|log ?in (?:with|as)"
+_PASSWORD_SHAPE = r"(?i)(?!oauth|base\d|argon|pbkdf|sha\d|[a-z]+-\d+$)(?=.*\d)(?=.*[a-z]{2}).{6}"
 _FORGES = ("github.com", "gitlab.com", "bitbucket.org")
 
 
@@ -36,13 +39,23 @@ def clauses(typed: str) -> list[Clause]:
             if token != "redacted":
                 clause.append(Word(token, token))
             continue
+        if MARK in token and clause and clause[-1].key == "is":
+            found[-1] = []  # "my password is ..." is no topic, and what follows is a new clause
+            continue
         if token[0] == "(" and clause:
             found.append(clause := [])
         clause += _words(token, starts_clause=not clause)
         ends = token[-1] in _CLAUSE_ENDS and not token.endswith(("()", "vs.", "e.g."))
         if clause and (ends or token in ("\n", "-", "--")):
             found.append([])
+    if pattern(_CREDENTIALS).search(typed.lower()):
+        found = [[word for word in clause if not _could_be_password(word)] for clause in found]
     return [clause for clause in found if clause]
+
+
+def _could_be_password(word: Word) -> bool:
+    """Too loose for the journal, but a title loses little by leaving such a word out."""
+    return word.is_name and bool(pattern(_PASSWORD_SHAPE).match(word.text))
 
 
 def names(text: str) -> Clause:
@@ -75,7 +88,7 @@ def _shorten(token: str) -> list[str]:
     elif token.startswith("$(") or pattern(r"\w@[\w-]+\.[a-z]").search(token):
         return []
     else:
-        pieces = pattern(_UNSAFE).split(token)
+        pieces = pattern(_UNSAFE).split(token.replace("\\", "/"))
         called = pieces[:1] if pieces[0] and ("(" in token or "=" in token) else pieces
         parts = [_file_name(piece.strip("':").rstrip(".")) for piece in called[:4]]
     return [part for part in parts if _is_showable(part)]
