@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hookd.events import Event, EventKind, Tool
+from hookd.events import AFTER_TOOL, Event, EventKind, Outcome, Tool
 from hookd.hosts import patch, replies, tools
 from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, text
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, folder, group
 from hookd.paths import Paths
-from hookd.protocol.frame import Request
+from hookd.protocol.frame import Reply, Request
 
 NAME = "codex"
 TITLE = "Codex CLI"
@@ -62,21 +62,22 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
     return tool
 
 
+def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    """The reply must name the event that Codex sent, not the failure derived from it."""
+    return replies.claude_style(EventKind.POST_TOOL_USE if kind in AFTER_TOOL else kind, outcome)
+
+
 DIALECT = Dialect(
     name=NAME,
     host=NAME,
     events={**_EVENTS, **dict.fromkeys(_UNUSED)},
     read_tool=read_tool,
     read_result=read_result,
-    write_reply=replies.claude_style,
+    write_reply=_write_reply,
     context_cap=Cap(10_000, "bytes"),
-    blockable=TURN_ENDS
-    | {
-        EventKind.USER_PROMPT_SUBMIT,
-        EventKind.PRE_TOOL_USE,
-        EventKind.PERMISSION_REQUEST,
-        EventKind.POST_TOOL_USE,
-    },
+    blockable=AFTER_TOOL
+    | TURN_ENDS
+    | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT},
     shared_server="app-server",
 )
 DIALECTS = (DIALECT,)

@@ -103,6 +103,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
             raise UnknownEvent(name)
         if (kind := self.events[name]) is None:
             return None
+        if kind is EventKind.USER_PROMPT_SUBMIT and payload.get("agent_id"):
+            return None  # the model wrote this to a subagent, and must not approve its own calls
         tool = None
         if kind in _TOOL_EVENTS:
             tool = self.read_tool(text(payload, "tool_name"), _arguments(payload.get("tool_input")))

@@ -75,11 +75,12 @@ def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
         return replies.context(_NAMES.get(kind, kind), outcome.context)
     if kind in AFTER_TOOL:  # a denial would tell the model that the tool had not run
         return replies.context("AfterTool", outcome.reason)
-    denial = replies.as_json({"decision": "deny", "reason": outcome.reason})
-    if kind is EventKind.PRE_TOOL_USE:
-        # With stdout empty, Gemini would try to read the reason on stderr as a JSON reply.
-        return replies.plain(kind, outcome)._replace(stdout=denial.stdout)
-    return denial
+    denial = {"decision": "deny", "reason": outcome.reason}
+    if kind is not EventKind.PRE_TOOL_USE:
+        return replies.as_json(denial)
+    # Exit 2 holds even if the user's shell prints before the JSON. The JSON shows them the reason.
+    shown = replies.as_json({**denial, "systemMessage": outcome.reason})
+    return replies.plain(kind, outcome)._replace(stdout=shown.stdout)
 
 
 DIALECT = Dialect(

@@ -59,7 +59,7 @@ def within(call: Tool) -> Tool:
         folder = os.path.join(folder, _entered(each))
         # The patch may reach the program through a pipe, so any command may hold it.
         for word in (*each.words, *(redirect.target for redirect in each.redirects)):
-            if _BEGIN in (patch := _literal_parts(word)):
+            if _BEGIN in (patch := _spelling(word)):
                 changes += _changes(patch, folder)
     writes, deletes = _touched(changes)
     return replace(call, writes=writes, deletes=deletes)
@@ -87,8 +87,13 @@ def _entered(command: shell.Command) -> str:
     return ""
 
 
-def _literal_parts(word: shell.Word) -> str:
-    return word if isinstance(word, str) else "".join(p for p in word if isinstance(p, str))
+def _spelling(word: shell.Word | shell.Part) -> str:
+    """The text, with its variables as they were written."""
+    if isinstance(word, tuple):
+        return "".join(map(_spelling, word))
+    if isinstance(word, shell.Parameter):
+        return f"${word.name}"
+    return word if isinstance(word, str) else ""
 
 
 def _changes(patch: str, folder: str) -> list[_Change]:
