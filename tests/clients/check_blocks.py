@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.clients.model import Call
 from tests.support.home import write
 
 REASON = "the plugin objects"
@@ -51,6 +52,15 @@ def test_a_denied_permission_reaches_the_model_with_its_reason(client, home):
     object_to(home, "PermissionRequest")
     client.turn("Go on", client.needing_permission())
     assert REASON in client.model.news(1)
+
+
+@pytest.mark.parametrize("client", ["claude"], indirect=True)
+def test_a_subagent_is_sent_back_to_work_once(client, home):
+    object_to(home, "SubagentStop")
+    task = {"description": "Look", "prompt": "Look around", "run_in_background": False}
+    client.turn("Delegate", Call("Agent", task), "Nothing here.", "Found it.")
+    assert len(client.model.requests) == 4
+    assert REASON in client.model.news(2) and "Found it." in client.model.heard(3)
 
 
 def test_one_plugin_sees_the_same_call_from_every_agent(client, home):

@@ -1,20 +1,9 @@
-import json
-
 import pytest
 
-from hookd import hosts
 from hookd.events import EventKind
-from hookd.paths import Paths
-from hookd.protocol.frame import Environment, Request
+from tests.hosts.reading import read
 from tests.support import kiro
 from tests.support.commands import BLOCKED
-
-
-def read(payload, *arguments, env=None):
-    request = Request(
-        "", arguments, "/shim", Environment.of(env or {}), json.dumps(payload).encode()
-    )
-    return hosts.read(request, Paths({"HOME": "/nonexistent"}))
 
 
 def tool_of(payload):
