@@ -27,7 +27,7 @@ _STAND_IN = r"""(?x:
       | %\w{1,80}% | %s | <[A-Za-z_ -]{1,40}> | \*{3,40} | \.\.\.
       | (?:~|\.\.?|\$\{?[A-Z_]{1,40}\}?|/(?:home|Users|etc|run|var|tmp|opt|root|usr|dev|mnt|app))
         /[\w./-]{1,200}
-      | (?i:true|false|null|none|nil|undefined|required|str|string|bool|int)
+      | (?i:true|false|yes|no|null|none|nil|undefined|required|str|string|bool|int)
       | (?:self|this|process|os|env|settings|config|args|req|request|var)\.[A-Za-z_.]{1,80}
     ) (?=[,;)}]{0,3}(?:\s|$|\\?["'](?!\w))|[&|@]|;\w{1,40}=)
   | [A-Za-z_.]{2,80}[(\[](?:["']|[a-z_.]{0,40}[)\],](?!\w))
@@ -49,7 +49,7 @@ _NAME = (
     r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:db)?pass|(?<=[a-z_;-])(?<!old)pwd|(?<=[_-])pw"
     r"|secret|(?<!max_)token|credentials?|(?<![a-z])(?:redis)?auth|(?<=_)pat|(?-i:(?<=[a-z])Pass)"
     r"|(?:api|access|account|app|auth|client|encryption|license|master|private|secret|service"
-    r"|signing|subscription)[_ -]?key|(?-i:_KEY(?<!SORT_KEY)(?<!CACHE_KEY)(?<!PUBLIC_KEY)))"
+    r"|signing|subscription)[_ -]?keys?|(?-i:_KEY(?<!SORT_KEY)(?<!CACHE_KEY)(?<!PUBLIC_KEY)))"
     r"(?:[_-]?(?:base|data|value|prod|dev|live|test|\d{1,3}))?"
 )
 # "auth: fix the redirect", "PASS: test_login", "unexpected token: else".
@@ -61,7 +61,7 @@ _SENTENCE = (
 _NEXT_KEY = r"""["']?[\w-]{1,40}["']?: """
 _NOT_A_FLAG = r"(?![-<>|;&])"
 # From a program's name to one of its flags, within one command.
-_ARGUMENTS = r"(?: [^\n|;&]{0,300}?)?? "
+_ARGUMENTS = r"(?: (?:\\\n|[^\n|;&]){0,300}?)??\s"
 _NOT_A_PORT = r"(?!\d{2,5}:\d{2,5}\b)"
 # "The password is hashed" tells no password.
 _DESCRIPTION = (
@@ -141,8 +141,10 @@ _RULES = (
     _Rule(
         "auth",
         r"""(?i)authorization(?:\\?["']\]?)? {0,9}[:=] {0,9}(?:(?:f?\\?["'])?"""
-        r"(?:bearer|basic|token|bot|apikey|key|negotiate|ntlm) {1,9}|(?![a-z]{1,15} [a-z]))",
+        r"(?:bearer|basic|token|bot|apikey|(?-i:[A-Z][A-Za-z-]{1,15}|AWS4\S{1,20})(?= \S{10}))"
+        r" {1,9}|(?![a-z]{1,15} [a-z]))",
     ),
+    _Rule("auth", r"""(?i), ?(?:signature|response|oauth_signature)="?([\w%+/=]{16,}+)"""),
     _Rule("bearer", r"(?i)\bbearer (?=[a-z_.-]{0,30}\d|\w{24})([\w.~+/=-]{12,}+)"),
     _Rule(
         "cookie|curl",
@@ -176,7 +178,8 @@ _RULES = (
         r"(?:(?:store|key)?pass(?:word|wd|phrase|in|out)?|secret(?:-string)?|token"
         r"|(?:api|access|secret|account)-?key)"
         r"|secret_access_key|session_token|_authToken|requirepass"
-        rf"|\blogin \S{{1,80}}\s{{1,9}}password) {{1,9}}{_NOT_A_FLAG}(?!id=|env:|file:|stdin\b)",
+        rf"|\blogin \S{{1,80}}\s{{1,9}}password) {{1,9}}{_NOT_A_FLAG}"
+        r"(?!id=|env:|file:|(?:stdin|flag|option|argument)(?!\S))",
     ),
     _Rule(
         "mysql|maria|7z|rar ",
@@ -188,9 +191,10 @@ _RULES = (
         rf"|mongo[a-z]{{0,9}}){_ARGUMENTS})-p[ =]?+{_NOT_A_FLAG}{_NOT_A_PORT}",
     ),
     _Rule(
-        "redis-cli|ldap|sqlcmd|zip|pass|secret|openssl",
+        "redis-cli|ldap|sqlcmd|zip|pass|secret|openssl|keygen",
         rf"\b(?:redis-cli{_ARGUMENTS}-a|ldap[a-z]{{1,9}}{_ARGUMENTS}-w|openssl{_ARGUMENTS}-[kK]"
         rf"|(?:sqlcmd|zip|unzip){_ARGUMENTS}-P|gh secret set{_ARGUMENTS}(?:-b|--body)"
+        rf"|ssh-keygen{_ARGUMENTS}-[NP]"
         rf"|htpasswd -[a-zA-Z]{{0,5}}b[a-zA-Z]{{0,5}} \S{{1,200}} \S{{1,80}}) {_NOT_A_FLAG}",
     ),
     _Rule(

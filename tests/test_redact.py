@@ -54,6 +54,8 @@ PLACES = r"""
     curl --user 'admin:§' https://example.invalid
     sshpass -p § ssh -p 2222 host
     docker login -u me -p § registry.example.invalid
+    docker login \⏎  -u me \⏎  -p § registry.example.invalid
+    ssh-keygen -t ed25519 -N '§' -f key
     mongosh -u me -p § shop
     redis-cli -h cache -a § ping
     sqlcmd -S db -U sa -P § -Q 'select 1'
@@ -122,6 +124,9 @@ ORDINARY = r"""
     git commit -m "fix token refresh"
     git commit -m "auth: fix the redirect"
     git commit -m "feat(auth): add password reset"
+    git commit -m "Add a --token flag to the CLI"
+    ssh-keygen -N "" -f key
+    Access denied for user 'root' (using password: YES)
     git checkout 3f786850e387550fdab836ed7e6dc881de23001b
     git switch -c task-1234-add-a-rather-long-branch-name
     git clone git@example.invalid:org/repo.git
@@ -193,6 +198,8 @@ def test_ordinary_text_is_left_alone(text):
         ('password="§', "cut off before its quote"),
         ("db:\n  password: §\n  port: 1", "correct horse battery staple"),
         ("my password is § and it fails", "swordfish"),
+        ("Authorization: SSWS §", noise(30)),
+        ("Authorization: Digest realm=a, response=§", noise(32)),
         ("amqp://me:§@host/queue", "p@ss:w0rd"),
         ("amqp://me:§@host/queue", "pa/ss+w0rd"),
         ("https://aws:§@host/simple", noise(1500)),

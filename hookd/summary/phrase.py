@@ -119,7 +119,8 @@ def _fill(groups: list[_Group], room: int, wanted: int) -> Clause:
         if link == "to" and english.is_verb(more[0].key) and 1 < len(more) >= free:
             # In "a script to rename photos" the purpose says more than the thing.
             words = words[-1:] if words[-1].key in _TOOLS else words
-            purpose = [Word(link, link), more[0], more[-1]]
+            noun = next(filter(is_particular, reversed(more[1:])), more[-1])
+            purpose = [Word(link, link), more[0], noun]
             return words + purpose if len(words + purpose) <= room else words
         if says_little and (link in _OWNING or not link or len(particular) >= free):
             if len(more) > 1 and link not in _OWNING and _is_verb_form(more[0].key):
