@@ -16,9 +16,21 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+
+def _host_names() -> list[str]:
+    from hookd.hosts import HOSTS
+
+    return list(HOSTS)
+
+
 Hosts = Annotated[
     list[str] | None,
-    typer.Option("--host", metavar="NAME", help="kiro, claude, codex or gemini. May be repeated."),
+    typer.Option(
+        "--host",
+        metavar="NAME",
+        help="kiro, claude, codex or gemini. May be repeated.",
+        autocompletion=_host_names,
+    ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes as a diff; make none.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to every question.")]
@@ -111,7 +123,7 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
     from hookd.install.plan import Plan
 
     paths = Paths()
-    hosts = _named(host_names or list(HOSTS))
+    hosts = _named(host_names or _host_names())
     plan = Plan(paths, undoing=True)
     for host in hosts:
         agents.unregister(plan, host)
