@@ -6,8 +6,9 @@ INSTALL_FLAGS ?=
 
 BIN = $(VENV)/bin
 READY = $(VENV)/.ready
+STRICT_C = -std=c11 -O2 -Wall -Wextra -Werror -pedantic -c -o /dev/null
 
-.PHONY: demo test lint install uninstall bench stress fuzz test-clients clean
+.PHONY: demo test lint install uninstall bench stress fuzz test-clients test-packages clean
 
 demo: $(READY)
 	@$(BIN)/python -m tests.demo
@@ -16,7 +17,8 @@ test: $(READY)
 	$(BIN)/python -m pytest -q -n auto
 
 lint: $(READY)
-	$(CC) -std=c11 -O2 -Wall -Wextra -Werror -pedantic -c -o /dev/null shims/shim.c
+	$(CC) $(STRICT_C) shims/shim.c
+	[ "$$(uname -sm)" != "Linux x86_64" ] || $(CC) $(STRICT_C) -ffreestanding shims/bare.c
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -33,16 +35,30 @@ install:
 	@command -v hookctl >/dev/null || echo 'For hookctl, add $(PREFIX)/bin to your PATH.'
 
 uninstall:
-	"$(PREFIX)/bin/hookctl" uninstall
-	rm "$(PREFIX)/bin/hookd" "$(PREFIX)/bin/hookctl" "$(PREFIX)/bin/hookd-shim"
+	@test -x "$(PREFIX)/share/hookd/bin/hookctl" || \
+		{ echo '`make install` has put nothing in $(PREFIX); set PREFIX, or run: hookctl uninstall'; exit 1; }
+	"$(PREFIX)/share/hookd/bin/hookctl" uninstall
+	for name in hookd hookctl hookd-shim; do \
+		if [ "$(PREFIX)/bin/$$name" -ef "$(PREFIX)/share/hookd/bin/$$name" ]; then \
+			rm "$(PREFIX)/bin/$$name"; \
+		fi; \
+	done
 	rm -r "$(PREFIX)/share/hookd"
+
+# It needs the package index. ONLY chooses among the checks, as pytest's -k does.
+test-packages: $(READY)
+	$(BIN)/python -m pytest -q tests/packaging/check_packages.py -k '$(ONLY)'
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench
 
+stress: $(READY)
+	$(BIN)/python -m tests.stress
+
 fuzz: $(READY)
 	$(BIN)/python -m pip install --quiet atheris
 	$(BIN)/python -m tests.fuzz.fuzz_guard -max_total_time=600
+	$(BIN)/python -m tests.fuzz.fuzz_decoders -max_total_time=120
 
 test-clients: $(READY)
 	$(BIN)/python -m tests.clients -q
@@ -51,7 +67,7 @@ clean:
 	git clean -dX --force
 
 # An editable install copies the compiled shim once, so a change to its source installs again.
-$(READY): pyproject.toml shims/shim.c shims/build_hook.py
+$(READY): pyproject.toml $(wildcard shims/*.*)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hookd needs Python 3.11 or later; try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'

@@ -12,12 +12,16 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SOURCE = Path(__file__).with_name("shim.c")
+# Starting is most of what the shim costs: it is quickest with no C library, then with no loader.
+BARE = [
+    *("-static", "-nostdlib", "-ffreestanding", "-fno-stack-protector", "-U_FORTIFY_SOURCE"),
+    str(SOURCE.with_name("bare.c")),
+]
 
 
 def compile_shim(output: Path) -> bool:
     compiler = shlex.split(os.environ.get("CC") or "cc")
-    # Without the dynamic loader the whole shim runs in less time than /bin/true takes.
-    for linking in (["-static"], []) if sys.platform == "linux" else ([],):
+    for linking in (BARE, ["-static"], []) if sys.platform == "linux" else ([],):
         command = [*compiler, "-std=c11", "-O2", "-s", *linking, "-o", str(output), str(SOURCE)]
         try:
             subprocess.run(command, check=True, capture_output=True)

@@ -2,35 +2,13 @@
  * hookd-shim: carries one hook event to the daemon and its answer back.
  *
  * It moves bytes and holds no policy. hookd/protocol/frame.py describes the frame, and
- * hookd/relay.py is the same program in Python, for machines without a compiler.
+ * hookd/relay.py is the same program in Python, for machines without a compiler. It asks little of
+ * the C library, so that bare.c can stand in for that.
  *
  * It exits 2 when the answer is a block and 0 otherwise, whatever goes wrong: on some events
  * agents take any other code, or any text on stderr, as an instruction.
  */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <pwd.h>
-#include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
-#include <sys/random.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/un.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
-#ifdef __APPLE__
-#include <mach-o/dyld.h>
-#endif
+#include "system.h"
 
 enum {
     FRAME_VERSION = 1,
@@ -65,53 +43,6 @@ extern char **environ;
 static char state_folder[PATH_MAX], socket_path[PATH_MAX];
 static int64_t give_up_at;
 
-/* What differs between systems. */
-
-static bool peer_is_same_user(int fd)
-{
-#ifdef __linux__
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
-#else
-    uid_t user;
-    gid_t group;
-    return getpeereid(fd, &user, &group) == 0 && user == geteuid();
-#endif
-}
-
-static bool own_real_path(char path[PATH_MAX])
-{
-#ifdef __APPLE__
-    char spelt[PATH_MAX];
-    uint32_t size = sizeof spelt;
-    return _NSGetExecutablePath(spelt, &size) == 0 && realpath(spelt, path);
-#else
-    return realpath("/proc/self/exe", path);
-#endif
-}
-
-static const char *home_from_account(void)
-{
-#ifdef __linux__
-    /* getpwuid loads shared libraries, which a static binary must not. */
-    FILE *accounts = fopen("/etc/passwd", "re");
-    struct passwd *account = NULL;
-    while (accounts && (account = fgetpwent(accounts)) && account->pw_uid != getuid()) {}
-#else
-    struct passwd *account = getpwuid(getuid());
-#endif
-    return account ? account->pw_dir : NULL;
-}
-
-static void close_all_but_stdio(void)
-{
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, 3, ~0U, 0) == 0) return;
-#endif
-    for (long fd = 3, limit = sysconf(_SC_OPEN_MAX); fd < limit && fd < 65536; fd++) close((int)fd);
-}
-
 /* Time, paths and buffers. */
 
 static int64_t now(void)
@@ -131,25 +62,33 @@ static bool wait_for(int fd, short event, int silence)
 static bool join(char path[PATH_MAX], const char *folder, const char *name)
 {
     if (folder && strlen(folder) + strlen(name) < PATH_MAX) {
-        strcpy(stpcpy(path, folder), name);
+        memcpy(path, folder, strlen(folder));
+        memcpy(path + strlen(folder), name, strlen(name) + 1);
         return true;
     }
     path[0] = '\0';
     return false;
 }
 
-static const char *absolute_variable(const char *name)
+static bool is_variable(const char *entry, const char *name)
 {
-    const char *value = getenv(name);
-    return value && value[0] == '/' ? value : NULL;
+    return strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] == '=';
 }
 
-/* The same rule as hookd/paths.py. */
+static const char *absolute_variable(const char *name)
+{
+    char **entry = environ;
+    while (*entry && !is_variable(*entry, name)) entry++;
+    const char *value = *entry ? *entry + strlen(name) + 1 : "";
+    return value[0] == '/' ? value : NULL;
+}
+
+/* The same rule as hookd/paths.py. With no HOME, the fresh process looks the account up. */
 static void find_paths(void)
 {
     const char *kiro = absolute_variable("KIRO_HOME"), *home = absolute_variable("HOME");
     if (kiro) join(state_folder, kiro, "/hookd");
-    else join(state_folder, home ? home : home_from_account(), "/.kiro/hookd");
+    else join(state_folder, home, "/.kiro/hookd");
 
     const char *chosen = absolute_variable("HOOKD_SOCKET");
     if (chosen) join(socket_path, chosen, "");
@@ -160,7 +99,8 @@ static int open_state_file(const char *name, int flags)
 {
     char path[PATH_MAX];
     if (!state_folder[0] || !join(path, state_folder, name)) return -1;
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = path + 1; *slash; slash++) {
+        if (*slash != '/') continue;
         *slash = '\0';
         mkdir(path, 0700);
         *slash = '/';
@@ -168,13 +108,32 @@ static int open_state_file(const char *name, int flags)
     return open(path, flags | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
 }
 
+/* Writes the time over the zeros of "0000-00-00T00:00:00Z". */
+static void stamp(char *text)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    long second = time.tv_sec % 86400, day = time.tv_sec / 86400, year = 1970, month = 0;
+    for (;;) {
+        bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+        long length = (long[]){31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[month];
+        if (day < length) break;
+        day -= length;
+        if (++month == 12) month = 0, year++;
+    }
+    long fields[] = {year, month + 1, day + 1, second / 3600, second / 60 % 60, second % 60};
+    for (int field = 0; field < 6; field++)
+        for (long at = 3 + 3 * field, left = fields[field]; left > 0 && at >= 0; left /= 10)
+            text[at--] = (char)('0' + left % 10);
+}
+
 static _Noreturn void leave_unguarded(const char *why)
 {
-    char stamp[32];
-    time_t seconds = time(NULL);
-    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime(&seconds));
+    char line[PATH_MAX];
+    join(line, "0000-00-00T00:00:00Z ", why);
+    stamp(line);
     int fd = open_state_file("/unguarded", O_WRONLY | O_APPEND);
-    if (fd >= 0) dprintf(fd, "%s %s\n", stamp, why);
+    if (fd >= 0 && write(fd, line, strlen(line)) < 0) close(fd); /* nobody is left to tell */
     _exit(0);
 }
 
@@ -182,7 +141,8 @@ static void reserve(struct buffer *buffer, size_t more)
 {
     if (buffer->size + more <= buffer->capacity) return;
     buffer->capacity = (buffer->size + more) * 2;
-    if (!(buffer->data = realloc(buffer->data, buffer->capacity))) leave_unguarded("out of memory");
+    buffer->data = realloc(buffer->data, buffer->capacity);
+    if (!buffer->data) leave_unguarded("out of memory\n");
 }
 
 static void append(struct buffer *buffer, const void *data, size_t size)
@@ -310,7 +270,7 @@ static int connect_once(void)
         if (strlen(name) >= sizeof address.sun_path) return errno = ENAMETOOLONG, -1;
         if (chdir(folder) != 0) return -1;
     }
-    strcpy(address.sun_path, name);
+    memcpy(address.sun_path, name, strlen(name));
 
     int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     if (fd < 0) return -1;
@@ -336,19 +296,21 @@ static int connect_to_daemon(void)
 static _Noreturn void become_hookd(char *mode, int channel)
 {
     char own[PATH_MAX], program[PATH_MAX];
-    sigset_t none;
-    sigemptyset(&none);
+    static sigset_t none;
     sigprocmask(SIG_SETMASK, &none, NULL);
     dup2(channel, STDIN_FILENO);
     dup2(channel, STDOUT_FILENO);
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
     close_all_but_stdio(); /* the host waits until every copy of its pipes is closed */
     /* The project's Python set-up must not decide what hookd imports. */
-    unsetenv("PYTHONPATH");
-    unsetenv("PYTHONHOME");
+    char **kept = environ;
+    for (char **entry = environ; *entry; entry++)
+        if (!is_variable(*entry, "PYTHONPATH") && !is_variable(*entry, "PYTHONHOME"))
+            *kept++ = *entry;
+    *kept = NULL;
     if (own_real_path(own) && chdir("/") == 0) {
         *strrchr(own, '/') = '\0';
-        if (join(program, own, "/hookd")) execv(program, (char *[]){program, mode, NULL});
+        if (join(program, own, "/hookd")) execve(program, (char *[]){program, mode, NULL}, environ);
     }
     _exit(1);
 }
@@ -427,5 +389,5 @@ int main(int count, char **arguments)
     build_request(&request, arguments + (count > 0));
     ask_daemon(&request);
     ask_fresh_process(&request);
-    leave_unguarded("neither the daemon nor a fresh hookd process answered");
+    leave_unguarded("neither the daemon nor a fresh hookd process answered\n");
 }

@@ -1,10 +1,11 @@
 import shutil
+import subprocess
 import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.home import BIN, Home, write
+from tests.support.home import BIN, REPOSITORY, Home, write
 
 settings.register_profile(
     "seeded",
@@ -37,7 +38,18 @@ def shared():
         yield home
 
 
-@pytest.fixture(params=["native", "python"])
+@pytest.fixture(scope="session")
+def sanitized_shim(tmp_path_factory):
+    """Built on the real C library, under AddressSanitizer and UndefinedBehaviorSanitizer."""
+    shim = tmp_path_factory.mktemp("shim") / "hookd-shim"
+    checks = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    command = ["cc", "-std=c11", "-g", *checks, "-o", shim, REPOSITORY / "shims/shim.c"]
+    if not shutil.which("cc") or subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("no C compiler with sanitizers")
+    return shim
+
+
+@pytest.fixture(params=["native", "sanitized", "python"])
 def either_shim(request, home):
     """A home with its own copy of the executables, which a test may break."""
     home.bin = home.scratch / "bin"
@@ -48,6 +60,8 @@ def either_shim(request, home):
         write(
             home.bin / "hookd-shim", f"#!{sys.executable}\nfrom hookd.relay import main\nmain()\n"
         )
+    elif request.param == "sanitized":
+        shutil.copy(request.getfixturevalue("sanitized_shim"), home.bin)
     elif (BIN / "hookd-shim").read_bytes().startswith(b"#!"):
         pytest.skip("installed without a C compiler")
     return home

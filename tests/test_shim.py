@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import pytest
 
@@ -143,6 +144,8 @@ def test_notes_an_unguarded_call_and_the_user_hears_of_it(either_shim):
     done = home.shim(kiro.shell(BLOCKED))
     assert (done.returncode, done.stdout) == (0, "")
     assert home.paths.unguarded.stat().st_mode & 0o777 == 0o600
+    noted = datetime.fromisoformat(home.paths.unguarded.read_text().split()[0])
+    assert abs(noted.timestamp() - home.paths.unguarded.stat().st_mtime) < 60
 
     write(home.bin / "hookd", working)
     assert "1 call went unguarded" in home.ctl("status").stdout
@@ -213,4 +216,5 @@ def test_sends_nothing_to_another_users_server(either_shim):
 
 
 def test_status_names_the_shim_in_use(either_shim, request):
-    assert either_shim.ctl_json("status")["shim"] == request.node.callspec.id
+    expected = "python" if request.node.callspec.id == "python" else "native"
+    assert either_shim.ctl_json("status")["shim"] == expected
