@@ -42,9 +42,21 @@ class Worker:
 
     async def run(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """The result. Past the worker's patience this raises, but the work is still done."""
-        future = self.start(work, *arguments)
+        # By hand, because `timeout` around `shield` costs the agent two more turns of the loop.
+        loop = asyncio.get_running_loop()
+        over = loop.create_future()
+
+        def wake() -> None:
+            if not over.done():
+                over.set_result(None)
+
+        job = self._threads.submit(work, *arguments)
+        job.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(wake))
+        alarm = loop.call_later(self._patience, wake)
         try:
-            async with asyncio.timeout(self._patience):
-                return await asyncio.shield(future)
-        except TimeoutError:
-            raise HookdError(f"{self._name} took more than {self._patience:g} s") from None
+            await over
+        finally:
+            alarm.cancel()
+        if not job.done():
+            raise HookdError(f"{self._name} took more than {self._patience:g} s")
+        return job.result()

@@ -24,6 +24,7 @@ class Confirmation(Hook):
     def __init__(self, paths: Paths) -> None:
         self._approvals = Approvals(paths)
         self._worker = Worker("keeping approval codes", patience=2)
+        self._last_approved: tuple[str, str, str] | None = None
 
     def configure(self, configuration: Configuration) -> None:
         self._always = configuration.settings.hooks.security_validator.always_use_codes
@@ -33,20 +34,23 @@ class Confirmation(Hook):
             if typed := _APPROVAL.fullmatch(call.event.prompt):
                 await self._grant(call, typed[1])
         elif call.outcome.decision is Decision.ASK and (self._always or not call.dialect.can_ask):
-            call.outcome = replace(
-                call.outcome, decision=Decision.BLOCK
-            )  # stands if the disk fails
+            # First, so that it stands if the disk fails.
+            call.outcome = replace(call.outcome, decision=Decision.BLOCK)
             if tool := call.event.tool:
                 await self._lift_or_offer_code(call, tool)
 
     async def _lift_or_offer_code(self, call: Call, tool: Tool) -> None:
         cwd = call.event.cwd
         same_call = fingerprint(call.chat.id, cwd, tool.cwd, tool.name, tool.subject or tool.input)
-        if await self._worker.run(self._approvals.use_grant, same_call):
-            call.outcome, call.approved = Outcome(rule=call.outcome.rule), True
+        own_id, repeated_id = call.dialect.call_ids(call.event.payload)
+        rule = call.outcome.rule
+        is_repeat = bool(repeated_id) and self._last_approved == (call.chat.id, repeated_id, rule)
+        if is_repeat or await self._worker.run(self._approvals.use_grant, same_call):
+            call.outcome, call.approved = Outcome(rule=rule), True
+            self._last_approved = None if is_repeat else (call.chat.id, own_id, rule)
             return
         subject = redact.head(tool.subject or tool.name, 300)
-        question = Question(call.chat.id, cwd, subject, call.outcome.rule)
+        question = Question(call.chat.id, cwd, subject, rule)
         code = await self._worker.run(self._approvals.code_for, same_call, question)
         offer = (
             f"\nOnly the user can allow this. Ask them to reply `approve {code}` as their whole"

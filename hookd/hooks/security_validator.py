@@ -49,13 +49,13 @@ class SecurityValidator(Hook):
 
     def _judge(self, call: Call, tool: Tool) -> Verdict | None:
         cwd = call.event.cwd
+        verdicts = []
         if tool.command is not None:
             env = call.caller.env
-            return self._guard.judge_command(tool.command, cwd, tool_cwd=tool.cwd, env=env)
+            verdicts.append(
+                self._guard.judge_command(tool.command, cwd, tool_cwd=tool.cwd, env=env)
+            )
         touched = {Access.READ: tool.reads, Access.WRITE: tool.writes, Access.DELETE: tool.deletes}
-        verdicts = (
-            self._guard.judge_file(access, path, cwd)
-            for access, paths in touched.items()
-            for path in paths
-        )
+        for access, paths in touched.items():
+            verdicts += (self._guard.judge_file(access, path, cwd) for path in paths)
         return max(verdicts, key=lambda verdict: verdict.tier, default=None)

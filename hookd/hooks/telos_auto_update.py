@@ -67,6 +67,7 @@ class TelosAutoUpdate(Hook):
             return
         if tool.command is not None:
             names, concerned = None, self._may_touch(tool.command, tool.cwd, call.event.cwd)
+            concerned = concerned or any(self._names(tool, call.event.cwd))
         elif tool.writes or tool.deletes:
             names = frozenset(self._names(tool, call.event.cwd))
             concerned = bool(names) or self._inodes is None

@@ -22,6 +22,7 @@ class _Tab(Struct):
     """A terminal, and the chats in it. One agent process can hold several."""
 
     terminal: Terminal
+    agent: tuple[int, int] | None
     chats: dict[str, Chat] = field(default_factory=dict)
 
 
@@ -83,18 +84,20 @@ class UpdateTabTitle(Hook):
         if not self._settings.enabled:
             return ""
         agent = call.chat.agent
-        device = device_of(agent[0], dialect.shared_server) if agent else ""
+        held = self._devices.get(call.chat.id, "")
+        if held and self._tabs[held].agent == agent:  # a process never changes its terminal
+            device = held
+        else:
+            device = device_of(agent[0], dialect.shared_server) if agent else ""
         return "" if device and dialect.sets_own_title(self._paths) else device
 
     def _move(self, chat: Chat, device: str) -> None:
         if chat.id in self._devices and self._devices[chat.id] != device:
             self._leave(chat)
-        self._devices[chat.id] = (
-            ""  # if it cannot be opened, that is tried again at the next prompt
-        )
+        self._devices[chat.id] = ""  # if it cannot be opened, the next prompt tries again
         if device:
             if device not in self._tabs:
-                self._tabs[device] = _Tab(Terminal(device))
+                self._tabs[device] = _Tab(Terminal(device), chat.agent)
                 if not chat.titled:
                     self._tabs[device].terminal.save_title()
             self._tabs[device].chats[chat.id] = chat

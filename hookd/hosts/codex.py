@@ -78,6 +78,7 @@ DIALECT = Dialect(
     blockable=AFTER_TOOL
     | TURN_ENDS
     | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT},
+    call_ids=lambda payload: (text(payload, "tool_use_id"), text(payload, "parent_tool_use_id")),
     shared_server="app-server",
 )
 DIALECTS = (DIALECT,)

@@ -75,6 +75,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     derives_failures: bool = True
     """The host has one after-tool event, so a failure is told from the result."""
     sets_own_title: Callable[[Paths], bool] = lambda _: False
+    call_ids: Callable[[Payload], tuple[str, str]] = lambda _: ("", "")
+    """For a host that announces some calls twice: this one's id, and that of the one it repeats."""
     shared_server: str = ""
     """An argument that marks a process which runs the hooks of many terminals' chats."""
 

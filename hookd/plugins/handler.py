@@ -47,11 +47,14 @@ class Plugins(Hook, Extensions):
         if _is_nested(call) or (call.event.kind is EventKind.PRE_TOOL_USE and not call.event.tool):
             return
         env = self._environment(call)
+        is_current = self._registry.looks_current()
+        if is_current and not self._registry.selector.hooks:
+            return
         matters = _can_matter(call)
-        if matters or self._registry.looks_current():
-            await self._run_hooks(call, env, wait=matters)
+        if matters or is_current:
+            await self._run_hooks(call, env, is_current, wait=matters)
         else:
-            self._in_background(self._run_hooks(call, env, wait=False))
+            self._in_background(self._run_hooks(call, env, is_current, wait=False))
 
     async def title(self, call: Call) -> str | None:
         for hook in () if _is_nested(call) else self._registry.by_role["title"]:
@@ -63,7 +66,8 @@ class Plugins(Hook, Extensions):
 
     def journal_entry(self, entry: Entry) -> None:
         async def deliver() -> None:
-            await self._catch_up()
+            if not self._registry.looks_current():
+                await self._update()
             for hook in self._registry.by_role["journal"]:
                 self._in_background(self._runner.run(hook, msgspec.to_builtins(entry)))
 
@@ -93,8 +97,11 @@ class Plugins(Hook, Extensions):
         self._runner.close()
         self._registry.close()
 
-    async def _run_hooks(self, call: Call, env: Mapping[str, str], *, wait: bool) -> None:
-        await self._catch_up()
+    async def _run_hooks(
+        self, call: Call, env: Mapping[str, str], is_current: bool, *, wait: bool
+    ) -> None:
+        if not is_current:
+            await self._update()
         if not (hooks := await self._registry.selector.select(call.event)):
             return
         occasion = Occasion(plugin_event(call), env, self._paths)
@@ -111,10 +118,6 @@ class Plugins(Hook, Extensions):
             call.tier = max(call.tier, _TIERS.get(call.outcome.decision, Tier.PASS))
             if call.outcome.decision is Decision.BLOCK:
                 break
-
-    async def _catch_up(self) -> None:
-        if not self._registry.looks_current():
-            await self._update()
 
     async def _update(self) -> None:
         await self._registry.update()

@@ -76,3 +76,23 @@ def test_codes_work_with_no_daemon(home):
 def test_the_block_stands_when_no_code_can_be_stored(warm):
     warm.paths.approvals.write_text("in the way")
     assert not passes(warm)
+
+
+PATCH = "*** Begin Patch\n*** Update File: ~/.bashrc\n@@\n-a\n+b\n*** End Patch"
+
+
+def codex(home, payload):
+    return home.shim(payload, "--host", "codex")
+
+
+def test_a_patch_is_judged_even_beside_a_command(warm):
+    command = f"true; apply_patch <<'EOF'\n{PATCH}\nEOF"
+    assert codex(warm, kiro.tool("Bash", {"command": command})).returncode == 2
+
+
+def test_one_code_covers_a_call_that_the_host_announces_twice(warm):
+    call = kiro.tool("Bash", {"command": f"apply_patch <<'EOF'\n{PATCH}\nEOF"}, tool_use_id="a")
+    repeat = kiro.tool("apply_patch", {"command": PATCH}, tool_use_id="b", parent_tool_use_id="a")
+    code = codex(warm, call).stderr.split("`approve ")[1].split("`")[0]
+    codex(warm, kiro.prompt(f"approve {code}"))
+    assert [codex(warm, each).returncode for each in (call, repeat, repeat)] == [0, 0, 2]

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from hookd import files
 from hookd.config.schema import ContextSettings
-from hookd.errors import describe
 from hookd.hooks.load_context import samples
 from hookd.log import log
 from hookd.walk import Listing, walk
@@ -128,9 +127,7 @@ class FolderReader:
             data = files.read_regular(os.path.join(self._root, name), MAX_FILE_BYTES)
             text = samples.separate(files.decode_text(data))
         except (OSError, ValueError) as error:
-            reason = (error.strerror if isinstance(error, OSError) else str(error)) or describe(
-                error
-            )
+            reason = getattr(error, "strerror", None) or str(error)
             log.warning("TELOS entry skipped", name=name, reason=reason)
             return reason
         # No host is ever sent this much of one file, so the rest need not stay in memory.

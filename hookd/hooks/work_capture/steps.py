@@ -52,11 +52,11 @@ def step_for(call: Call, paths: Paths, seconds: float | None) -> Step | None:
         subject = redact.head(tool.subject or tool.name, MAX_COMMAND)
         return replace(step, intervention=Intervention(decision, call.outcome.rule, subject))
     if tool.command is not None:
-        return replace(step, commands=(_command(tool, tool.command, seconds),))
+        step = replace(step, commands=(_command(tool, tool.command, seconds),))
     if tool.failure is None and (changed := (*tool.writes, *tool.deletes)[:MAX_STEPS]):
         absolute = (os.path.normpath(paths.resolve(path, event.cwd)) for path in changed)
-        return replace(step, files=tuple(_short(path, chat.project) for path in absolute))
-    return None
+        step = replace(step, files=tuple(_short(path, chat.project) for path in absolute))
+    return step if step.commands or step.files else None
 
 
 def _command(tool: Tool, command: str, seconds: float | None) -> Command:

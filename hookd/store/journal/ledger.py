@@ -1,4 +1,4 @@
-"""Folds the steps of open chats into journal entries. No I/O: the same steps give the same entries."""
+"""Folds the steps of open chats into journal entries. No I/O: equal steps give equal entries."""
 
 from collections.abc import Iterator
 from typing import Literal

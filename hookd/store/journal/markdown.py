@@ -80,12 +80,10 @@ def report(turns: Iterable[tuple[Turn, str]]) -> Iterator[str]:
             if work.files:
                 yield f"- Changed {', '.join(_first(map(_code, work.files), 8))}"
             failed = f" ({work.failed} failed)" if work.failed else ""
-            stops = (
-                f", {counted(work.interventions, 'guard intervention')}"
-                if work.interventions
-                else ""
-            )
-            yield f"- {counted(work.turns, 'turn')}, {counted(work.commands, 'command')}{failed}{stops}\n"
+            totals = [counted(work.turns, "turn"), counted(work.commands, "command") + failed]
+            if work.interventions:
+                totals.append(counted(work.interventions, "guard intervention"))
+            yield f"- {', '.join(totals)}\n"
 
 
 def _first(items: Iterable[str], count: int) -> list[str]:

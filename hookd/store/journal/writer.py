@@ -92,7 +92,7 @@ class Journal:
         return gone
 
     def tidy(self) -> None:
-        """Drop the steps of finished turns, and put back the open ones if their file was deleted."""
+        """Drop the steps of finished turns, and put back the open ones if their file is gone."""
         ledger = self._open()
         if not self._pending.is_current() or self._pending.size != self._compacted_size:
             self._compact(ledger)
@@ -146,9 +146,7 @@ class Journal:
 
     def _compact(self, ledger: Ledger) -> None:
         if ledger.chats or self.files.pending.exists():
-            linefile.sync(
-                self.files.current
-            )  # the steps are not dropped before their entries are safe
+            linefile.sync(self.files.current)  # entries are safe before their steps are dropped
             self._pending.replace([_encode(tally) for tally in ledger.chats.values()])
             self._pending.open()
         self._compacted_size = self._pending.size
