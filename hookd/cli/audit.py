@@ -109,7 +109,7 @@ def _verify(*, as_json: bool) -> None:
 
 @app.command(epilog="Example: hookctl approve K7M2X9")
 def approve(code: Annotated[str, typer.Argument(help="The code in the agent's refusal.")]) -> None:
-    """Let a blocked call pass once, in the same chat and folder, within ten minutes."""
+    """Let a blocked call pass once. That holds in the same chat and folder, for ten minutes."""
     from hookd.hooks.audit_trail import approval_record
     from hookd.protocol.frame import new_id
     from hookd.store.approvals import Approvals

@@ -130,7 +130,7 @@ def forget(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List them; remove none.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
-    """Remove the matching entries for good, from every file of the journal."""
+    """Remove the matching entries for good. They go from every file of the journal."""
     selection = _selection(context)
     if selection == type(selection)():
         raise typer.BadParameter(

@@ -17,7 +17,7 @@ app = typer.Typer()
 
 @app.command(epilog="Example: hookctl sessions")
 def sessions(as_json: Json = False) -> None:
-    """List the open chats: project, title, and whether each is working, waiting or done."""
+    """List the open chats. Each has its project, title and state: working, waiting or done."""
     chats = control.call(Paths(), "sessions")
     if as_json:
         print_json(chats)

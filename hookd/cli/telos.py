@@ -116,7 +116,7 @@ def log(
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
-    """List each change: when, and by which chat and tool if that is known."""
+    """List the changes. Each has its time, and its chat and tool if they are known."""
     from collections import Counter
 
     import msgspec
