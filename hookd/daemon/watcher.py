@@ -15,12 +15,13 @@ class Watcher:
         self._changed = changed
         self._folders: dict[str, int] = {}
         self._stop = threading.Event()
+        self._failing = False
 
     def watch(self, wanted: Iterable[str]) -> None:
         """Watch these folders, without their sub-folders, instead of the earlier ones."""
         # A watch goes deaf when its folder is replaced, so inodes count as well as names.
         folders = dict(map(_nearest_existing, set(wanted)))
-        if folders != self._folders:
+        if folders != self._folders or self._stop.is_set():
             self.close()
             self._folders, self._stop = folders, threading.Event()
             arguments = list(folders), self._stop
@@ -45,10 +46,14 @@ class Watcher:
                 ignore_permission_denied=True,
             )
             for count, changed in enumerate(changes):
+                self._failing = False
                 if changed or count == 0:  # something may have changed before the watch began
                     self._changed()
-        except Exception as error:  # such as running out of inotify watches
-            log.warning("cannot watch files; checking them periodically instead", error=error)
+        except Exception as error:  # such as running out of descriptors or inotify watches
+            stop.set()  # so that the next `watch` tries again
+            if not self._failing:
+                log.warning("cannot watch files; checking them periodically", reason=str(error))
+            self._failing = True
 
 
 def _nearest_existing(folder: str) -> tuple[str, int]:

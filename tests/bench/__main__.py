@@ -1,0 +1,41 @@
+"""`make bench`, or some of it: `python -m tests.bench latency load`."""
+
+import contextlib
+import importlib
+import os
+import platform
+import pty
+import signal
+import sys
+import threading
+
+SECTIONS = ("latency", "load", "footprint", "scaling", "plugins", "guard")
+
+
+def take_own_terminal():
+    """This process plays the agent, so titles must have a terminal, and not the user's."""
+    if child := os.fork():
+        signal.signal(signal.SIGINT, lambda *_: os.kill(child, signal.SIGINT))
+        sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    os.setsid()
+    screen, device = pty.openpty()
+    os.close(os.open(os.ttyname(device), os.O_RDWR))
+
+    def drain():
+        with contextlib.suppress(OSError):
+            while os.read(screen, 65536):
+                pass
+
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    threading.Thread(target=drain, daemon=True).start()
+
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(SECTIONS):
+        sys.exit(f"unknown section {unknown.pop()}; use any of: {' '.join(SECTIONS)}")
+    take_own_terminal()
+    sys.stdout.reconfigure(line_buffering=True)
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for section in sys.argv[1:] or SECTIONS:
+        print(f"\n## {section}")
+        importlib.import_module(f"tests.bench.{section}").run()

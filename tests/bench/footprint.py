@@ -1,0 +1,72 @@
+"""Memory and descriptors over a long life, the cost of idling, and starting from cold."""
+
+import itertools
+import signal
+import statistics
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.bench import workload
+from tests.bench.load import flood
+from tests.bench.timing import spawn, timer
+from tests.support import kiro
+from tests.support.home import Home, wait_for
+
+IDLE_SECONDS = 30
+
+
+def chat(number, prompts, commands):
+    """Twenty events."""
+    keys = {"session": f"chat-{number}"}
+    yield kiro.start(**keys)
+    yield kiro.prompt(next(prompts), **keys)
+    for command in itertools.islice(commands, 8):
+        yield kiro.shell(command, **keys)
+        yield kiro.ran(command, **keys)
+    yield kiro.stop(**keys)
+    yield kiro.end(**keys)
+
+
+def switches(process):
+    """How often its threads have gone to sleep. Linux only."""
+    return sum(psutil.Process(t.id).num_ctx_switches().voluntary for t in process.threads())
+
+
+def cpu_seconds(process):
+    paths = (f"/proc/{process.pid}/task/{thread.id}/schedstat" for thread in process.threads())
+    return sum(int(Path(path).read_text().split()[0]) for path in paths) / 1e9
+
+
+def run():
+    with Home() as home:
+        workload.fill_telos(home, 70_000, 14)
+        check, cold = timer(home, workload.checks()), []
+        for _ in range(11):
+            if home.answers():
+                home.kill(signal.SIGTERM)
+            cold.append(check())
+            wait_for(home.answers)
+        print(f"first answer with no daemon: {statistics.median(cold) * 1000:.0f} ms")
+        status = [spawn([str(home.bin / "hookctl"), "status"], b"", home.env) for _ in range(11)]
+        print(f"hookctl status: {statistics.median(status) * 1000:.0f} ms")
+
+        daemon = psutil.Process(home.answers())
+        prompts, commands = workload.filled(workload.PROMPTS), workload.commands()
+        for batch in range(5):
+            numbers = range(batch * 1000, (batch + 1) * 1000)
+            flood(home, (e for n in numbers for e in chat(n, prompts, commands)), at_once=1)
+            print(
+                f"after {numbers.stop * 20:7,} events in {numbers.stop:5,} chats:"
+                f" {daemon.memory_info().rss / 1e6:.1f} MB, {daemon.num_fds()} descriptors"
+            )
+
+        if psutil.LINUX:
+            home.shim(kiro.prompt("one chat stays open"))
+            home.rpc("reload")
+            before = cpu_seconds(daemon), switches(daemon)
+            time.sleep(IDLE_SECONDS)
+            share = (cpu_seconds(daemon) - before[0]) / IDLE_SECONDS
+            wakes = (switches(daemon) - before[1]) / IDLE_SECONDS
+            print(f"idle: {share:.3%} of a core, {wakes:.1f} wake-ups a second")

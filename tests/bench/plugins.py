@@ -1,0 +1,55 @@
+"""What plugins add to a command check."""
+
+import contextlib
+import shlex
+import sys
+
+from tests.bench import workload
+from tests.bench.timing import print_race, race, timer
+from tests.support import plugins
+from tests.support.home import Home, write
+
+WARM = """
+    @hookd.on("PreToolUse", matcher="Bash")
+    def check(event):
+        if event.tool.command.startswith("yarn "):
+            return hookd.block("Use npm.")
+"""
+SCRIPT = """\
+import json, sys
+if json.load(sys.stdin)["tool_input"]["command"].startswith("yarn "):
+    print("Use npm.", file=sys.stderr)
+    sys.exit(2)
+"""
+
+
+def unmatched(key):
+    def install(home):
+        for number in range(100):
+            plugins.hook(home, "true", name=f"p{number}", **{key: f"absent{number}"})
+
+    return install
+
+
+def script(home):
+    plugins.hook(home, shlex.join([sys.executable, str(write(home.root / "check.py", SCRIPT))]))
+
+
+SET_UPS = {
+    "no plugins": lambda home: None,
+    "100 plugins whose matcher does not fit": unmatched("matcher"),
+    "100 plugins whose pattern does not fit": unmatched("match_pattern"),
+    "one warm Python plugin": lambda home: plugins.python(home, WARM),
+    "the same logic as a script": script,
+}
+
+
+def run():
+    with contextlib.ExitStack() as stack:
+        contenders = {}
+        for name, set_up in SET_UPS.items():
+            set_up(home := stack.enter_context(Home()))
+            home.start()
+            assert not home.rpc("plugins")["problems"]
+            contenders[name] = timer(home, workload.checks())
+        print_race(race(contenders, 1000, every={"the same logic as a script": 10}))

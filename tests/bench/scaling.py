@@ -1,0 +1,71 @@
+"""Searching and appending to a journal that is ten times as long."""
+
+import contextlib
+import itertools
+import time
+from subprocess import DEVNULL, Popen
+
+import msgspec
+import psutil
+
+from hookd import timestamps
+from hookd.store.journal.entries import Command, Turn
+from tests.bench import workload
+from tests.bench.timing import print_race, race, timer
+from tests.support import kiro
+from tests.support.home import Home
+
+_ENTRIES_PER_FILE = 5000
+
+
+def fill_journal(home, count):
+    prompts, commands = workload.filled(workload.PROMPTS), workload.commands()
+    home.paths.journal.mkdir(parents=True)
+    for part in range(count // _ENTRIES_PER_FILE):
+        with open(home.paths.journal / f"work.{part + 1:06}.20260101T000000Z.jsonl", "wb") as file:
+            for number in range(part * _ENTRIES_PER_FILE, (part + 1) * _ENTRIES_PER_FILE):
+                when = timestamps.iso(time.time() - count + number)
+                turn = Turn(
+                    id=f"{number:032x}",
+                    timestamp=when,
+                    started=when,
+                    turn=1,
+                    session_id=f"chat-{number}",
+                    host="kiro",
+                    project="/home/dev/app",
+                    summary="Ran 3 commands",
+                    prompt=next(prompts),
+                    commands=tuple(Command(c, 0, 40) for c in itertools.islice(commands, 3)),
+                )
+                file.write(msgspec.json.encode(turn) + b"\n")
+
+
+def search(home, text):
+    """Seconds and peak megabytes."""
+    started = time.perf_counter()
+    command = [home.bin / "hookctl", "journal", "search", text]
+    process = Popen(command, env=home.env, stdout=DEVNULL, stderr=DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+        time.sleep(0.005)
+    return time.perf_counter() - started, peak / 1e6
+
+
+def run():
+    with Home() as small, Home() as large:
+        homes = {10_000: small, 100_000: large}
+        for count, home in homes.items():
+            fill_journal(home, count)
+            for hits, text in (("few", "cart777"), ("all", "ran 3")):
+                seconds, megabytes = sorted(search(home, text) for _ in range(3))[1]
+                print(
+                    f"search {count:7,} entries, {hits} match: {seconds:.2f} s, {megabytes:.0f} MB"
+                )
+            home.start()
+        print()
+        results = map(kiro.ran, workload.commands())
+        print_race(
+            race({f"journal, {n:,} entries": timer(h, results) for n, h in homes.items()}, 300)
+        )

@@ -1,0 +1,14 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.home import REPOSITORY
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the faults are made with Linux's tools")
+def test_each_fault_once():
+    options = ["--seed=1", "--events=300", "--kills=5", "--repeats=1"]
+    command = [sys.executable, "-m", "tests.stress", *options]
+    done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,78 @@
+"""Chats that never pause, and a record of everything that hookd acknowledged to them."""
+
+import contextlib
+import itertools
+import threading
+import time
+
+from tests.support import kiro
+from tests.support.commands import BLOCKED
+from tests.support.home import wait_for
+
+
+class Traffic:
+    def __init__(self, home, chats):
+        self._home = home
+        self._over = threading.Event()
+        self._threads = [threading.Thread(target=self._chat, args=[n]) for n in range(chats)]
+        self._disk_changes = 0
+        """Odd while the disk is failing."""
+        self.events = 0
+        self.slowest = 0
+        self.findings = []
+        self.commands = []
+        self.versions = []
+
+    def __enter__(self):
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._over.set()
+        for thread in self._threads:
+            thread.join()
+
+    def let_pass(self, events):
+        goal = self.events + events
+        wait_for(lambda: self.events >= goal, seconds=120)
+
+    @contextlib.contextmanager
+    def disk_failing(self):
+        """Meanwhile an edit goes ahead without its backup, as it is meant to."""
+        self._disk_changes += 1
+        try:
+            yield
+        finally:
+            self._disk_changes += 1
+
+    def send(self, payload, code=0):
+        """Whether the shim answered as it should."""
+        started = time.monotonic()
+        try:
+            done = self._home.shim(payload)
+            assert done.returncode == code, done
+        except Exception as error:
+            self.findings.append(f"{payload}: {error!r}")
+            return False
+        finally:
+            self.events += 1
+            self.slowest = max(self.slowest, time.monotonic() - started)
+        return True
+
+    def _chat(self, number):
+        keys = {"session": f"chat-{number}", "engine": ("v3", "v2")[number % 2]}
+        file = self._home.paths.telos.resolve() / f"notes-{number}.md"
+        for turn in itertools.takewhile(lambda _: not self._over.is_set(), itertools.count()):
+            command, version = f"echo {number}-{turn}", f"version {turn} of {number}\n".encode()
+            self.send(kiro.prompt(f"do step {turn}", **keys))
+            self.send(kiro.shell(f"{command}; {BLOCKED}", **keys), code=2)
+            self.send(kiro.shell(command, **keys))
+            if self.send(kiro.ran(command, **keys)):
+                self.commands.append(command)
+            file.write_bytes(version)
+            disk = self._disk_changes
+            if self.send(kiro.write(file, **keys)) and disk == self._disk_changes and disk % 2 == 0:
+                self.versions.append(version)
+            if turn % 3:
+                self.send(kiro.stop(**keys))
