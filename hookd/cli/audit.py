@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hookd.cli.options import Json, Limit
 from hookd.cli.output import (
-    Json,
-    Limit,
     latest,
     local_time,
     one_line,

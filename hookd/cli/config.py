@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from hookd.cli.output import Json, complain, print_json, say
+from hookd.cli.options import Json
+from hookd.cli.output import complain, print_json, say
 from hookd.errors import HookdError
 from hookd.paths import Paths
 

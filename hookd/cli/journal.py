@@ -9,9 +9,8 @@ import typer
 
 from hookd import control
 from hookd.cli.config import in_force
+from hookd.cli.options import Json, Limit
 from hookd.cli.output import (
-    Json,
-    Limit,
     duration,
     latest,
     local_time,

@@ -10,7 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from hookd import control, hosts, relay
-from hookd.cli.output import Json, complain, one_line, print_json, say, table
+from hookd.cli.options import Json
+from hookd.cli.output import complain, one_line, print_json, say, table
 from hookd.config import Settings, SettingsSource
 from hookd.config.document import suggest
 from hookd.errors import HookdError
@@ -26,7 +27,7 @@ app.add_typer(plugins, name="plugins")
 
 @plugins.callback(invoke_without_command=True, epilog="Example: hookctl plugins")
 def list_hooks(context: typer.Context, as_json: Json = False) -> None:
-    """List your own hooks with their runs, failures and latency. Exits 1 if one is broken."""
+    """List your own hooks, and how they fare. Exits 1 if one is broken."""
     if context.invoked_subcommand:
         return
     paths = Paths()
@@ -47,7 +48,7 @@ def new(
     name: str,
     python: Annotated[bool, typer.Option("--python", help="A warm Python plugin.")] = False,
 ) -> None:
-    """Start a plugin from a small working example: a shell script, unless you say --python."""
+    """Start a plugin from a working example. It is a shell script, unless you say --python."""
     for path in scaffold.create(Paths(), name, python=python):
         say(f"Wrote {path}")
     say("Try it: hookctl plugins test --command 'echo forbidden-example'")
@@ -67,9 +68,10 @@ def test(
     plugin: Annotated[str, typer.Option(help="Only this plugin.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Run your hooks on a made-up event: show which match, their stdin and their results.
+    """Run your hooks on a made-up event.
 
-    Exits 1 if the event is refused, or if a hook is broken or fails.
+    Shows which match, their stdin and their results. Exits 1 if the event is refused, or if a
+    hook is broken or fails.
     """
     paths = Paths()
     if payload:

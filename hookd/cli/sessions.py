@@ -8,7 +8,8 @@ from typing import Any
 import typer
 
 from hookd import control
-from hookd.cli.output import Json, complain, local_time, one_line, print_json, say, table
+from hookd.cli.options import Json
+from hookd.cli.output import complain, local_time, one_line, print_json, say, table
 from hookd.errors import HookdError
 from hookd.paths import Paths
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hookd.cli.config import in_force
+from hookd.cli.options import Json, Limit
 from hookd.cli.output import (
-    Json,
-    Limit,
     complain,
     latest,
     local_time,

@@ -90,7 +90,7 @@ class Dispatcher:
             return NO_OBJECTION
         call = Call(id=request_id, event=event, dialect=dialect, caller=caller, chat=chat)
         call.uninspected = uninspected
-        await self._run(call, [h for h in self.hooks if h.sees_probes] if is_probe else self.hooks)
+        await self._run(call, is_probe=is_probe)
         if started and not is_probe:
             self.activity.record(call, time.perf_counter() - started)
         return _within_reach(call)
@@ -108,7 +108,7 @@ class Dispatcher:
                 payload={"reason": reason},
             )
             call = Call(id=frame.new_id(), event=event, dialect=api.API, caller=Caller(), chat=chat)
-            await self._run(call, self.hooks)
+            await self._run(call)
             self.activity.publish(call)
             await asyncio.sleep(0)
 
@@ -138,19 +138,20 @@ class Dispatcher:
 
         await self.for_each_hook(step)
 
-    async def _run(self, call: Call, hooks: Sequence[Hook]) -> None:
+    async def _run(self, call: Call, *, is_probe: bool = False) -> None:
         kind = call.event.kind
         if kind is EventKind.SESSION_END:
             self.sessions.end(call.chat)
-        for hook in hooks:
-            if kind not in hook.events:
+        for hook in self.hooks:
+            if kind not in hook.events or (is_probe and not hook.sees_probes):
                 continue
             try:
                 await hook.handle(call)
             except Exception as error:
                 self._failed(hook, error, call)
             else:
-                self.activity.hook_ran(hook.name)
+                if not is_probe:
+                    self.activity.hook_ran(hook.name)
             if call.uninspected and hook.severity is Severity.FATAL:
                 self._refuse_if_strict(call)
 

@@ -27,13 +27,18 @@ hooks:
 
   update_tab_title:
     enabled: true
-    # strategy: summary          # or project, or template
+    # strategy: summary          # or project, template, plugin
 
   # Keeps a work journal. Read it: hookctl journal
   work_capture:
     enabled: true
     # retention: 365             # days
     # recap: false               # true tells a new chat where you left off
+
+# Your own hooks. Larger ones go in a plugin: hookctl plugins new NAME
+# plugins:
+#   hooks:
+#     - {event: Stop, command: notify-send 'The agent is done', async: true}
 
 # Chats in these folders get no context and leave no journal. The guard stays on.
 # private_folders: [~/clients]
