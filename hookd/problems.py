@@ -47,6 +47,10 @@ class Problems:
         with contextlib.suppress(OSError), contextlib.closing(note):
             note.append(f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} {why}".encode())
 
+    def exist(self) -> bool:
+        """As far as this process knows, without looking at the disk."""
+        return bool(self._current)
+
     def current(self) -> list[str]:
         self._read_files()
         return [*filter(None, [self._unguarded()]), *self._current.values()]

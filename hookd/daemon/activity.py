@@ -44,7 +44,7 @@ class Activity:
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
         self._timings: dict[str, _Timings] = {}
-        self._unsaved = False
+        self.unsaved = False
         self.last_seen = LastSeen.load(paths)
         self.subscribers: set[asyncio.Queue[dict[str, Any]]] = set()
 
@@ -54,13 +54,13 @@ class Activity:
         timings.count += 1
         timings.last = self.last_seen.events.setdefault(call.event.host, {})[kind] = time.time()
         timings.recent.append(seconds)
-        self._unsaved = True
         self.publish(call, seconds)
 
     def hook_ran(self, name: str) -> None:
         self.last_seen.hooks[name] = time.time()
 
     def publish(self, call: Call, seconds: float = 0) -> None:
+        self.unsaved = True
         if self.subscribers:
             news = _describe(call, seconds)
             for queue in self.subscribers:
@@ -80,8 +80,8 @@ class Activity:
         return summary
 
     def save(self) -> None:
-        if self._unsaved:
-            self._unsaved = False
+        if self.unsaved:
+            self.unsaved = False
             with contextlib.suppress(OSError):
                 data = msgspec.json.encode(self.last_seen)
                 files.write_atomic(self._paths.activity, data, durable=False)

@@ -19,7 +19,7 @@ from hookd.hosts.dialect import Dialect
 from hookd.log import log
 from hookd.paths import Paths
 from hookd.problems import Problems
-from hookd.protocol import frame
+from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Reply, Request
 from hookd.sessions import Caller, Chat, Sessions
 
@@ -44,6 +44,7 @@ class Dispatcher:
         self.activity = Activity(paths)
         self.refresh_due = asyncio.Event()
         self._loader = Worker("loading the settings", patience=5)
+        self._decoder = Worker("decoding", patience=15, threads=2)
         self._loading = asyncio.Lock()
         self._apply_settings()
 
@@ -52,7 +53,10 @@ class Dispatcher:
         started = time.perf_counter()
         caller = Caller(pid, request.env, is_agent=request.option("--via") == "client")
         try:
-            dialect, event = hosts.read(request, self.paths)
+            if len(request.payload) > piecewise.LARGE:
+                dialect, event = await self._decoder.start(hosts.read, request, self.paths)
+            else:
+                dialect, event = hosts.read(request, self.paths)
         except hosts.Unreadable as error:
             log.warning("unreadable event", reason=str(error))
             if not error.may_be_tool_call:

@@ -23,8 +23,10 @@ from hookd.paths import Paths
 from hookd.service import Supervisor
 from hookd.version import __version__
 
-_TICK_SECONDS = 1
-_TICKS_PER_REFRESH = 15  # in case the watcher is deaf
+# Seconds between rounds of housekeeping, and between refreshes, which sync what was written and
+# make up for a deaf watcher.
+_BUSY_PACE = 1, 15
+_IDLE_PACE = 2, 60
 _DRAIN_SECONDS = 5
 _UPGRADED = "upgraded"
 
@@ -88,23 +90,26 @@ class Daemon:
             await asyncio.sleep(period)
 
     async def _keep_house(self) -> None:
-        ticks = 0
+        dispatcher, since_refresh = self._dispatcher, 0
         while True:
-            await asyncio.sleep(_TICK_SECONDS)
-            ticks += 1
-            if ticks % _TICKS_PER_REFRESH == 0 or self._dispatcher.settings.is_stale():
-                self._dispatcher.refresh_due.set()
+            is_busy = dispatcher.activity.unsaved or dispatcher.problems.exist()
+            pause, between_refreshes = _BUSY_PACE if is_busy else _IDLE_PACE
+            await asyncio.sleep(pause)
+            is_due = since_refresh + pause >= between_refreshes
+            since_refresh = 0 if is_due else since_refresh + pause
+            if is_due or dispatcher.settings.is_stale():
+                dispatcher.refresh_due.set()
             try:
-                self._check_standing()
+                self._check_standing(thorough=is_due)
                 self._server.sweep()
-                await self._dispatcher.end_finished_chats()
+                await dispatcher.end_finished_chats()
             except (OSError, HookdError) as error:
                 log.warning("housekeeping failed", error=error)
 
-    def _check_standing(self) -> None:
+    def _check_standing(self, *, thorough: bool) -> None:
         if not self._paths.kiro.exists():
             self._stop("the Kiro home is gone")
-        elif self._code.was_replaced():
+        elif self._code.was_replaced(thorough=thorough):
             self._stop(_UPGRADED)
         elif self._instance.is_superseded():
             self._stop("another daemon took over")

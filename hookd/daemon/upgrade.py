@@ -12,18 +12,24 @@ class InstalledCode:
     def __init__(self) -> None:
         modules = (m for name, m in list(sys.modules.items()) if name.partition(".")[0] == "hookd")
         sources = [getattr(module, "__file__", None) for module in modules]
+        # An installer replaces every file, so the first two tell of that; `git pull` may not.
         self._files = [
             sys.executable,
+            str(_PACKAGE / "version.py"),
             *filter(None, sources),
             *map(str, _PACKAGE.glob("guard/packs/*")),
         ]
-        self._running = self._last = self._fingerprint()
+        self._running = self._last = _fingerprint(self._files)
 
-    def was_replaced(self) -> bool:
+    def was_replaced(self, *, thorough: bool) -> bool:
         """True once the files differ and have held still between two calls: the install is over."""
-        previous, self._last = self._last, self._fingerprint()
+        seems_same = _fingerprint(self._files[:2]) == self._running[:2]
+        if seems_same and self._last == self._running and not thorough:
+            return False
+        previous, self._last = self._last, _fingerprint(self._files)
         return self._last != self._running and self._last == previous
 
-    def _fingerprint(self) -> list[tuple[int, ...] | None]:
-        # Without ctime, which changes when an installer merely links the file from elsewhere.
-        return [(found := files.stamp(name)) and found[:3] for name in self._files]
+
+def _fingerprint(names: list[str]) -> list[tuple[int, ...] | None]:
+    # Without ctime, which changes when an installer merely links the file from elsewhere.
+    return [(found := files.stamp(name)) and found[:3] for name in names]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from hookd.log import log
 
-_STEP_MS = 400  # each step wakes the thread, and a change is reported within two
+_STEP_MS = 450  # each step wakes the thread, and a change is reported within two
 
 
 class Watcher:

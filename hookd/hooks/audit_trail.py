@@ -1,6 +1,7 @@
 """Writes each decision to the audit log, once every hook has had its say."""
 
 import asyncio
+import contextlib
 from collections import deque
 from collections.abc import Iterable
 
@@ -32,7 +33,7 @@ def approval_record(record_id: str, question: Question, *, fallback: bool) -> Re
 
 
 class AuditTrail(Hook):
-    """Appends on the event loop: that is two small writes, and cheaper than waking a thread."""
+    """Appends on the event loop: one small write is cheaper than waking a thread."""
 
     name = "audit"
     job = "writing the audit log"
@@ -44,7 +45,7 @@ class AuditTrail(Hook):
         self._log = audit.AuditLog(paths)
         self._unwritten: deque[Record] = deque(maxlen=_BACKLOG)  # while the disk refuses them
         self._taken_from_spool: set[str] = set()
-        self._unsynced = False
+        self._unsynced = self._head_is_due = False
 
     def configure(self, configuration: Configuration) -> None:
         self._settings = configuration.settings.hooks.security_validator
@@ -89,9 +90,17 @@ class AuditTrail(Hook):
 
     def _flush(self) -> None:
         while self._unwritten:
-            self._log.append(self._unwritten[0])
+            self._log.append(self._unwritten[0], move_head=False)
             self._unwritten.popleft()
             self._unsynced = True
+            if not self._head_is_due:  # it can wait until the answer has gone out
+                self._head_is_due = True
+                asyncio.get_running_loop().call_soon(self._move_head)
+
+    def _move_head(self) -> None:
+        self._head_is_due = False
+        with contextlib.suppress(OSError):  # the next record moves it, or reports the disk
+            self._log.move_head()
 
     def _decision_record(self, call: Call) -> Record:
         event, tool = call.event, call.event.tool

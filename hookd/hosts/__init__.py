@@ -10,7 +10,7 @@ from hookd.hosts import api, claude, codex, gemini, kiro
 from hookd.hosts.dialect import Dialect, Payload, UnknownEvent, text
 from hookd.hosts.registration import Registration
 from hookd.paths import Paths
-from hookd.protocol import frame, lenient
+from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Request
 
 
@@ -58,7 +58,7 @@ def read(request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
     if request.truncated:
         raise _unreadable(request, f"the payload is over {frame.MAX_PAYLOAD >> 20} MiB")
     try:
-        payload = lenient.decode(request.payload)
+        payload = piecewise.decode(request.payload)
     except ValueError as error:
         raise _unreadable(request, f"the payload is {error}") from None
     if not isinstance(payload, dict) or not text(payload, "hook_event_name", "trigger"):

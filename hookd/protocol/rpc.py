@@ -1,11 +1,12 @@
 """JSON-RPC 2.0, one object or batch per line."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import msgspec
 
-from hookd.protocol import lenient
+from hookd.protocol import lenient, piecewise
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -25,7 +26,10 @@ class RpcError(Exception):
 async def answer(line: bytes, methods: Mapping[str, Method]) -> bytes:
     """The line to send back; empty if `line` held only notifications."""
     try:
-        message = lenient.decode(line)
+        if len(line) > piecewise.LARGE:
+            message = await asyncio.to_thread(piecewise.decode, line)
+        else:
+            message = lenient.decode(line)
     except ValueError:
         return refusal(RpcError(PARSE_ERROR, "not JSON; send one JSON-RPC object per line"))
     response: object

@@ -14,7 +14,7 @@ from tests.bench.timing import spawn, timer
 from tests.support import kiro
 from tests.support.home import Home, wait_for
 
-IDLE_SECONDS = 30
+IDLE_SECONDS = 60
 
 
 def chat(number, prompts, commands):
@@ -64,7 +64,7 @@ def run():
 
         if psutil.LINUX:
             home.shim(kiro.prompt("one chat stays open"))
-            home.rpc("reload")
+            time.sleep(16)  # until what it wrote has been synced
             before = cpu_seconds(daemon), switches(daemon)
             time.sleep(IDLE_SECONDS)
             share = (cpu_seconds(daemon) - before[0]) / IDLE_SECONDS

@@ -41,9 +41,7 @@ def last_events(setup: Setup, status: Status) -> Iterator[Finding]:
             yield ok("events", f"{host.TITLE} last sent {_with_ages(seen)}")
         else:
             yield _silence(setup, host)
-    if times := [when for seen in by_host.values() for when in seen.values()]:
-        # A probe also makes the guard run, and only real events count.
-        ran = {name: min(by_hook[name], max(times)) for name in _HOOKS if name in by_hook}
+    if ran := {name: by_hook[name] for name in _HOOKS if name in by_hook}:
         yield ok("events", f"hooks last ran: {_with_ages(ran)}")
 
 

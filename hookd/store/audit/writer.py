@@ -31,7 +31,7 @@ class AuditLog:
         self._head = Head()
         self._after_tear = self._head_was_lost = False
 
-    def append(self, record: Record) -> None:
+    def append(self, record: Record, *, move_head: bool = True) -> None:
         if not (self._file and self._file.is_current() and self._file.size < SEGMENT_BYTES):
             self.reopen()
         assert self._key and self._file
@@ -41,7 +41,13 @@ class AuditLog:
         self._file.append(line)
         head.seq, head.digest = link.seq, format.digest(line)
         self._after_tear = self._head_was_lost = False
-        os.pwrite(self._head_file, self._key.sign(head), 0)
+        if move_head:
+            self.move_head()
+
+    def move_head(self) -> None:
+        """Until this is done the latest records are safe, but their removal would not show."""
+        if self._key and self._file:
+            os.pwrite(self._head_file, self._key.sign(self._head), 0)
 
     def reopen(self) -> None:
         """Find where the chain ends on the disk."""
@@ -50,7 +56,7 @@ class AuditLog:
         signed = key.read_head(self._paths)
         last, tears = self._last_link(key)
         head = Head(signed.first, signed.seq, signed.digest) if signed else Head()
-        # The head may lag by the record that a crash interrupted, or count the one that it tore.
+        # The head may lag by what a crash interrupted, or count the record that it tore.
         # If it is further ahead, records are missing, and going on from it keeps that visible.
         if last.seq >= head.seq or (
             any(map(format.is_cut_short, tears)) and last.seq + 1 == head.seq
@@ -85,7 +91,7 @@ class AuditLog:
             links = (format.open_line(line, keys) for line in linefile.lines_backwards(segments[0]))
             if last := next(filter(None, links), None):
                 self._head.first = last.seq + 1
-                os.pwrite(self._head_file, self._key.sign(self._head), 0)
+                self.move_head()
             segments.pop(0).unlink()
 
     def current_segment(self) -> Path | None:
