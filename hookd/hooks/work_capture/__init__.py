@@ -53,6 +53,7 @@ class WorkCapture(Hook):
         self._worker = Worker("the journal", patience=5)
         self._journal: Journal | None = None
         self._unexported: list[Entry] = []
+        self._exporting = asyncio.Lock()
         self._running: dict[int, float] = {}
         self._next_prune = 0.0
 
@@ -127,11 +128,12 @@ class WorkCapture(Hook):
 
     async def _export(self) -> None:
         """Hand finished entries to the chosen format, and to plugins."""
-        while self._unexported:
-            entry = self._unexported.pop(0)
-            self._extensions.journal_entry(entry)
-            if self._settings.format == "markdown":
-                await self._worker.run(markdown.append, self._markdown, entry)
+        async with self._exporting:  # an event waits for its entry, even if a refresh took it
+            while self._unexported:
+                entry = self._unexported.pop(0)
+                self._extensions.journal_entry(entry)
+                if self._settings.format == "markdown":
+                    await self._worker.run(markdown.append, self._markdown, entry)
 
     def _open(self) -> Journal:
         if self._journal and self._journal.files.current != self._files.current:
