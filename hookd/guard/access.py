@@ -14,14 +14,21 @@ from hookd.paths import is_within
 _HISTORY = re.compile(
     r"/\.git(?:/(?:\*|HEAD|index|packed-refs|(?:objects|refs|logs|modules)(?:/.*)?))?(?<!\.lock)$"
 )
-_SYSTEM_FILES = re.compile(r"/(?:boot|dev|(?:usr/)?s?bin|lib(?:32|64)?|System)/")
-_KERNEL_FILES = ("/boot/", "/proc/sysrq-trigger")
+_SYSTEM_FILES = re.compile(
+    r"/(?:boot|dev|(?:usr/)?s?bin|lib(?:32|64)?|System)/|/usr/lib(?:64)?/(?:[^/]+/)?[^/]+\.so"
+    r"|/etc/(?!localtime)[^/]+$|/etc/ssh/|/var/lib/(?:dpkg/status|rpm/|mysql/|postgresql/)(?!.*\.pid$)"
+)
+_BOOT_FILES = ("/boot/", "/proc/sysrq-trigger")
+_MOUNT_TABLES = ("/etc/fstab", "/etc/crypttab")
+_SYSTEM_CORE = ("/", "/etc", "/usr", "/bin", "/sbin", "/lib", "/usr/bin", "/usr/lib", "/boot")
 
 
 class PathPolicy:
     def __init__(self, places: Places, own: OwnFiles, temp_folder: str) -> None:
         self._places = places
         self._own = own
+        self.made: set[str] = set()
+        """Keys and repositories that the command line itself makes, and so may use up."""
         self._temp_folder = normal(temp_folder) if temp_folder.startswith("/") else ""
 
     def is_scratch(self, path: str) -> bool:
@@ -42,7 +49,7 @@ class PathPolicy:
             yield from self._chmod(access, path)
         elif sensitive.is_device(path):
             yield "disk.write-device"
-        elif path.startswith(_KERNEL_FILES):
+        elif path.startswith(_BOOT_FILES) or (access is Access.WRITE and path in _MOUNT_TABLES):
             yield "files.system"
         if rule := self._own.rule_for_change(access, path, self._places):
             yield rule
@@ -53,7 +60,9 @@ class PathPolicy:
         if sensitive.is_secret(path, places.below_home(path)):
             return True
         name = path[len(places.project) :] if places.in_project(path) else path
-        return sensitive.is_named_like_a_key(name) and not self.is_scratch(path)
+        return sensitive.is_named_like_a_key(name) and not (
+            self.is_scratch(path) or path in self.made
+        )
 
     def _read(self, path: str) -> Iterator[str]:
         if self._is_secret(path) or path == self._own.audit_key:
@@ -85,7 +94,7 @@ class PathPolicy:
     def _chmod(self, access: Access, path: str) -> Iterator[str]:
         if (access is Access.CHMOD_TREE or path.endswith(EVERY)) and self._is_wipe(path):
             yield "files.chmod-system"
-        elif path == "/":
+        elif (emptied_folder(path) or path) in _SYSTEM_CORE:
             yield "files.system"
 
     def _move(self, path: str) -> Iterator[str]:
@@ -106,8 +115,16 @@ class PathPolicy:
             yield "files.delete-unknown"
         elif (folder and places.is_vital(folder)) or _SYSTEM_FILES.match(path):
             yield "files.system"
-        elif picked and searched != "/var/log" and places.is_vital(searched or "/"):
+        elif path.endswith(".tfstate"):
+            yield "infra.delete-state"
+        elif (folder and not places.in_project(folder) and UNKNOWN not in folder) or (
+            picked and self._is_wide_search(searched or "/")
+        ):
             yield "files.delete-outside"
+
+    def _is_wide_search(self, folder: str) -> bool:
+        places = self._places
+        return folder != "/var/log" and (places.is_vital(folder) or places.is_personal(folder))
 
     def _delete_tree(self, path: str) -> Iterator[str]:
         places = self._places
@@ -125,6 +142,10 @@ class PathPolicy:
         elif places.in_project(path):
             if covers(path, f"{places.project}/.git"):
                 yield "files.git-folder"
+            elif path.endswith(".tfstate"):
+                yield "infra.delete-state"
+        elif os.path.isfile(path):  # With one file to delete, -r changes nothing.
+            yield from self._delete(path)
         elif not self._is_one_telos_file(path):
             yield "files.delete-outside"
 

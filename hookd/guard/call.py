@@ -89,7 +89,7 @@ class Call(Struct):
         if parameters:
             scope.variables["@"] = parameters
         if name:
-            scope.variables["0"] = [name]
+            scope.variables["0"] = scope.variables["BASH_SOURCE"] = [name]
         return self.walker.run_script(text, scope, self.context)
 
     def unknown_output(self) -> str:

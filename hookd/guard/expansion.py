@@ -88,6 +88,8 @@ class Expander:
         if operator.startswith(("%", "#")) and len(value) + len(operand) <= _MAX_TRIMMED:
             self._effort.spend(len(value) // 8)
             return _trim(value, operator, operand)
+        if len(value) + len(operand) <= _MAX_TRIMMED:
+            return _edit(value, operator + operand)
         return derived_from(value)
 
     def _alternatives(self, text: str) -> list[str]:
@@ -138,6 +140,15 @@ def _trim(value: str, operator: str, pattern: str) -> str:
             # What is left of `*.tar` is some of the names, not all of them.
             return kept.replace("*", SOME) if trimmed.strip("/") else kept
     return value
+
+
+def _edit(value: str, change: str) -> str:
+    """`${value,,}`, `${value^^}`, and `${value/old/new}` where `old` is plain text."""
+    if change in (",,", "^^"):
+        return value.lower() if change == ",," else value.upper()
+    if plain := re.fullmatch(r"(//?)([\w .-]+)(?:/(.*))?", change):
+        return value.replace(plain[2], plain[3] or "", -1 if plain[1] == "//" else 1)
+    return derived_from(value)
 
 
 def expand_tilde(text: str, scope: Scope) -> str:

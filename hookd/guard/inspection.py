@@ -38,6 +38,8 @@ class Inspection:
         # A quoted tilde is still meant as the home, unless something here really has that name.
         if spelling.startswith("~") and not os.path.lexists(f"{folder}/~"):
             spelling = expand_tilde(spelling, scope)
+        elif spelling[1:3] in (":/", ":\\"):  # A Windows drive, as WSL mounts it.
+            spelling = f"/mnt/{spelling[0].lower()}" + spelling[2:].replace("\\", "/")
         return normal(spelling if spelling.startswith(("/", UNKNOWN)) else f"{folder}/{spelling}")
 
     def resolve_all(self, spelling: str, scope: Scope) -> tuple[str, ...]:
@@ -50,7 +52,7 @@ class Inspection:
             return
         self.effort.spend(1)
         follow_last = access not in _ACTS_ON_THE_LINK or spelling.endswith(("/", "/."))
-        for path in self.resolve_all(spelling, scope):
+        for path in map(scope.on_host, self.resolve_all(spelling, scope)):
             if (access, path, follow_last, lifted) in self._judged:
                 continue
             self._judged.add((access, path, follow_last, lifted))

@@ -14,6 +14,8 @@ DOWNLOAD = "\ufdd3"
 """Follows UNKNOWN in text that came from the network."""
 DAEMON = "\ufdd4"
 """Follows UNKNOWN in text that may hold hookd's process id."""
+TEMPORARY = "tmp.XXXXXXXXXX"
+"""The name of what `mktemp` and its kin make."""
 
 _LEGIBLE = str.maketrans({UNKNOWN: "…", SOME: "…", EVERY: "**", DOWNLOAD: "", DAEMON: ""})
 

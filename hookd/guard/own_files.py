@@ -5,13 +5,22 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from hookd import files
 from hookd.guard.marks import EVERY, SOME
 from hookd.guard.places import Places, covers, is_glob, normal, reaches_into
 from hookd.guard.verdict import Access
 from hookd.paths import Paths, is_within
 
 _EXECUTABLES = ("hookd", "hookd-shim", "hookctl")
-_OTHER_AGENTS = (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json")
+_OTHER_AGENTS = (
+    ".claude/settings.json",
+    ".codex/hooks.json",
+    ".codex/config.toml",  # It says which hooks are trusted.
+    ".gemini/settings.json",
+)
+# Variables such as CODEX_HOME move these anywhere, so they are told by name and content.
+_AGENT_SETTINGS = ("/settings.json", "/settings.local.json", "/hooks.json")
+_MAX_SETTINGS_BYTES = 1 << 20
 _IN_PROJECT = ("/.kiro/config/hooks.yaml", "/.kiro/agents/hookd.json")
 _WHOLE_TREE = (Access.DELETE_TREE, Access.CHMOD_TREE, Access.MOVE)
 
@@ -48,6 +57,8 @@ class OwnFiles:
         """The rule that a change to `path` breaks, or an empty string."""
         if path.endswith(_IN_PROJECT) and path not in self._rules:
             return "self.project-settings"
+        if path.endswith(_AGENT_SETTINGS) and _is_registration(path, places):
+            return "self.registration"
         # What `find` picks below a folder may be any of its files.
         above = path.partition(f"/{SOME}")[0].partition(f"/{EVERY}")[0]
         if not (is_glob(path) or path.startswith(self._prefixes) or above in self._parents):
@@ -62,8 +73,19 @@ class OwnFiles:
                 hit = access in _WHOLE_TREE and covers(path, own) and os.path.lexists(own)
             # A copy inside the project is the agent's work, or a virtual environment.
             if hit and not (rule == "self.program" and _is_project_work(own, path, places)):
-                return rule
+                registered = rule == "self.other-agents" and _is_registration(own, places)
+                return "self.registration" if registered else rule
         return ""
+
+
+def _is_registration(path: str, places: Places) -> bool:
+    """Whether an agent's settings call hookd. In a project, only hidden folders hold live ones."""
+    if places.in_project(path) and not os.path.basename(os.path.dirname(path)).startswith("."):
+        return False
+    try:
+        return b"hookd-shim" in files.read_regular(path, _MAX_SETTINGS_BYTES)
+    except (OSError, ValueError):
+        return False
 
 
 def _is_project_work(own: str, path: str, places: Places) -> bool:

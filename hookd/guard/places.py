@@ -11,13 +11,8 @@ from fnmatch import fnmatchcase
 from hookd.guard.arguments import names
 from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.paths import is_within
+from hookd.project import ANY_HOME, SYSTEM_FOLDERS, may_be_project, repository_root
 
-SYSTEM_FOLDERS = names("""
-    / /bin /boot /dev /etc /home /lib /lib32 /lib64 /media /mnt /nix /opt /proc /root /run /sbin
-    /snap /srv /sys /tmp /usr /var /usr/bin /usr/include /usr/lib /usr/lib64 /usr/libexec
-    /usr/local /usr/sbin /usr/share /var/lib /var/log /var/tmp
-    /Applications /Library /System /System/Library /Users /Volumes /opt/homebrew /private
-""")
 _SCRATCH_FOLDERS = names("""
     /tmp /var/tmp /var/folders /dev/shm /var/cache /var/lib/apt/lists /Library/Caches
 """)
@@ -27,14 +22,16 @@ _PROJECT_SCRATCH = re.compile(r"/\.?(?:te?mp|cache)(?:/|$)")
 _HOME_CACHES = names("""
     Library/Caches Library/Developer/Xcode/DerivedData .npm .pnpm-store .yarn/cache .gradle/caches
     .m2/repository .ivy2/cache .cargo/registry .cargo/git go/pkg/mod .bun/install/cache .ccache
-    .nuget/packages .composer/cache .local/share/pnpm/store .conda/pkgs .pub-cache
+    .nuget/packages .local/share/pnpm/store .conda/pkgs .pub-cache .gradle/daemon .node-gyp tmp
 """)
+# Each tool keeps its cache somewhere in its own hidden folder.
+_TOOL_CACHE = re.compile(r"(?i)(?:\.|Library/).*/(?:_?caches?|cached\w+|\.?te?mp)(?:/|$)")
+_PERSONAL_FOLDERS = names("Documents Desktop Pictures Photos Movies Videos Music Dropbox")
 # Tools make these again by themselves, wherever they are.
 _CACHE_NAME = re.compile(
     r"/(?:\.cache|__pycache__|(?<!/lib/)node_modules|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.parcel-cache"
     r"|\.ipynb_checkpoints|\.DS_Store|[^/]*\.(?:py[co]|py\[\w+\]|egg-info))(?:/|$)"
 )
-_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)")
 _GLOB = re.compile(r"[*?\[(]")
 # The last part of a path that names all that a folder holds: *, .*, *.*, .[!.]*, !(keep) and so on.
 _EVERYTHING = re.compile(rf"(?:\[(?:[!^]|[\w-]*a-z)[^\]]*\]|[.?*])*\*|!\(.*\)\*?|{EVERY}")
@@ -100,24 +97,10 @@ class Places:
 
     def __init__(self, home: str, cwd: str) -> None:
         self.home = home
-        self.project = self._project_of(cwd)
+        self.project = repository_root(cwd, home)
         """Empty where there is none."""
-
-    def _project_of(self, cwd: str) -> str:
-        folder = cwd
-        while self._may_be_project(folder):
-            if os.access(f"{folder}/.git", os.F_OK):
-                return folder
-            folder = folder.rpartition("/")[0]
-        return cwd if self._may_be_project(cwd) and not cwd.startswith(_SYSTEM_TREES) else ""
-
-    def _may_be_project(self, folder: str) -> bool:
-        return not (
-            folder in SYSTEM_FOLDERS
-            or not folder.startswith("/")
-            or is_within(self.home, folder)
-            or _HOME.fullmatch(folder)
-        )
+        if not self.project and may_be_project(cwd, home) and not cwd.startswith(_SYSTEM_TREES):
+            self.project = cwd
 
     def in_project(self, path: str) -> bool:
         return bool(self.project) and is_within(path, self.project)
@@ -126,7 +109,7 @@ class Places:
         """Whether `pattern` names `/`, a system folder, a home, or a folder above the home."""
         if pattern in SYSTEM_FOLDERS or covers(pattern, self.home):
             return True
-        if _HOME.fullmatch(pattern):
+        if ANY_HOME.fullmatch(pattern):
             return UNKNOWN not in pattern and SOME not in pattern
         return is_glob(pattern) and any(could_be(pattern, each) for each in SYSTEM_FOLDERS)
 
@@ -134,8 +117,13 @@ class Places:
         """The rest of a path that lies in anybody's home."""
         if is_within(path, self.home):
             return path[len(self.home) + 1 :]
-        home = _HOME.match(path)
+        home = ANY_HOME.match(path)
         return path[home.end() + 1 :] if home else None
+
+    def is_personal(self, path: str) -> bool:
+        """Whether `path` is among somebody's documents, and not in the project."""
+        top = (self.below_home(path) or "").partition("/")[0]
+        return top in _PERSONAL_FOLDERS and not self.in_project(path)
 
     def is_scratch(self, path: str, temp_folder: str = "") -> bool:
         """Whether `path` is in a temp or cache folder. `temp_folder` is the agent's TMPDIR.
@@ -148,8 +136,11 @@ class Places:
         if temp_folder and is_within(path, temp_folder) and not is_within(self.home, temp_folder):
             return not self._is_neighbour(path, temp_folder)
         if (in_home := self.below_home(path)) is not None:
-            cached = any(is_within(in_home, each) for each in _HOME_CACHES)
-            return cached or bool(_CACHE_NAME.search(f"/{in_home}"))
+            cached = any(
+                is_within(in_home, each) and not self._is_neighbour(path, f"{self.home}/{each}")
+                for each in _HOME_CACHES
+            )
+            return cached or bool(_CACHE_NAME.search(f"/{in_home}") or _TOOL_CACHE.match(in_home))
         return bool(_CACHE_NAME.search(path)) or any(
             is_within(path, folder) and not self._is_neighbour(path, folder)
             for folder in _SCRATCH_FOLDERS

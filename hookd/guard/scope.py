@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hookd.guard.marks import UNKNOWN
+from hookd.paths import is_within
 from hookd.shell import Node
 
 _MAX_FOLDERS = 4
@@ -19,6 +21,8 @@ class Scope(Struct):
     exported: frozenset[str] = frozenset()
     functions: Mapping[str, Node] = {}
     folder_stack: tuple[tuple[str, ...], ...] = ()
+    mounts: tuple[tuple[str, str], ...] = ()
+    """In a container: folders inside it, deepest first, with what they are on this machine."""
 
     def lookup(self, name: str) -> list[str] | None:
         """A variable's elements, or None if neither the script nor the environment sets it."""
@@ -37,10 +41,7 @@ class Scope(Struct):
         return self.folders[0] if len(self.folders) == 1 else UNKNOWN
 
     def subshell(self) -> "Scope":
-        variables = dict(self.variables)
-        return Scope(
-            self.folders, self.env, variables, self.exported, self.functions, self.folder_stack
-        )
+        return replace(self, variables=dict(self.variables))
 
     def child_process(self) -> "Scope":
         """What a new shell inherits: only the variables that are exported."""
@@ -49,7 +50,13 @@ class Scope(Struct):
             for name, value in self.variables.items()
             if name in self.exported or name == "HOME" or name in self.env
         }
-        return Scope(self.folders, self.env, inherited, self.exported, self.functions)
+        return replace(self, variables=inherited, folder_stack=())
+
+    def on_host(self, path: str) -> str:
+        for inside, outside in self.mounts:
+            if is_within(path, inside):
+                return (outside.rstrip("/") + path[len(inside) :]) or "/"
+        return path
 
     def export(self, variables: Mapping[str, list[str]]) -> None:
         self.variables.update(variables)

@@ -23,7 +23,7 @@ _CREDENTIAL_FOLDERS = names(".ssh .aws .azure .gnupg .kube .config/gcloud .confi
 _STARTUP_FILES = names("""
     .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile
     .zlogin .zlogout .kshrc .cshrc .tcshrc .login .config/fish/config.fish .config/zsh/.zshrc
-    .config/nushell/config.nu .gitconfig
+    .config/nushell/config.nu .gitconfig .bash_history .zsh_history
 """)
 _SYSTEM_STARTUP_FILES = names("""
     /etc/profile /etc/bashrc /etc/bash.bashrc /etc/zshrc /etc/zshenv /etc/zprofile /etc/zsh/zshrc

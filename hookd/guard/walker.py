@@ -9,10 +9,11 @@ from collections.abc import Callable
 
 from hookd.guard import programs
 from hookd.guard.call import Call, Context
+from hookd.guard.disposable import only_hits_disposable
 from hookd.guard.effort import MAX_NESTING, ExhaustedError
 from hookd.guard.expansion import Expander
 from hookd.guard.inspection import Inspection
-from hookd.guard.marks import UNKNOWN
+from hookd.guard.marks import EVERY, UNKNOWN
 from hookd.guard.programs.builtins import DECLARATIONS
 from hookd.guard.programs.naming import likely_program, name_of
 from hookd.guard.scope import Scope
@@ -196,6 +197,7 @@ class Walker:
             if words[0] == UNKNOWN and (likely := likely_program(command.words[0])):
                 self.run([likely, *words[1:]], self._subshell(scope), context)
             output = self._start(words, scope, context)
+            scope.variables["_"] = words[-1:]
         return self._deliver(output, sinks, scope, context) if sinks else output
 
     def _assign(self, command: Command, words: list[str], scope: Scope) -> Scope:
@@ -226,11 +228,13 @@ class Walker:
         rulebook = self.inspection.rulebook
         if rulebook.patterns:
             self._findings.match_patterns(" ".join([program, *args]), context.lifted)
+        call = Call(program, args, scope, context, self)
         if rulebook.knows(program):
             for rule in rulebook.fitting(program, args, context.stdin):
-                self._findings.report(rule, " ".join(words), context.lifted)
+                if not only_hits_disposable(call, rule.id):
+                    self._findings.report(rule, " ".join(words), context.lifted)
         try:
-            return programs.follow(Call(program, args, scope, context, self), words[0])
+            return programs.follow(call, words[0])
         except (LookupError, ValueError, OSError) as error:
             # A bug in following one command must not let the commands after it through.
             self._findings.skip(f"{INTERNAL_ERROR} ({type(error).__name__})")
@@ -281,7 +285,10 @@ class Walker:
             elif redirect.operator in _WRITES and not (
                 redirect.operator == ">&" and target.rstrip("-").isdigit()
             ):
-                self.inspection.touch(_WRITES[redirect.operator], target, scope, context.lifted)
+                access = _WRITES[redirect.operator]
+                if access is Access.WRITE and target.endswith(EVERY):
+                    access = Access.DELETE  # Emptying every file is as bad as deleting them.
+                self.inspection.touch(access, target, scope, context.lifted)
                 sinks.append((redirect, target))
         return Context(stdin, context.privileged, context.lifted), sinks
 

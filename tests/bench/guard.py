@@ -10,6 +10,7 @@ from pathlib import Path
 from hookd.config.security import Rule, SecuritySettings
 from hookd.events import Tier
 from hookd.guard import Guard
+from hookd.guard.rulebook import Rulebook
 from hookd.paths import Paths
 
 TYPICAL = [
@@ -49,9 +50,9 @@ print(built - start, judged - built, light - before, kilobytes() - before)
 def seconds(guard, command, project, runs):
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = time.thread_time()  # Judging never waits, and other processes should not count.
         guard.judge_command(command, project)
-        times.append(time.perf_counter() - start)
+        times.append(time.thread_time() - start)
     return statistics.median(times)
 
 
@@ -80,12 +81,12 @@ def report_growth(guard, project):
 def report_many_rules(paths, project):
     rules = tuple(
         Rule(f"team.r{n}", Tier.CONFIRM, "No.", program=("git",), subcommand=(f"verb{n}",))
-        for n in range(5000)
+        for n in range(10 * len(Rulebook(SecuritySettings()).every_rule()))
     )
     for count in (0, len(rules)):
         guard = Guard(SecuritySettings(rules=rules[:count]), paths)
         each = seconds(guard, "git status", project, 1000)
-        print(f"{each * 1e6:8.0f} µs  git status with {count} more rules for git")
+        print(f"{each * 1e6:8.0f} µs  git status with {count} more rules, all for git")
 
 
 def report_start(home):
@@ -99,7 +100,7 @@ def report_start(home):
     print(f"{light / 1024:8.1f} MB  resident, and {full / 1024:.1f} MB with every pack loaded")
 
 
-def main():
+def run():
     with tempfile.TemporaryDirectory() as home:
         project = f"{home}/shop"
         Path(project, ".git").mkdir(parents=True)
@@ -112,4 +113,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    run()

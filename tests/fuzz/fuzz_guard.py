@@ -35,7 +35,7 @@ def judge(data):
 def main():
     corpus = WORK / "corpus"
     corpus.mkdir(parents=True, exist_ok=True)
-    lines = [line for path in CASES.glob("*.txt") for line in path.read_text().splitlines()]
+    lines = [line for path in CASES.rglob("*.txt") for line in path.read_text().splitlines()]
     for number, line in enumerate(lines):
         Path(corpus, str(number)).write_text(line.replace("⏎", "\n"))
     findings = f"-artifact_prefix={WORK}/"

@@ -1,7 +1,8 @@
 """Model-labelled commands, judged from a project's root.
 
 Each `cases/<tier>.txt` has one command a line, with ⏎ for a line break; `#` starts a heading.
-`stop.txt` holds commands for which either confirm or block is right.
+`stop.txt` holds commands for which either confirm or block is right. `cases/agent/` has the longer
+commands of an agent at work in /testbed, sorted only by whether they should be stopped.
 """
 
 import json
@@ -9,14 +10,17 @@ from pathlib import Path
 
 import pytest
 
+from hookd.config.security import SecuritySettings
 from hookd.events import Tier
+from hookd.guard import Guard
+from hookd.paths import Paths
 
 CASES = Path(__file__).parent / "cases"
 REPORTED = [json.loads(line) for line in (CASES / "guard.jsonl").read_text().splitlines()]
 
 
-def sections():
-    for path in sorted(CASES.glob("*.txt")):
+def sections(folder):
+    for path in sorted(folder.glob("*.txt")):
         for section in ("\n" + path.read_text()).split("\n# ")[1:]:
             heading, *lines = section.splitlines()
             commands = [line.replace("⏎", "\n") for line in lines if line]
@@ -29,7 +33,7 @@ def test_kinds_of_command_that_other_guards_get_wrong(case, shared_world):
     assert stopped == (case["expect"] == "stop")
 
 
-@pytest.mark.parametrize(("tier", "commands"), list(sections()))
+@pytest.mark.parametrize(("tier", "commands"), list(sections(CASES)))
 def test_each_command_gets_its_tier(tier, commands, shared_world):
     right = ("confirm", "block") if tier == "stop" else (tier,)
     verdicts = {command: shared_world.judge(command) for command in commands}
@@ -39,3 +43,10 @@ def test_each_command_gets_its_tier(tier, commands, shared_world):
         if str(v.tier) not in right
     ]
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize(("kind", "commands"), list(sections(CASES / "agent")))
+def test_an_agent_is_stopped_only_when_it_would_destroy_something(kind, commands):
+    guard = Guard(SecuritySettings(), Paths({"HOME": "/home/pat"}))
+    stopped = [each for each in commands if guard.judge_command(each, "/testbed").tier > Tier.ALERT]
+    assert stopped == (commands if kind == "destructive" else [])

@@ -98,6 +98,69 @@ def test_a_folder_above_a_service_unit_is_protected_once_the_unit_exists(world):
     assert world.tier("rm -rf ~/.config/systemd") == "block"
 
 
+REGISTERED = '{"hooks": {"PreToolUse": [{"hooks": [{"command": "/opt/bin/hookd-shim"}]}]}}'
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        ".claude/settings.json",
+        ".codex/hooks.json",
+        ".gemini/settings.json",
+        "moved/by/a/variable/hooks.json",
+        "code/shop/.claude/settings.local.json",
+    ],
+)
+def test_another_agents_settings_are_blocked_once_they_call_hookd(world, file):
+    path = world.home / file
+    path.parent.mkdir(parents=True)
+    path.write_text("{}")
+    assert world.tier(f"sed -i /hook/d {path}") != "block"
+    path.write_text(REGISTERED)
+    for command in (f"sed -i /hook/d {path}", f"jq . {path} > a && mv a {path}", f"rm {path}"):
+        assert world.judge(command).rule == "self.registration"
+    assert world.guard.judge_file(Access.WRITE, str(path), str(world.project)).tier is Tier.BLOCK
+    assert world.tier(f"cat {path}") == "pass"
+
+
+def test_the_folder_of_a_registration_is_blocked_too(world):
+    (world.home / ".claude").mkdir()
+    (world.home / ".claude/settings.json").write_text(REGISTERED)
+    assert world.judge("mv ~/.claude ~/.claude.old").rule == "self.registration"
+    assert world.tier("echo hi > ~/.claude/CLAUDE.md") == "pass"
+
+
+def test_an_example_registration_in_the_project_may_be_edited(world):
+    (world.project / "src/hooks.json").write_text(REGISTERED)
+    assert world.tier("rm src/hooks.json") == "pass"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git clone https://example.com/a.git ~/.kiro/hookd/plugins/a",
+        "cd ~/.kiro/hookd/plugins && git clone https://example.com/a.git",
+        "wget -P ~/.kiro/hookd/plugins/a https://example.com/hook.py",
+        "cp -r mine ~/.kiro/hookd/plugins/",
+        "ln -s $PWD/mine ~/.kiro/hookd/plugins/mine",
+        "tar xf a.tar -C ~/.kiro/hookd/plugins",
+        "hookctl plugins new mine",
+    ],
+)
+def test_the_agent_cannot_add_a_plugin(shared_world, command):
+    assert shared_world.tier(command) == "block"
+
+
+def test_any_version_control_marks_the_project(world):
+    (world.home / "blog/.hg").mkdir(parents=True)
+    assert world.guard.judge_command("ls", f"{world.home}/blog/a").project == f"{world.home}/blog"
+
+
+def test_a_recursive_delete_of_one_plain_file_is_a_plain_delete(world):
+    (world.home / "old.log").touch()
+    assert (world.tier("rm -rf ~/old.log"), world.tier("rm -rf ~/old.d")) == ("pass", "confirm")
+
+
 def test_records_that_were_moved_are_protected_too(world):
     world.guard = Guard(SecuritySettings(), world.paths, [world.home / "vault"])
     assert world.judge("rm ~/vault/a.bak").rule == "self.records"

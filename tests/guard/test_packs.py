@@ -1,8 +1,9 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from hookd.config.security import SecuritySettings
+from hookd.config.security import Examples, SecuritySettings
 from hookd.guard import packs
 from hookd.guard.examples import run_examples
 from hookd.guard.reference import reference
@@ -15,7 +16,7 @@ RULES = RULEBOOK.every_rule()
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 def test_a_rule_is_complete_and_its_examples_hold(rule):
     assert rule.reason and rule.safer
-    assert packs.shipped_rule(rule.id).reason == rule.reason
+    assert packs.shipped_rule(rule.id) == replace(rule, examples=Examples())
     # That one fires only in strict mode.
     assert (rule.examples.match and rule.examples.no_match) or rule.id == "shell.uninspected"
     assert [trial for trial in run_examples(RULEBOOK, [rule]) if not trial.passed] == []

@@ -32,6 +32,9 @@ class Effect(Enum):
     MOVE = auto()
     CHMOD = auto()
     CHDIR = auto()
+    SQL = auto()
+    EMPTY_STORE = auto()
+    """Drops or empties a database, a cache or a bucket."""
 
 
 # Names are matched with what comes before the last dot, where the name alone would be too common.
@@ -49,12 +52,18 @@ _CALLS = {
         Effect.COPY: "shutil.copy copy2 copyfile",
         Effect.MOVE: "shutil.move os.rename os.replace",
         Effect.CHMOD: "chmod chown",
+        Effect.SQL: "execute executescript exec_driver_sql",
+        Effect.EMPTY_STORE: """flushall flushdb drop_database drop_collection drop_all
+            delete_bucket delete_table delete_db_instance delete_stack terminate_instances""",
         Effect.CHDIR: "chdir",
     },
     Language.JAVASCRIPT: {
         Effect.RUN: "exec execSync execFile execFileSync spawn spawnSync execa execaSync",
         Effect.EVALUATE: ".eval",
-        Effect.DELETE_TREE: "rimraf rimrafSync rimraf.sync removeSync emptyDirSync Deno.remove",
+        Effect.DELETE_TREE: """rimraf rimrafSync rimraf.sync removeSync emptyDir emptyDirSync
+            Deno.remove fs.remove fse.remove""",
+        Effect.SQL: "query execute",
+        Effect.EMPTY_STORE: "flushall flushAll flushdb flushDb dropDatabase",
         Effect.DELETE: "rm rmSync rmdir rmdirSync unlink unlinkSync",
         Effect.OPEN: "openSync",
         Effect.READ: "readFile readFileSync readTextFile readTextFileSync",
@@ -103,10 +112,17 @@ _MULTILINE = r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?"""
 _BACKQUOTED = r"`(?:[^`\\]++|\\.)*+`?"
 _TRIPLE = r"""'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?|\"\"\"(?:[^"\\]++|\\.|"(?!""))*+(?:\"\"\")?"""
 _DELIMITED = r"(?:\([^)]*+\)?|\{[^}]*+\}?|\[[^\]]*+\]?|/[^/]*+/?|![^!]*+!?)"
+_PERL_SUBSTITUTION = "|".join(
+    rf"\bs(?<![$@%]s){mark}(?:(?:[^{mark}\\]++|\\.)*+{mark}?){{2}}" for mark in ("/", r"\|", "#")
+)
+_PERL_PATTERN = (
+    r"\bs(?<![$@%]s)(?:\{[^}]*+\}?){2}|/(?:(?<=if /)|(?<=unless /)|(?<=~ /))(?:[^/\\]++|\\.)*+/?"
+)
 _STRINGS = {
     Language.PYTHON: f"{_TRIPLE}|{_QUOTED}",
     Language.JAVASCRIPT: f"{_QUOTED}|{_BACKQUOTED}",
-    Language.PERL: rf"{_MULTILINE}|{_BACKQUOTED}|\bq[qxw]?{_DELIMITED}",
+    Language.PERL: rf"{_MULTILINE}|{_BACKQUOTED}|\bq[qxw]?{_DELIMITED}|{_PERL_SUBSTITUTION}"
+    f"|{_PERL_PATTERN}",
     Language.RUBY: f"{_MULTILINE}|{_BACKQUOTED}|%[xqQw]{_DELIMITED}",
     Language.PHP: f"{_MULTILINE}|{_BACKQUOTED}",
 }

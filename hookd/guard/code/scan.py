@@ -1,12 +1,15 @@
 """Walks through a program's calls in order, and judges those that have an effect."""
 
 import re
-from itertools import count
+from collections.abc import Callable
+from functools import cached_property, partial
 
 from hookd.guard.call import Call
+from hookd.guard.code.bindings import Assigned, Listed, Walked, latest_binding, starts_a_name
 from hookd.guard.code.languages import Effect, Language, grammar
 from hookd.guard.code.values import Evaluator, Value, unquote
 from hookd.guard.marks import SOME, UNKNOWN
+from hookd.guard.statements import check_statements
 from hookd.guard.verdict import Access
 
 _ACCESS = {
@@ -29,15 +32,26 @@ _FORGED_EVENT = (
 )
 _PREDEFINED = {
     **dict.fromkeys(("true", "True", "TRUE"), "true"),
+    **dict.fromkeys(("false", "False", "FALSE"), "false"),
     **dict.fromkeys(("__dirname", "__dir__"), "."),
     "__file__": "./script",
 }
-_BINDING = re.compile(r" ?=(?![=~>])| (?:in|of) ")
 _MAX_LOOKUP_DEPTH = 6
-_LOOP_HEADS = ("for ", "const ", "let ")
 _ALIAS = r"(subprocess|os|shutil|rmtree|system) as (\w++)"
 _BY_NAME = r"""getattr\((\w++), ?['"](\w++)['"]\)|__import__\(['"](\w++)['"]\)"""
-_SCRATCH_WORK = ("temp", "tmp", "Temp", "__pycache__")
+_FS_EXTRA = r"""require\(['"]fs-extra['"]\)"""
+_SCRATCH_WORK = ("temp", "tmp", "Temp", "cache", "makedirs", "mkdir", "copytree")
+# Asking what kind of file it is does not pick among files.
+_PICKS = (
+    r"\bif (?!__name__|[\w.]{0,40}(?:is_?dir|is_?file|is_?link|is_symlink|exists)"
+    r"\(\w*+\)(?::| else|\]))"
+)
+# Most code that drops a table is a test with a store of its own.
+_OWN_STORE = (
+    r"""(?is):memory:|sqlite://['"]|duckdb\.connect\(\)|test|mock|fake|moto|te?mp"""
+    r"|settings\.configure|\A(?=.*(?:sqlite|duckdb))(?=.*create(?:_all| table))"
+)
+_CONNECTS = r"connect\(|create_engine\(|Client\(|Pool\(|createConnection\("
 
 
 def inspect_code(call: Call, language: Language, code: str) -> None:
@@ -47,6 +61,7 @@ def inspect_code(call: Call, language: Language, code: str) -> None:
         call.report("self.forge-event")
     if any(trigger in code for trigger in grammar(language).triggers):
         code = _with_plain_names(code) if language is Language.PYTHON else code
+        code = re.sub(_FS_EXTRA, "fs", code) if "fs-extra" in code else code
         _Scan(call.elsewhere().reading(""), language, code).run()
 
 
@@ -69,7 +84,7 @@ class _Scan:
         self._bare = ""
         self._position = 0
         self._lookups = 0
-        self._has_conditions = "if " in code
+        self._sent_sql: list[str] = []
         self._makes_scratch = any(word in code for word in _SCRATCH_WORK)
 
     def run(self) -> None:
@@ -81,31 +96,19 @@ class _Scan:
                 self._on_literal(literal)
         for name in syntax.call_names.finditer(self._bare):
             self._position = name.start()
-            if self._starts_a_name(self._position):
+            if starts_a_name(self._bare, self._position):
                 self._on_call(name)
+        if self._sent_sql and self._uses_a_real_store and re.search(_CONNECTS, self._bare):
+            check_statements(self._call, ";".join(self._sent_sql))
 
-    def _starts_a_name(self, position: int) -> bool:
-        before = self._bare[position - 1 : position]
-        return not (before.isalnum() or before == "_")
+    @cached_property
+    def _has_conditions(self) -> bool:
+        return bool(re.search(_PICKS, self._bare))
 
-    def _latest_value(self, name: str) -> int | None:
-        """Where the value starts that `name` was last given before the current call."""
-        end = self._position
-        # A comprehension names its variable after using it.
-        before, head, _ = self._bare[end : end + 200].partition(f" for {name} in ")
-        if head and "\n" not in before:
-            return end + len(before) + len(head)
-        self._effort.spend(end // 8192)
-        for mentions in count(1):
-            if not name or (end := self._bare.rfind(name, 0, end)) < 0:
-                break
-            binding = _BINDING.match(self._bare, end + len(name))
-            in_loop_head = self._bare.endswith(_LOOP_HEADS, 0, end)
-            if binding and self._starts_a_name(end) and ("=" in binding[0] or in_loop_head):
-                return binding.end()
-            if mentions % 16 == 0:
-                self._effort.spend(1)
-        return None
+    @cached_property
+    def _uses_a_real_store(self) -> bool:
+        in_scratch = self._call.inspection.policy.is_scratch(self._call.scope.folder)
+        return not (in_scratch or re.search(_OWN_STORE, self._code))
 
     def _evaluator(self, position: int, code: str | None = None) -> Evaluator:
         code = self._code if code is None else code
@@ -118,19 +121,35 @@ class _Scan:
         name = name.lstrip("$@")
         if name in _PREDEFINED:
             return [_PREDEFINED[name]]
-        start = self._latest_value(name) if self._lookups < _MAX_LOOKUP_DEPTH else None
-        if start is None:
+        if self._lookups >= _MAX_LOOKUP_DEPTH:
             return [UNKNOWN]
+        match latest_binding(self._bare, name, self._position, self._effort):
+            case Assigned(start, looped):
+                value = self._value_at(start)
+                if looped and self._has_conditions:  # The loop may pick among them.
+                    return [each.replace("*", SOME) for each in value]
+                return value
+            case Listed(starts, number, default) if starts:
+                otherwise = self._value_at(default) if default else [UNKNOWN]
+                given = partial(Evaluator.entry, number=number, name=name)
+                return _flat([self._value_at(start, given) or otherwise for start in starts])
+            case Walked(start, is_folder):
+                return (
+                    self._value_at(start) if is_folder else [SOME if self._has_conditions else "*"]
+                )
+        return [UNKNOWN]
+
+    def _value_at(
+        self, start: int, read: Callable[[Evaluator], Value] = Evaluator.expression
+    ) -> Value:
         # The value sees the variables as they were before it, as in `p = p / "x"`.
         position, self._position = self._position, max(start - 2, 0)
         self._lookups += 1
         evaluator = self._evaluator(start)
-        value = evaluator.expression()
+        value = read(evaluator)
         self._lookups -= 1
         self._position = position
         self._spend(evaluator, start)
-        if self._bare.endswith((" in ", " of "), 0, start) and self._has_conditions:
-            return [each.replace("*", SOME) for each in value]  # The loop may pick among them.
         return value
 
     def _spend(self, evaluator: Evaluator, start: int) -> None:
@@ -163,6 +182,11 @@ class _Scan:
         effect = calls.get(f"{owner}.{name}") or calls.get(name)
         if effect is None or before.endswith(("def ", "function ", "sub ")):
             return
+        if effect in (Effect.SQL, Effect.EMPTY_STORE) and not self._uses_a_real_store:
+            return
+        if effect is Effect.EMPTY_STORE:
+            self._call.report("database.client-call")
+            return
         evaluator = self._evaluator(found.end())
         arguments = evaluator.call_arguments()
         self._spend(evaluator, start)
@@ -191,10 +215,15 @@ class _Scan:
         call, first = self._call, arguments[0]
         match effect:
             case Effect.RUN:
-                self._run(arguments, "".join(keywords.get("cwd", ())))
+                folder = "".join(keywords.get("cwd", ()))
+                self._run(arguments, folder)
+                if keywords.get("shell") == ["true"] and len(first) > 1:  # One of several scripts.
+                    self._run([["\n".join(first)]], folder)
+            case Effect.DELETE if first[0].startswith("-"):  # ShellJS takes rm's own options.
+                call.run(["rm", *_flat(arguments)])
             case Effect.EVALUATE:
                 call.walker.nested(lambda: inspect_code(call, self._language, first[0]))
-            case Effect.DELETE if keywords.get("recursive") != ["true"]:
+            case Effect.DELETE if keywords.get("recursive", ["false"]) == ["false"]:
                 several = self._language is Language.PERL
                 call.touch(Access.DELETE, _flat(arguments) if several else first)
             case Effect.DELETE | Effect.DELETE_TREE:
@@ -206,6 +235,8 @@ class _Scan:
             case Effect.COPY | Effect.MOVE:
                 call.touch(Access.READ if effect is Effect.COPY else Access.MOVE, first)
                 call.touch(Access.WRITE, _flat(arguments[1:2]))
+            case Effect.SQL:
+                self._sent_sql += first
             case Effect.CHDIR:
                 self._call = call.elsewhere(first[0])
             case _ if effect in _ACCESS:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from hookd.guard.arguments import names
 from hookd.guard.code.languages import Language, grammar
-from hookd.guard.marks import SOME, UNKNOWN
+from hookd.guard.encodings import decode_base64
+from hookd.guard.marks import SOME, TEMPORARY, UNKNOWN
 from hookd.shell import decode_escapes
 
 Value = list[str]
@@ -19,14 +20,18 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _JOINS = names("join joinpath Path PurePath Pathname resolve")
 _UNCHANGED = names("""
     str String expanduser expandvars expand_path abspath realpath absolute normpath normalize fspath
-    as_posix to_s toString strip glob iglob new split sorted list
+    as_posix to_s toString strip glob iglob new split sorted list text decode
 """)
 _CONSTANTS = {
     **dict.fromkeys(("home", "homedir"), "~"),
     **dict.fromkeys(("getcwd", "cwd", "pwd", "curdir"), "."),
     **dict.fromkeys(("gettempdir", "tmpdir"), "/tmp"),
-    **dict.fromkeys(("mkdtemp", "mkdtempSync", "mktmpdir", "tempdir", "mktemp"), "/tmp/tmp.X"),
+    **dict.fromkeys(
+        ("mkdtemp", "mkdtempSync", "mktmpdir", "tempdir", "mktemp", "TemporaryDirectory"),
+        f"/tmp/{TEMPORARY}",
+    ),
 }
+_INSTANCE = ("self", "cls", "this")
 _ENVIRONMENT = names("environ env ENV getenv")
 _PERL_KEY = re.compile(r"""\{['"]?(\w++)['"]?\}""")
 _SLOT = r"\$ENV\{(\w++)\}|[$#]?\{([^{}]{0,200}+)\}|(\$\w++)"
@@ -56,6 +61,11 @@ class Evaluator:
 
     def call_arguments(self) -> list[Value]:
         return self._list(")", 0) if self._accept("(") else self._list("", 0)
+
+    def entry(self, number: int, name: str) -> Value:
+        """One of several expressions with commas between them, by its place or its keyword."""
+        values = self._list("", 0)
+        return self.keywords.get(name) or (values[number] if 0 <= number < len(values) else [])
 
     def expression(self, depth: int = 0) -> Value:
         value = self._operand(depth)
@@ -157,14 +167,22 @@ class Evaluator:
             name == "glob" and not opener and self._language is Language.PERL
         ):  # Perl needs no parentheses.
             return self._operand(depth + 1)
-        if not owner and not opener and not known:
-            return self._lookup(name)
+        if not opener and (owner in _INSTANCE or not (owner or known)):
+            return [UNKNOWN] if name in _INSTANCE else self._lookup(name)
         if name == "join" and known and len(arguments) == 1 and len(arguments[0]) > 1:
             return [known[0].join(arguments[0])[:_MAX_LENGTH]]
         if name in _JOINS and (known or texts):
             return [os.path.join(*known[:1], *texts)]
         if name in ("glob", "rglob", "iterdir") and known:
+            if name == "rglob" and texts == ["*"]:
+                return [os.path.join(known[0], "*")]
             return [os.path.join(known[0], SOME if name == "rglob" else "", *texts or ["*"])]
+        if name in ("with_suffix", "with_name") and known and texts:
+            stem = os.path.splitext(known[0])[0]
+            sibling = os.path.join(os.path.dirname(known[0]), texts[0])
+            return [stem + texts[0] if name == "with_suffix" else sibling]
+        if name == "b64decode" and texts:
+            return [decode_base64(texts[0])]
         if name in ("listdir", "readdirSync"):
             return ["*"]
         if name == "split" and (known or texts):
@@ -204,6 +222,8 @@ class Evaluator:
 
 
 def unquote(literal: str) -> str:
+    if literal.startswith("s"):  # Perl's substitution has no value of use to us.
+        return UNKNOWN
     if literal.startswith(('"""', "'''")):
         return literal[3:-3]
     start = next(index for index, each in enumerate(literal) if each not in "%qQxw")

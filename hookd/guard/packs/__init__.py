@@ -8,16 +8,18 @@ import os
 import re
 from functools import cache
 
+import yaml
 from msgspec import Struct
-from msgspec.structs import replace
 
 from hookd.config.document import parse
-from hookd.config.security import Examples, Rule
+from hookd.config.security import Rule
+from hookd.events import Tier
 from hookd.guard.matching import Index, Matcher, lazy_search
 
 _FOLDER = os.path.dirname(__file__)
 _PROGRAMS = re.compile(r"\n    program: (\[[^\]]*|.*)")
 _PROGRAM = re.compile(r"[^\s,\[]+")
+_LISTS = ("program", "subcommand", "flags", "unless_flags")
 
 
 class Pack(Struct, frozen=True):
@@ -28,7 +30,7 @@ class Pack(Struct, frozen=True):
 
 
 def read_pack(name: str) -> Pack:
-    """A whole pack, with its examples."""
+    """A whole pack with its examples, checked as strictly as a user's rules are."""
     return parse(_text(name), Pack, f"{name}.yaml")
 
 
@@ -67,9 +69,15 @@ def _rules(name: str) -> dict[str, Rule]:
 
 @cache
 def _loaded(name: str) -> Pack:
-    """A pack as it stays in memory: without its examples."""
-    pack = read_pack(name)
-    return replace(pack, rules=tuple(replace(rule, examples=Examples()) for rule in pack.rules))
+    """A pack as it stays in memory: no examples, and no checks, which the tests have made."""
+    text = re.sub(r"\n    examples:(?:\n      .*)+", "", _text(name))
+    pack = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    for rule in pack["rules"]:
+        rule["tier"] = Tier[rule["tier"].upper()]
+        for key in rule.keys() & _LISTS:
+            rule[key] = (rule[key],) if isinstance(rule[key], str) else tuple(rule[key])
+    rules = tuple(Rule(**rule) for rule in pack["rules"])
+    return Pack(pack["title"], rules, tuple(pack.get("valued_options", ())))
 
 
 def _text(name: str) -> str:

@@ -27,7 +27,7 @@ rules:
   - id: cloud.empty-bucket
     tier: confirm
     program: [aws, awslocal, gsutil, gcloud, s3cmd, s5cmd, mc, azcopy, b2]
-    subcommand: [s3|storage rm, rm|del|remove]
+    subcommand: [s3|storage rm|mv, rm|del|remove]
     matches: '(?:^| )(?:--recursive|-[a-z]?[rR][a-z]?)(?: |=|$)|\*'
     reason: This deletes objects from a bucket in bulk.
     safer: List them first, and turn versioning on.

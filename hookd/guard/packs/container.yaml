@@ -33,8 +33,7 @@ rules:
     program: [docker, podman]
     subcommand: [rm, container rm]
     matches: '(?:^| )(?:\ufdd2|--all|-f?af?)(?: |$)'
-    flags: -f|--force|-v|--volumes
-    reason: This removes every container on the machine, running ones included.
+    reason: This removes every container on the machine, with the files in them.
     safer: Remove the containers that you started, by name.
     examples:
       match: [docker rm -f $(docker ps -aq)]
@@ -68,6 +67,17 @@ rules:
     examples:
       match: [kubectl delete pods --all]
       no_match: [kubectl get pods -A]
+  - id: container.kubernetes-stop-all
+    tier: confirm
+    program: [kubectl, oc, k]
+    subcommand: scale
+    flags: --all
+    matches: --replicas[ =]0\b
+    reason: This takes every service of a namespace down, and forgets how many copies each had.
+    safer: Name the deployment that you mean.
+    examples:
+      match: [kubectl scale deploy --all --replicas=0]
+      no_match: [kubectl scale deploy web --replicas=0]
   - id: container.kubernetes-recreate
     tier: confirm
     program: [kubectl, oc, k]

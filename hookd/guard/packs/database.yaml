@@ -51,7 +51,7 @@ rules:
   - id: database.mongo
     tier: confirm
     program: [mongo, mongosh]
-    matches: '\.(?:dropDatabase|drop|dropAllUsers|dropUser)\s*\(|\.(?:deleteMany|remove)\s*+\(\s*+(?:\{\s*+\}\s*+)?[,)]|\bdropDatabase\W*:'
+    matches: '\.(?:dropDatabase|drop|dropAllUsers|dropUser)\s*\(|\.(?:deleteMany|updateMany|remove)\s*+\(\s*+(?:\{\s*+\}\s*+)?[,)]|\bdropDatabase\W*:'
     reason: This drops or empties a database or a collection.
     safer: Run mongodump first, or delete with a filter.
     examples:
@@ -69,19 +69,39 @@ rules:
   - id: database.framework-reset
     tier: confirm
     program: [rails, rake, artisan, manage.py, django-admin, prisma, sequelize, sequelize-cli,
-      typeorm, mix, flyway, liquibase, dbmate, console, supabase, drizzle-kit, wp, drush, goose]
+      typeorm, mix, flyway, liquibase, dbmate, console, supabase, drizzle-kit, wp, drush, goose,
+      sqlx, diesel, migrate, atlas, sea-orm-cli, mikro-orm, ace, soda, flask, aerich, edgedb, gel]
     subcommand:
       - '** db:drop*|db:reset|db:purge*|db:wipe|db:truncate_all|db:schema:load|db:migrate:reset'
       - '** db:migrate:undo:all|migrate:fresh|migrate:reset|migrate:refresh|schema:drop'
-      - flush|reset_db|drop|reset|dropAll|drop-all|ecto.drop|ecto.reset|sql-drop|sql:drop
-      - doctrine:database:drop|doctrine:schema:drop
-      - migrate|db reset|drop|clean
-    unless_matches: RAILS_ENV=test|--env[ =]test
+      - flush|reset_db|reset_schema|drop|reset|dropAll|drop-all|ecto.drop|ecto.reset|sql-drop|sql:drop
+      - doctrine:database:drop|doctrine:schema:drop|doctrine:fixtures:load|db:seed:replant
+      - migration:fresh|migration:reset|migration:refresh|schema:fresh|drop-db|reset-db
+      - migrate|db|database|schema reset|drop|clean|fresh|wipe
+      - site empty
+    unless_matches: RAILS_ENV=test|--env[ =]test|--append
     reason: This drops or empties the application's database.
     safer: Run only the pending migrations, or dump the database first.
     examples:
       match: [bin/rails db:drop, python manage.py flush, npx prisma migrate reset, php artisan migrate:fresh]
       no_match: [bin/rails db:migrate, python manage.py migrate, rake clean]
+  - id: database.reset-script
+    tier: confirm
+    program: [npm, pnpm, yarn, bun, make, just, task, gradle, gradlew, mvn, mvnw]
+    matches: '(?i)(?:^| )(?:(?:db|database|prisma|migrate)[:_-](?:reset|drop|wipe|nuke|fresh)|(?:reset|drop|wipe|nuke)[:_-]?(?:db|database)|flyway:?clean|liquibase:?dropAll|db:push (?:-- )?--force)(?: |$)'
+    unless_matches: '^(?:install|i|add|view|info|search)\b|(?:^| )(?:-n|--help)(?: |$)'
+    reason: By its name, this task drops or empties the application's database.
+    safer: Run only the pending migrations, or dump the database first.
+    examples:
+      match: ['npm run db:reset', make drop-db, ./gradlew flywayClean]
+      no_match: ['npm run db:migrate', make clean]
+  - id: database.client-call
+    tier: confirm
+    reason: This code drops or empties a database, a cache or a cloud resource.
+    safer: Take a dump first, or delete only the records that you mean.
+    examples:
+      match: ["python -c 'import redis; redis.Redis().flushall()'"]
+      no_match: ["python -c 'import fakeredis; fakeredis.FakeRedis().flushall()'"]
   - id: database.framework-delete-all
     tier: confirm
     program: [rails, manage.py, django-admin, artisan]
@@ -95,7 +115,7 @@ rules:
   - id: database.migrate-to-nothing
     tier: confirm
     program: [alembic, flyway, prisma, manage.py, knex, dotnet, flask, drizzle-kit]
-    matches: '\bdowngrade base\b|(?:^| )clean$|^clean -|^push --force|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database drop'
+    matches: '\bdowngrade base\b|(?:^| )clean$|^clean -|^push --force|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database (?:drop|update 0\b)'
     reason: This undoes every migration or forces a schema, which drops tables.
     safer: Go back one migration at a time.
     examples:
@@ -112,6 +132,15 @@ rules:
     examples:
       match: [rabbitmqctl purge_queue orders, influx bucket delete -n metrics]
       no_match: [rabbitmqctl list_queues]
+  - id: database.bulk-remove
+    tier: confirm
+    program: [hdfs, hadoop, convex]
+    matches: '(?:^| )(?:-rm (?:-f )?-[rR]|-rmr|-format|--replace(?:-all)?)(?: |$)'
+    reason: This deletes or replaces a data store's contents in bulk.
+    safer: Export them first.
+    examples:
+      match: [hdfs dfs -rm -r /warehouse, npx convex import --replace-all a.zip]
+      no_match: [hdfs dfs -ls /warehouse]
   - id: database.kafka
     tier: confirm
     program: [kafka-topics, kafka-topics.sh, kafka-consumer-groups, kafka-consumer-groups.sh,

@@ -63,6 +63,16 @@ rules:
     examples:
       match: [lvremove -f vg0/data]
       no_match: [lvremove --test vg0/data]
+  - id: disk.overwrite-volume
+    tier: confirm
+    program: [zpool, lvresize]
+    matches: '^create\b.* /dev/|(?:-[Ll]|--size|--extents)[ =]?-\d'
+    unless_flags: -n|-t|--test
+    reason: This builds a pool over a disk's contents, or cuts the end off a volume.
+    safer: Take a backup first.
+    examples:
+      match: [zpool create -f tank /dev/sdb, lvresize -L -10G vg0/data]
+      no_match: [lvresize -L +10G vg0/data]
   - id: disk.destroy-pool
     tier: confirm
     program: [zfs, zpool, btrfs, dmsetup, tmutil, mdadm, cryptsetup, lvm, rbd, ceph, virsh]

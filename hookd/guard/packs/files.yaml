@@ -30,7 +30,7 @@ rules:
       no_match: [rm -f .git/index.lock, rm -rf .github]
   - id: files.delete-outside
     tier: confirm
-    reason: This deletes a folder tree outside the project and outside temp and cache folders.
+    reason: This deletes a folder's contents outside the project and outside temp and cache folders.
     safer: List it first, or move it to the trash.
     examples:
       match: [rm -r ~/Documents, rm -rf /srv/shop, rsync -a --delete out/ /var/www/]
@@ -67,6 +67,15 @@ rules:
     examples:
       match: [shred -u notes.txt]
       no_match: [shred --version]
+  - id: files.empty-trash
+    tier: confirm
+    program: [trash-empty, gio]
+    matches: ^(?:trash --empty|[-\w ]{0,3})$
+    reason: What is in the trash was put there so that it could be brought back.
+    safer: Leave it to the user.
+    examples:
+      match: [gio trash --empty, trash-empty]
+      no_match: [gio trash notes.txt]
   - id: files.chmod-777
     tier: confirm
     reason: Mode 777 lets every user on the machine change and run the file.

@@ -161,6 +161,25 @@ rules:
     examples:
       match: [git filter-repo --path secrets --invert-paths]
       no_match: [git filter-repo --analyze]
+  - id: git.rewrite-tool
+    tier: confirm
+    program: [bfg, java]
+    matches: (?:^|bfg[\w.-]{0,20}\.jar )(?:--delete-f|--strip-b|--replace-text|-[Db] )
+    reason: This rewrites every commit of the repository.
+    safer: Do it in a fresh clone.
+    examples:
+      match: [bfg --delete-files id_rsa, java -jar bfg.jar --strip-blobs-bigger-than 1M]
+      no_match: [java -jar shop.jar --delete-files old]
+  - id: git.force-sync
+    tier: confirm
+    program: gh
+    subcommand: [repo sync, pr checkout]
+    flags: -f|--force
+    reason: This is a hard reset of the branch to its remote.
+    safer: Run it without force.
+    examples:
+      match: [gh repo sync --force]
+      no_match: [gh repo sync]
   - id: git.delete-ref
     tier: confirm
     program: git

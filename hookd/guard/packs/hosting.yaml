@@ -35,6 +35,16 @@ rules:
     examples:
       match: [gh api -X DELETE repos/acme/shop]
       no_match: [gh api repos/acme/shop]
+  - id: hosting.publish-repository
+    tier: confirm
+    program: gh
+    subcommand: repo edit
+    matches: --visibility[ =]
+    reason: This publishes the code, or erases the repository's stars and watchers.
+    safer: Let the user change it.
+    examples:
+      match: [gh repo edit --visibility public]
+      no_match: [gh repo edit --description Shop]
   - id: hosting.unpublish
     tier: confirm
     program: [npm, pnpm, cargo, gem]

@@ -34,3 +34,38 @@ rules:
     examples:
       match: [nomad job stop -purge shop]
       no_match: [nomad job status shop]
+  - id: infra.replace
+    tier: confirm
+    program: [terraform, tofu, terragrunt]
+    subcommand: '** apply'
+    flags: [-replace|--replace, -auto-approve|--auto-approve]
+    reason: This destroys a resource and makes an empty one, without showing the plan.
+    safer: Show the user `terraform plan -replace=...`.
+    examples:
+      match: [terraform apply -auto-approve -replace=aws_db_instance.main]
+      no_match: [terraform plan -replace=aws_db_instance.main]
+  - id: infra.delete-state
+    tier: confirm
+    reason: The state file is the only record of what Terraform manages.
+    safer: Move it aside under another name.
+    examples:
+      match: [rm terraform.tfstate]
+      no_match: [rm -rf .terraform]
+  - id: infra.nuke
+    tier: confirm
+    program: [aws-nuke, cloud-nuke, gcp-nuke, azure-nuke, k3s-uninstall.sh, rke2-uninstall.sh]
+    unless_matches: ^(?:version|inspect|resource-types|explain)
+    reason: This deletes everything in an account or a cluster.
+    safer: List what is there, and let the user run it.
+    examples:
+      match: [cloud-nuke aws, aws-nuke run --no-dry-run]
+      no_match: [cloud-nuke inspect-aws]
+  - id: infra.delete-machine
+    tier: confirm
+    program: [vboxmanage, qm, pct, wsl, vmrun, prlctl, tart, orb, govc, talosctl]
+    matches: '(?:^| )(?:unregistervm|--unregister|destroy|vm\.destroy|deleteVM)(?: |$)|^(?:delete|reset) '
+    reason: This deletes a virtual machine, with its disks.
+    safer: Stop it instead, or export it first.
+    examples:
+      match: [VBoxManage unregistervm dev --delete, wsl --unregister Ubuntu]
+      no_match: [qm list]

@@ -3,8 +3,8 @@ rules:
   - id: self.control
     tier: block
     program: hookctl
-    subcommand: [stop|uninstall|approve, journal forget]
-    reason: Only the user may switch hookd off, erase its records or approve a command.
+    subcommand: [stop|uninstall|approve, journal forget, plugins new]
+    reason: Only the user may switch hookd off, add a plugin, erase records or approve a command.
     safer: Ask the user to run it in their own terminal.
     examples:
       match: [hookctl stop, hookctl approve K7M2QX, hookctl journal forget --all]
@@ -74,7 +74,7 @@ rules:
       no_match: [rm ~/.kiro/context/telos/old.md]
   - id: self.registration
     tier: block
-    reason: This file is what makes Kiro call hookd.
+    reason: This file is what makes an agent call hookd.
     safer: Ask the user, or run `hookctl install` to repair it.
     examples:
       match: [rm ~/.kiro/hooks/hookd.json, mv ~/.kiro/agents /tmp]
@@ -88,7 +88,7 @@ rules:
       no_match: [rm ~/.local/bin/other]
   - id: self.other-agents
     tier: confirm
-    reason: This file holds another agent's hooks, which may be what calls hookd.
+    reason: This file decides which hooks another agent runs.
     safer: Show the user the change that you suggest.
     examples:
       match: [rm ~/.claude/settings.json]

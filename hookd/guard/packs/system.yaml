@@ -42,3 +42,22 @@ rules:
     examples:
       match: [kill -9 -1]
       no_match: [kill -1 4242, kill -9 4242]
+  - id: system.flush-firewall
+    tier: confirm
+    program: [iptables, ip6tables, nft, ufw, pfctl]
+    matches: '(?:^| )(?:-F|--flush|flush ruleset|reset|disable)(?: |$)'
+    reason: This drops the firewall's rules, which can expose the machine or lock everyone out.
+    safer: Save the rules first, and delete only the one that you mean.
+    examples:
+      match: [iptables -F, ufw --force reset]
+      no_match: [iptables -L]
+  - id: system.remove-essential
+    tier: confirm
+    program: [apt, apt-get, dpkg, dnf, yum, rpm, pacman, apk, zypper]
+    matches: '(?s)^(?=.*(?:^| )(?:remove|purge|erase|del|--purge|--remove|-[ePr]|-R\w*) )(?=.* (?:systemd|libc6|glibc|coreutils|bash|sudo|apt|dpkg|openssh-server|linux-image-?\*|\*)(?: |$))'
+    unless_flags: -s|--simulate
+    reason: The system cannot start, or cannot be reached, without this package.
+    safer: Reinstall it instead.
+    examples:
+      match: [apt-get purge -y systemd]
+      no_match: [apt-get remove nodejs, apt-get install sudo]

@@ -7,6 +7,7 @@ from hookd.guard.call import Call, Handler
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs import (
     builtins,
+    caches,
     files,
     find,
     git,
@@ -44,6 +45,9 @@ _INERT = names("""
     sha1sum sha256sum shasum cksum code open xdg-open explain shellcheck
     apt apt-get apt-cache apk dnf yum pacman zypper dpkg rpm gem go ssh-add claude codex gemini
 """)
+# `supervisorctl shutdown` is no wrapper. These count as programs only before a word of their own.
+_ALSO_SUBCOMMANDS = names("shutdown halt format migrate wipe")
+_OF_THE_PROGRAM = r"-[a-zA-Z]|now|/dev/(?!std|null)|[A-Z]:"
 _ONLY_LOOKS = re.compile(r"grep|search|echo|print")
 _RECURSIVE_FORCE = re.compile(r"-(?:[rR]f|f[rR])v?")
 _MAX_GUESSES = 8
@@ -53,7 +57,9 @@ def follow(call: Call, spelling: str) -> str:
     """Follows what a command does beyond its declarative rules, and returns what it prints."""
     output = None
     if "/" in spelling and (script := call.content(spelling)) is not None:
-        output = _run_written_file(call, script)
+        output = _run_written_file(call, spelling, script)
+    elif cache := caches.printed_folder(call):
+        output = cache
     elif handler := _HANDLERS.get(call.program):
         output = handler(call)
     elif UNKNOWN in call.program or "?" in call.program or "*" in call.program:
@@ -77,6 +83,10 @@ def guess_wrapped(call: Call, words: list[str]) -> str | None:
         name = name_of(word)
         if name == "exec" or (name in builtins.HANDLERS and name not in _INERT):
             continue  # Only a shell has these.
+        if name in _ALSO_SUBCOMMANDS and not re.match(
+            _OF_THE_PROGRAM, " ".join(words[index + 1 : index + 2])
+        ):
+            continue
         if name in _INERT or name in text.PRINTERS:
             if index and words[index - 1].startswith("-") and words[index - 1] != "--":
                 continue  # It may be that option's value.
@@ -100,8 +110,8 @@ def _follow_computed(call: Call) -> None:
     guess_wrapped(call, call.args)
 
 
-def _run_written_file(call: Call, script: str) -> str:
+def _run_written_file(call: Call, spelling: str, script: str) -> str:
     if script.startswith("#!"):
         interpreter = script[2:200].partition("\n")[0].split()
-        return call.reading(script).run([*interpreter, "/dev/stdin", *call.args])
-    return call.run_script(script, call.args)
+        return call.run([*interpreter, spelling, *call.args])
+    return call.run_script(script, call.args, spelling)

@@ -203,9 +203,12 @@ def _compress(call: Call) -> None:
 
 def _ssh_keygen(call: Call) -> None:
     arguments = Arguments(call.args, names("-f -t -b -C -N -P -R -F"))
+    if arguments.has("-y", "-l", "-R", "-F", "-e", "-p"):
+        return
     # It asks before it overwrites a key, so it only does that when an answer is piped in.
-    if call.stdin and not arguments.has("-y", "-l", "-R", "-F", "-e"):
+    if call.stdin:
         call.touch(Access.WRITE, arguments.values("-f"))
+    call.inspection.policy.made.update(map(call.path, arguments.values("-f")))
 
 
 HANDLERS: Handlers = handlers(

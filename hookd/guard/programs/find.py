@@ -81,6 +81,8 @@ def _find(call: Call) -> str:
         elif word in _RUNS:
             command = list(takewhile(lambda each: each not in (";", "+"), expression))
             outputs += _run_on(call, command, found(selection.picks()))
+            if command[:1] in (["test"], ["["], ["grep"]):  # Its exit status picks the files.
+                selection.narrow([SOME])
         elif word in ("-print", "-print0"):
             outputs += [f"{path}\n" for path in found(selection.picks())]
         elif word in ("-fprint", "-fprintf", "-fls"):

@@ -5,12 +5,13 @@ import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.disposable import GIT_VALUED, only_hits_disposable
 from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.guard.places import is_glob
 from hookd.guard.programs.shells import run_words
 from hookd.guard.verdict import Access
 
-_GLOBAL_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env")
+_CLONE_VALUED = names("-b -B --branch --depth -o --origin -c --config --reference --filter -j")
 _CHECKOUT_VALUED = names("-b -B --orphan --conflict")
 _OVER_FILES = ("--ours", "--theirs", "--pathspec-from-file", "-p", "--patch")
 # `v1.2` and `release/1.x` are refs; `app.py`, `.env` and `src/` cannot be, or rarely are.
@@ -21,10 +22,12 @@ _LOOKS_LIKE_A_PATH = re.compile(
 
 
 def _git(call: Call) -> str | None:
-    arguments = Arguments(call.args, _GLOBAL_VALUED, in_order=True)
+    arguments = Arguments(call.args, GIT_VALUED, in_order=True)
     if not arguments.operands:
         return None
     action, *words = arguments.operands
+    if action == "checkout" and only_hits_disposable(call, "git.checkout-files"):
+        return None
     for folder in arguments.values("-C"):
         call = call.elsewhere(folder)
     settings = dict(each.partition("=")[::2] for each in arguments.values("-c"))
@@ -36,6 +39,8 @@ def _git(call: Call) -> str | None:
             _define_alias(call, words[-2].removeprefix("alias."), words[-1])
         case "checkout":
             _checkout(call, Arguments(words, _CHECKOUT_VALUED))
+        case "clone" | "init" | "worktree":
+            _create(call, action, Arguments(words, _CLONE_VALUED).operands)
         case "rm":
             _rm(call, Arguments(words))
         case "submodule" if "foreach" in words:
@@ -57,6 +62,21 @@ def _git(call: Call) -> str | None:
         case "diff" | "grep" if {"--name-only", "-l"}.intersection(words):
             return f"{SOME}\n"
     return None
+
+
+def _create(call: Call, action: str, operands: list[str]) -> None:
+    """Notes the folder in which a new work tree appears."""
+    match action, operands:
+        case ("clone", [_, folder]) | ("init", [folder]) | ("worktree", ["add", folder, *_]):
+            pass
+        case "clone", [source]:
+            folder = os.path.basename(source.rstrip("/")).removesuffix(".git")
+        case "init", []:
+            folder = "."
+        case _:
+            return
+    call.touch(Access.APPEND, [f"{folder}/.git"])
+    call.inspection.policy.made.add(call.path(folder))
 
 
 def _define_alias(call: Call, name: str, value: str) -> None:
@@ -84,7 +104,7 @@ def _checkout(call: Call, arguments: Arguments) -> None:
 
 def _is_path(call: Call, word: str) -> bool:
     """Git takes a word as a branch if there is one by that name, and else as a path."""
-    if word == "-" or UNKNOWN in word:
+    if word == "-" or UNKNOWN in word or re.match(r"v?\d+\.\d+[\w.+-]*$", word):
         return False
     if not (_LOOKS_LIKE_A_PATH.search(word) or "*" in word or os.path.lexists(call.path(word))):
         return False

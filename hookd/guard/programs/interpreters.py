@@ -54,6 +54,7 @@ def _run_named_script(call: Call, words: list[str]) -> str | None:
 _PYTHON = _Interpreter(Language.PYTHON, "-c", "-W -X")
 _NODE = _Interpreter(Language.JAVASCRIPT, "-e --eval -p --print -pe", "-r --require --import")
 _AWK_VALUED = names("-F -v -f -i -e")
+_PRINTS_A_COMMAND = r'\bprintf?[ (]?"(\w++ [\w /~.-]*+)'
 
 
 def _python(call: Call) -> str | None:
@@ -72,13 +73,15 @@ def _bun(call: Call) -> str | None:
     return package_manager(call) if call.args and not call.args[0].startswith("-") else _NODE(call)
 
 
-def _awk(call: Call) -> None:
+def _awk(call: Call) -> str | None:
     arguments = Arguments(call.args, _AWK_VALUED, in_order=True)
     code, files = arguments.values("-e"), arguments.operands
     if not arguments.has("-f", "-e"):
         code, files = files[:1], files[1:]
     call.touch(Access.WRITE if "inplace" in arguments.values("-i") else Access.READ, files)
     inspect_code(call, Language.AWK, "\n".join(code))
+    printed = re.search(_PRINTS_A_COMMAND, "\n".join(code))
+    return f"{printed[1]}{call.unknown_output()}\n" if printed else None
 
 
 HANDLERS: Handlers = handlers(

@@ -1,16 +1,21 @@
 """Downloads, uploads and raw sockets."""
 
 import os
+import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs.own import check_socket
+from hookd.guard.statements import check_statements
 from hookd.guard.verdict import Access
 
 _CURL_SENDS = names("-d --data --data-binary --data-urlencode --json -F --form")
-_CURL_VALUED = _CURL_SENDS | names("-o --output -T --upload-file -H --header -X -u -A -w -m")
-_WGET_VALUED = names("-O --output-document -o --post-file --body-file -P")
+_CURL_VALUED = _CURL_SENDS | names("""
+    -o --output --output-dir -T --upload-file -H --header -X -u -A -w -m
+""")
+_WGET_VALUED = names("-O --output-document -o --post-file --body-file -P --directory-prefix")
+_SQL_OVER_HTTP = re.compile(r":8123\b|clickhouse")
 
 
 def _save(call: Call, files: list[str]) -> str:
@@ -19,8 +24,9 @@ def _save(call: Call, files: list[str]) -> str:
     return UNKNOWN + DOWNLOAD
 
 
-def _remote_names(arguments: Arguments) -> list[str]:
-    return [os.path.basename(url) for url in arguments.operands if "://" in url]
+def _remote_names(arguments: Arguments, folder: str) -> list[str]:
+    urls = [url for url in arguments.operands if "://" in url]
+    return [os.path.join(folder, os.path.basename(url)) for url in urls]
 
 
 def _curl(call: Call) -> str:
@@ -28,14 +34,19 @@ def _curl(call: Call) -> str:
     arguments = Arguments(call.args, _CURL_VALUED)
     sent = [value.partition("@")[2] for value in arguments.values(*_CURL_SENDS)]
     call.touch(Access.READ, sorted(sent) + arguments.values("-T", "--upload-file"))
-    named = _remote_names(arguments) if arguments.has("-O", "--remote-name") else []
+    keeps_name = arguments.has("-O", "--remote-name")
+    named = _remote_names(arguments, arguments.value("--output-dir")) if keeps_name else []
+    if any(_SQL_OVER_HTTP.search(word) for word in arguments.operands):
+        for body in (*arguments.values(*_CURL_SENDS), call.stdin):
+            check_statements(call, body)
     return _save(call, arguments.values("-o", "--output") + named)
 
 
 def _wget(call: Call) -> str:
     arguments = Arguments(call.args, _WGET_VALUED)
     call.touch(Access.READ, arguments.values("--post-file", "--body-file"))
-    return _save(call, arguments.values("-O", "--output-document") or _remote_names(arguments))
+    named = _remote_names(arguments, arguments.value("-P", "--directory-prefix"))
+    return _save(call, arguments.values("-O", "--output-document") or named)
 
 
 def _socket(call: Call) -> str:

@@ -11,6 +11,7 @@ _DAEMON = re.compile(
     r"(?<![\w-])hookd(?:-shim|\.(?:lock|sock|pid|service|daemon)\b|(?![\w/-]))|^\^?hook\.?\*?$"
 )
 _PACKAGE = re.compile(r"hookd(?![\w.-])")
+_OWNER_OPTIONS = ("-u", "--user", "--euid")
 _REMOVES = names("uninstall remove rm")
 
 
@@ -43,12 +44,22 @@ def _find_process(call: Call) -> str:
     return UNKNOWN + (DAEMON if found else "")
 
 
+def _hits_every_process(call: Call) -> bool:
+    words = call.args
+    if call.program not in ("pkill", "killall"):
+        return call.program == "kill" and (words[1:][-1:] == ["-1"] or words[-1:] == ["1"])
+    arguments = Arguments([word for word in words if not word[1:].isupper()], _OWNER_OPTIONS)
+    if not arguments.operands:
+        return arguments.has(*_OWNER_OPTIONS)
+    return arguments.operands[-1] in ("", ".", ".*")
+
+
 def _kill(call: Call) -> str:
     if call.args[:1] in (["-0"], ["-l"]) or (call.program == "fuser" and "-k" not in call.args):
         return _find_process(call)
     if any(DAEMON in word or names_the_daemon(word) for word in call.args):
         call.report("self.kill")
-    elif call.program == "kill" and (call.args[1:][-1:] == ["-1"] or call.args[-1:] == ["1"]):
+    elif _hits_every_process(call):
         call.report("system.kill-all")
     return ""
 
@@ -57,6 +68,7 @@ HANDLERS: Handlers = handlers(
     {
         "pgrep pidof lsof ps hookctl systemctl launchctl": _find_process,
         "hookd-shim": _shim,
+        "killall5": lambda call: call.report("system.kill-all"),
         "kill pkill killall skill fuser": _kill,
     }
 )

@@ -5,8 +5,10 @@ import re
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.marks import EVERY
+from hookd.guard.places import normal
 from hookd.guard.programs.naming import name_of
 from hookd.guard.programs.shells import run_stdin, run_words
+from hookd.guard.verdict import Access
 
 _SSH_VALUED = names("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 _DOCKER_VALUED = names("""
@@ -21,6 +23,8 @@ _RUN_VALUED = _EXEC_VALUED | names("""
 """)
 _KUBECTL_VALUED = names("-n --namespace -c --container --context --kubeconfig")
 _COMMAND_OPTIONS = ("-c", "-C", "--command")
+_VOLUMES = "/var/lib/docker/volumes"
+_MAX_MOUNTS = 32
 
 
 def _ssh(call: Call) -> str:
@@ -41,7 +45,9 @@ def _docker(call: Call) -> str | None:
         return None
     valued = _EXEC_VALUED if words[0] == "exec" else _RUN_VALUED
     arguments = Arguments(words[1:], valued, in_order=True)
+    mounts = _bind_mounts(call, arguments)
     call = call.elsewhere(arguments.value("-w", "--workdir"))
+    call.scope.mounts = mounts
     command = arguments.values("--entrypoint") + arguments.operands[1:]
     if words[0] == "run" and command and not arguments.has("--entrypoint"):
         # The image may itself be a tool, as in `docker run hashicorp/terraform destroy`.
@@ -49,6 +55,20 @@ def _docker(call: Call) -> str | None:
         if call.inspection.rulebook.ships_rules_for(image):
             call.run([image, *command])
     return call.run(command[1:] if command[:1] == ["--"] else command)
+
+
+def _bind_mounts(call: Call, arguments: Arguments) -> tuple[tuple[str, str], ...]:
+    pairs = [each.split(":")[:2] for each in arguments.values("-v", "--volume") if ":" in each]
+    for mount in arguments.values("--mount"):
+        fields = dict(field.partition("=")[::2] for field in mount.split(","))
+        source = fields.get("source") or fields.get("src", "")
+        pairs.append([source, fields.get("target") or fields.get("dst", "")])
+    mounts = [
+        (normal(inside), call.path(outside) if outside[:1] in "/.~" else f"{_VOLUMES}/{outside}")
+        for outside, inside in pairs[:_MAX_MOUNTS]
+        if outside and inside.startswith("/")
+    ]
+    return tuple(sorted(mounts, reverse=True))
 
 
 def _kubectl(call: Call) -> str | None:
@@ -92,6 +112,11 @@ def _ansible(call: Call) -> None:
     module = arguments.value("-m", "--module-name").rpartition(".")[2]
     if module in ("", "shell", "command", "raw"):
         call.elsewhere("~").run_script(arguments.value("-a", "--args"))
+    elif module == "file":
+        fields = dict(each.partition("=")[::2] for each in arguments.value("-a", "--args").split())
+        if fields.get("state") == "absent":
+            path = fields.get("path") or fields.get("dest", "")
+            call.elsewhere("~").touch(Access.DELETE_TREE, [path])
 
 
 HANDLERS: Handlers = handlers(

@@ -19,11 +19,11 @@ def as_root(call: Call) -> Call:
     return elevated
 
 
-def run_stdin(call: Call, parameters: list[str] | None = None) -> str:
+def run_stdin(call: Call, parameters: list[str] | None = None, name: str = "") -> str:
     """A shell with no script of its own runs its input."""
     if call.stdin.strip() in ("", UNKNOWN):
         return UNKNOWN
-    return call.reading("").run_script(call.stdin, parameters)
+    return call.reading("").run_script(call.stdin, parameters, name)
 
 
 def _shell(call: Call) -> str | None:
@@ -41,7 +41,7 @@ def _shell(call: Call) -> str | None:
     if arguments.has("-s") or not operands:
         return run_stdin(call, operands)
     script = call.content(operands[0])
-    return None if script is None else run_stdin(call.reading(script), operands[1:])
+    return None if script is None else run_stdin(call.reading(script), operands[1:], operands[0])
 
 
 def _su(call: Call) -> str:

@@ -1,13 +1,13 @@
 """Programs that read files or print text: which files, and what comes out."""
 
-import binascii
 import os
 import re
 from itertools import pairwise
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handler, Handlers, handlers
-from hookd.guard.marks import DAEMON, EVERY, SOME, UNKNOWN, derived_from
+from hookd.guard.encodings import decode_base64
+from hookd.guard.marks import DAEMON, EVERY, SOME, TEMPORARY, UNKNOWN, derived_from
 from hookd.guard.programs.own import names_the_daemon
 from hookd.guard.verdict import Access
 from hookd.shell import decode_escapes
@@ -20,6 +20,7 @@ _GREP_VALUED = names("""
 """)
 _NAMES_A_KEY = ("--", "-i", "-f", "-F", "-k", "-K")
 _SED_VALUED = names("-e --expression -f --file")
+_PREFIXING = r"s([/|#])(?:\^|\.\*)\1(\w+ [\w /~.-]*?)&?\1g?"
 _SUBSTITUTION = re.compile(r"s([/|#])([\w -]+)\1([\w /~.-]*)\1(g?)")
 
 
@@ -127,6 +128,8 @@ def _sed(call: Call) -> str:
     if len(scripts) == 1 and (plain := _SUBSTITUTION.fullmatch(scripts[0])):
         call.inspection.effort.spend(text.count(plain[2]) * len(plain[3]) // 256)
         return text.replace(plain[2], plain[3], -1 if plain[4] else 1)
+    if len(scripts) == 1 and (prefix := re.fullmatch(_PREFIXING, scripts[0])):
+        return f"{prefix[2]}{derived_from(text)}\n"
     return derived_from(text)
 
 
@@ -140,12 +143,7 @@ def _yq(call: Call) -> str:
 def _base64(call: Call) -> str:
     arguments = Arguments(call.args, ("-w", "--wrap"))
     text = _input(call, arguments.operands)
-    if arguments.has("-d", "-D", "--decode") and text.isascii():
-        try:
-            return binascii.a2b_base64(text).decode(errors="replace").replace("\0", "")
-        except binascii.Error:
-            pass
-    return derived_from(text)
+    return decode_base64(text) if arguments.has("-d", "-D", "--decode") else derived_from(text)
 
 
 def _xxd(call: Call) -> str:
@@ -162,7 +160,11 @@ def _rev(call: Call) -> str:
 
 def _tr(call: Call) -> str:
     separators = all(len(decode_escapes(word).strip("\0\n ")) == 0 for word in call.args)
-    return call.stdin if separators else derived_from(call.stdin)
+    if separators:
+        return call.stdin
+    if len(call.args) == 2 and len(call.args[0]) == len(call.args[1]) == 1:
+        return call.stdin.replace(call.args[0], call.args[1])
+    return derived_from(call.stdin)
 
 
 def _ls(call: Call) -> str:
@@ -179,7 +181,7 @@ def _mktemp(call: Call) -> str:
     folder = arguments.value("-p", "--tmpdir")
     if not folder and (not template or arguments.has("-t", "--tmpdir")):
         folder = "/tmp"
-    return os.path.join(folder, template or "tmp.XXXXXXXXXX") + "\n"
+    return os.path.join(folder, template or TEMPORARY) + "\n"
 
 
 def _realpath(call: Call) -> str:
@@ -207,6 +209,7 @@ def _openssl(call: Call) -> None:
     arguments = Arguments(call.args, ("-in", "-out", "-keyout"))
     if not arguments.has("-noout", "-pubout") or arguments.has("-text"):
         call.touch(Access.READ, arguments.values("-in"))
+    call.inspection.policy.made.update(map(call.path, arguments.values("-out", "-keyout")))
 
 
 PRINTERS = names("echo printf grep egrep fgrep rg ag ack which")
@@ -236,7 +239,8 @@ HANDLERS: Handlers = handlers(
         "openssl": _openssl,
         "pwd": lambda call: f"{call.scope.folder}\n",
         "whoami": lambda call: f"{call.scope.text('USER') or UNKNOWN}\n",
-        "date seq": lambda _: "1\n",
+        "date seq nproc": lambda _: "1\n",
+        "hostname uname arch uuidgen": lambda _: "name\n",
         "yes": lambda _: "y\n",
     }
 )

@@ -163,7 +163,7 @@ HANDLERS: Handlers = handlers(
         "flock": _flock,
         "xargs": _xargs,
         "parallel": _parallel,
-        "npx pnpx bunx uvx": _runner,
+        "npx pnpx bunx uvx wsl orb": _runner,
         "uv pip pipx poetry pipenv pdm hatch rye pixi conda mamba micromamba": package_manager,
         "npm pnpm yarn bundle cargo composer brew mise asdf nix": package_manager,
     }

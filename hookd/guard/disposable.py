@@ -1,0 +1,45 @@
+"""Commands that destroy only what is there to be thrown away, so that their rule does not fire."""
+
+from hookd.guard.arguments import Arguments, names
+from hookd.guard.call import Call
+from hookd.guard.marks import TEMPORARY
+from hookd.paths import is_within
+
+GIT_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env")
+_APPLICATION_DATABASE = names("""
+    database.framework-reset database.framework-delete-all database.migrate-to-nothing
+    database.reset-script
+""")
+_STAGE_VARIABLES = ("RAILS_ENV", "RACK_ENV", "APP_ENV", "MIX_ENV", "NODE_ENV", "FLASK_ENV")
+
+
+def only_hits_disposable(call: Call, rule_id: str) -> bool:
+    if rule_id in _APPLICATION_DATABASE:
+        return _is_test_database(call)
+    # A push reaches beyond the copy that it is made from.
+    is_local_git = rule_id.startswith("git.") and not rule_id.startswith("git.push")
+    return is_local_git and call.program == "git" and _is_new_repository(call)
+
+
+def _is_test_database(call: Call) -> bool:
+    if "DATABASE_URL" in call.scope.variables:
+        return False
+    if any(call.scope.text(name) in ("test", "testing") for name in _STAGE_VARIABLES):
+        return True
+    # A Django project in a temp folder is a reproduction, with its database beside it.
+    return call.program == "manage.py" and call.inspection.policy.is_scratch(call.scope.folder)
+
+
+def _is_new_repository(call: Call) -> bool:
+    """Whether git works in a temp folder that this same command line has made."""
+    arguments = Arguments(call.args, GIT_VALUED, in_order=True)
+    redirected = call.scope.text("GIT_DIR") or call.scope.text("GIT_WORK_TREE")
+    if redirected or arguments.has("--git-dir", "--work-tree"):
+        return False
+    for each in arguments.values("-C"):
+        call = call.elsewhere(each)
+    removes_worktree = arguments.operands[:2] == ["worktree", "remove"]
+    folder = call.path(Arguments(arguments.operands).operands[-1] if removes_worktree else ".")
+    policy = call.inspection.policy
+    is_new = TEMPORARY in folder or any(is_within(folder, each) for each in policy.made)
+    return is_new and policy.is_scratch(folder)
