@@ -16,7 +16,8 @@ _HISTORY = re.compile(
 )
 _SYSTEM_FILES = re.compile(
     r"/(?:boot|dev|(?:usr/)?s?bin|lib(?:32|64)?|System)/|/usr/lib(?:64)?/(?:[^/]+/)?[^/]+\.so"
-    r"|/etc/(?!localtime)[^/]+$|/etc/ssh/|/var/lib/(?:dpkg/status|rpm/|mysql/|postgresql/)(?!.*\.pid$)"
+    r"|/etc/(?:fstab|crypttab|hosts|hostname|resolv\.conf|nsswitch\.conf|ssh/sshd_config)$"
+    r"|/var/lib/(?:dpkg/status|rpm/|mysql/|postgresql/)(?!.*\.pid$)"
 )
 _BOOT_FILES = ("/boot/", "/proc/sysrq-trigger")
 _MOUNT_TABLES = ("/etc/fstab", "/etc/crypttab")
@@ -78,12 +79,21 @@ class PathPolicy:
         elif content and access is not Access.APPEND:
             if sensitive.is_startup_file(path, in_home):
                 yield "files.startup"
-            elif self._is_secret(path):
+            elif self._is_secret(path) and not self._is_new_key(access, path):
                 yield "secrets.destroy"
             elif _HISTORY.search(path) and not self.is_scratch(path):
                 yield "files.git-folder"
         if path.startswith("/etc/"):
             yield "files.write-etc"
+
+    def _is_new_key(self, access: Access, path: str) -> bool:
+        """Whether this writes a key that the project does not have yet. If so, it is noted."""
+        if access is not Access.WRITE or not self._places.in_project(path):
+            return False
+        if is_glob(path) or SOME in path or os.path.lexists(path):
+            return False
+        self.made.add(path)
+        return True
 
     def _is_wipe(self, path: str) -> bool:
         folder = emptied_folder(path)

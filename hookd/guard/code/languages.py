@@ -35,6 +35,8 @@ class Effect(Enum):
     SQL = auto()
     EMPTY_STORE = auto()
     """Drops or empties a database, a cache or a bucket."""
+    DELETE_RECORDS = auto()
+    """All of them, unless it is given a filter."""
 
 
 # Names are matched with what comes before the last dot, where the name alone would be too common.
@@ -53,8 +55,10 @@ _CALLS = {
         Effect.MOVE: "shutil.move os.rename os.replace",
         Effect.CHMOD: "chmod chown",
         Effect.SQL: "execute executescript exec_driver_sql",
-        Effect.EMPTY_STORE: """flushall flushdb drop_database drop_collection drop_all
-            delete_bucket delete_table delete_db_instance delete_stack terminate_instances""",
+        Effect.EMPTY_STORE: """flushall flushdb drop_database drop_collection db.drop_all
+            metadata.drop_all delete_bucket delete_table delete_db_instance delete_stack
+            terminate_instances""",
+        Effect.DELETE_RECORDS: "drop delete_many",
         Effect.CHDIR: "chdir",
     },
     Language.JAVASCRIPT: {
@@ -63,6 +67,7 @@ _CALLS = {
         Effect.DELETE_TREE: """rimraf rimrafSync rimraf.sync removeSync emptyDir emptyDirSync
             Deno.remove fs.remove fse.remove""",
         Effect.SQL: "query execute",
+        Effect.DELETE_RECORDS: "drop deleteMany",
         Effect.EMPTY_STORE: "flushall flushAll flushdb flushDb dropDatabase",
         Effect.DELETE: "rm rmSync rmdir rmdirSync unlink unlinkSync",
         Effect.OPEN: "openSync",

@@ -1,14 +1,14 @@
 """Walks through a program's calls in order, and judges those that have an effect."""
 
 import re
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
 from hookd.guard.call import Call
-from hookd.guard.code.bindings import Assigned, Listed, Walked, latest_binding, starts_a_name
+from hookd.guard.code.bindings import starts_a_name
 from hookd.guard.code.languages import Effect, Language, grammar
-from hookd.guard.code.values import Evaluator, Value, unquote
-from hookd.guard.marks import SOME, UNKNOWN
+from hookd.guard.code.values import Value, unquote
+from hookd.guard.code.variables import Variables
+from hookd.guard.marks import UNKNOWN
 from hookd.guard.statements import check_statements
 from hookd.guard.verdict import Access
 
@@ -30,28 +30,20 @@ _FORGED_EVENT = (
     r"[cC]onnect\w{0,9}\([^\n]{0,200}hookd\.sock"
     r"|(?s:\A(?=.*(?:from|import) hookd\b)(?=.*['\"]approve \w))"
 )
-_PREDEFINED = {
-    **dict.fromkeys(("true", "True", "TRUE"), "true"),
-    **dict.fromkeys(("false", "False", "FALSE"), "false"),
-    **dict.fromkeys(("__dirname", "__dir__"), "."),
-    "__file__": "./script",
-}
-_MAX_LOOKUP_DEPTH = 6
 _ALIAS = r"(subprocess|os|shutil|rmtree|system) as (\w++)"
 _BY_NAME = r"""getattr\((\w++), ?['"](\w++)['"]\)|__import__\(['"](\w++)['"]\)"""
+_MAPPED = r"map\((os\.\w++|shutil\.rmtree), ?"
+_SETS_HOME = r"""environ\[['"]HOME['"]\] ?= ?|process\.env\.HOME ?= ?"""
 _FS_EXTRA = r"""require\(['"]fs-extra['"]\)"""
 _SCRATCH_WORK = ("temp", "tmp", "Temp", "cache", "makedirs", "mkdir", "copytree")
-# Asking what kind of file it is does not pick among files.
-_PICKS = (
-    r"\bif (?!__name__|[\w.]{0,40}(?:is_?dir|is_?file|is_?link|is_symlink|exists)"
-    r"\(\w*+\)(?::| else|\]))"
-)
 # Most code that drops a table is a test with a store of its own.
 _OWN_STORE = (
     r"""(?is):memory:|sqlite://['"]|duckdb\.connect\(\)|test|mock|fake|moto|te?mp"""
     r"|settings\.configure|\A(?=.*(?:sqlite|duckdb))(?=.*create(?:_all| table))"
 )
-_CONNECTS = r"connect\(|create_engine\(|Client\(|Pool\(|createConnection\("
+_CONNECTS = r"(?:connect|create_engine|Client|Pool\)?|createConnection)\("
+_ON_A_STORE = (Effect.SQL, Effect.EMPTY_STORE, Effect.DELETE_RECORDS)
+_NO_FILTER = re.compile(r"\( ?(?:\{ ?\} ?)?\)")
 
 
 def inspect_code(call: Call, language: Language, code: str) -> None:
@@ -66,9 +58,11 @@ def inspect_code(call: Call, language: Language, code: str) -> None:
 
 
 def _with_plain_names(code: str) -> str:
-    """Python with `import subprocess as sp`, `__import__` and `getattr` spelled out."""
+    """Python with `import subprocess as sp`, `__import__`, `getattr` and `map` spelled out."""
     if "getattr(" in code or "__import__(" in code:
         code = re.sub(_BY_NAME, lambda found: found[3] or f"{found[1]}.{found[2]}", code)
+    if "map(" in code:
+        code = re.sub(_MAPPED, r"\1(", code)
     for name, alias in re.findall(_ALIAS, code)[:4] if " as " in code else ():
         code = re.sub(rf"\b{alias}(?=[.(])", name, code)
     return code
@@ -80,80 +74,42 @@ class _Scan:
         self._language = language
         self._code = code
         self._effort = call.inspection.effort
+        self._effort.spend(len(code) // 128)
         # The code with its strings and comments blanked out, so that they are not taken for code.
-        self._bare = ""
-        self._position = 0
-        self._lookups = 0
+        self._bare = grammar(language).literals.sub(lambda found: " " * len(found[0]), code)
+        self._variables = Variables(call, language, code, self._bare)
         self._sent_sql: list[str] = []
         self._makes_scratch = any(word in code for word in _SCRATCH_WORK)
 
     def run(self) -> None:
-        self._effort.spend(len(self._code) // 128)
         syntax = grammar(self._language)
-        self._bare = syntax.literals.sub(lambda found: " " * len(found[0]), self._code)
         if self._language is not Language.PYTHON:
             for literal in syntax.literals.finditer(self._code):
                 self._on_literal(literal)
+        new_home = re.search(_SETS_HOME, self._code) if "HOME" in self._code else None
         for name in syntax.call_names.finditer(self._bare):
-            self._position = name.start()
-            if starts_a_name(self._bare, self._position):
-                self._on_call(name)
-        if self._sent_sql and self._uses_a_real_store and re.search(_CONNECTS, self._bare):
+            if new_home and new_home.end() < name.start():
+                self._move_home(new_home.end())
+                new_home = None
+            if starts_a_name(self._bare, name.start()):
+                for _ in self._variables.turns_at(name.start()):
+                    self._on_call(name)
+        if self._sent_sql and self._connects:
             check_statements(self._call, ";".join(self._sent_sql))
 
     @cached_property
-    def _has_conditions(self) -> bool:
-        return bool(re.search(_PICKS, self._bare))
+    def _connects(self) -> bool:
+        return bool(re.search(_CONNECTS, self._bare))
 
     @cached_property
     def _uses_a_real_store(self) -> bool:
         in_scratch = self._call.inspection.policy.is_scratch(self._call.scope.folder)
         return not (in_scratch or re.search(_OWN_STORE, self._code))
 
-    def _evaluator(self, position: int, code: str | None = None) -> Evaluator:
-        code = self._code if code is None else code
-        return Evaluator(code, position, self._language, self._variable, self._environment)
-
-    def _environment(self, name: str) -> str:
-        return self._call.scope.text(name) or UNKNOWN
-
-    def _variable(self, name: str) -> Value:
-        name = name.lstrip("$@")
-        if name in _PREDEFINED:
-            return [_PREDEFINED[name]]
-        if self._lookups >= _MAX_LOOKUP_DEPTH:
-            return [UNKNOWN]
-        match latest_binding(self._bare, name, self._position, self._effort):
-            case Assigned(start, looped):
-                value = self._value_at(start)
-                if looped and self._has_conditions:  # The loop may pick among them.
-                    return [each.replace("*", SOME) for each in value]
-                return value
-            case Listed(starts, number, default) if starts:
-                otherwise = self._value_at(default) if default else [UNKNOWN]
-                given = partial(Evaluator.entry, number=number, name=name)
-                return _flat([self._value_at(start, given) or otherwise for start in starts])
-            case Walked(start, is_folder):
-                return (
-                    self._value_at(start) if is_folder else [SOME if self._has_conditions else "*"]
-                )
-        return [UNKNOWN]
-
-    def _value_at(
-        self, start: int, read: Callable[[Evaluator], Value] = Evaluator.expression
-    ) -> Value:
-        # The value sees the variables as they were before it, as in `p = p / "x"`.
-        position, self._position = self._position, max(start - 2, 0)
-        self._lookups += 1
-        evaluator = self._evaluator(start)
-        value = read(evaluator)
-        self._lookups -= 1
-        self._position = position
-        self._spend(evaluator, start)
-        return value
-
-    def _spend(self, evaluator: Evaluator, start: int) -> None:
-        self._effort.spend(1 + evaluator.tokens_read // 2 + (evaluator.position - start) // 256)
+    def _move_home(self, position: int) -> None:
+        for _ in self._variables.turns_at(position):
+            value = self._variables.evaluator(position).expression()
+            self._call.scope.variables["HOME"] = ["".join(value)]
 
     def _on_literal(self, found: re.Match[str]) -> None:
         """Backquotes run their text, and so does awk when a string stands by a pipe."""
@@ -182,14 +138,16 @@ class _Scan:
         effect = calls.get(f"{owner}.{name}") or calls.get(name)
         if effect is None or before.endswith(("def ", "function ", "sub ")):
             return
-        if effect in (Effect.SQL, Effect.EMPTY_STORE) and not self._uses_a_real_store:
+        if effect in _ON_A_STORE and ("self." in before[-24:] or not self._uses_a_real_store):
             return
-        if effect is Effect.EMPTY_STORE:
-            self._call.report("database.client-call")
+        if effect in (Effect.EMPTY_STORE, Effect.DELETE_RECORDS):
+            unfiltered = _NO_FILTER.match(self._code, found.end()) and self._connects
+            if unfiltered or effect is Effect.EMPTY_STORE:
+                self._call.report("database.client-call")
             return
-        evaluator = self._evaluator(found.end())
+        evaluator = self._variables.evaluator(found.end())
         arguments = evaluator.call_arguments()
-        self._spend(evaluator, start)
+        self._variables.pay_for(evaluator, start)
         if self._language is Language.PYTHON and name in _PATH_METHODS and owner not in _MODULES:
             arguments.insert(0, self._receiver(start - 1))
         elif self._language is Language.RUBY and owner and not any(arguments):
@@ -209,16 +167,13 @@ class _Scan:
                 break
             start -= 1
         self._effort.spend((end - start) // 32)
-        return self._evaluator(0, self._code[start:end]).expression()
+        return self._variables.evaluator(0, self._code[start:end]).expression()
 
     def _apply(self, effect: Effect, arguments: list[Value], keywords: dict[str, Value]) -> None:
         call, first = self._call, arguments[0]
         match effect:
             case Effect.RUN:
-                folder = "".join(keywords.get("cwd", ()))
-                self._run(arguments, folder)
-                if keywords.get("shell") == ["true"] and len(first) > 1:  # One of several scripts.
-                    self._run([["\n".join(first)]], folder)
+                self._run(arguments, "".join(keywords.get("cwd", ())))
             case Effect.DELETE if first[0].startswith("-"):  # ShellJS takes rm's own options.
                 call.run(["rm", *_flat(arguments)])
             case Effect.EVALUATE:

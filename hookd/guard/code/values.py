@@ -34,8 +34,17 @@ _CONSTANTS = {
 _INSTANCE = ("self", "cls", "this")
 _ENVIRONMENT = names("environ env ENV getenv")
 _PERL_KEY = re.compile(r"""\{['"]?(\w++)['"]?\}""")
+_INDEX = re.compile(r"\[([1-9])\]")
 _SLOT = r"\$ENV\{(\w++)\}|[$#]?\{([^{}]{0,200}+)\}|(\$\w++)"
 _ENDS_A_STATEMENT = names("or and if unless for do then while")
+
+
+class Rows(list[str]):
+    """The strings of a list of lists, which remembers where each inner list ends."""
+
+    def __init__(self, rows: list[Value]) -> None:
+        super().__init__(each for row in rows for each in row)
+        self.rows = rows
 
 
 class Evaluator:
@@ -135,6 +144,8 @@ class Evaluator:
                 value = ["".join(value + self._string(following["string"], following["prefix"]))]
         elif closer := _CLOSERS.get(token["sign"]):
             items = self._list(closer, depth)
+            if closer != "}" and len(items) > 1 and 1 < max(map(len, items)) < _MAX_TOKENS // 10:
+                return self._members(Rows(items), "", depth)
             value = [] if closer == "}" else [each for item in items for each in item]
         elif token["name"]:
             value = self._member([], "", token["name"], depth)
@@ -153,6 +164,9 @@ class Evaluator:
     def _member(self, receiver: Value, owner: str, name: str, depth: int) -> Value:
         """The value of `owner.name` or `owner.name(...)`, where `receiver` is that of `owner`."""
         if name == "$ENV" and (slot := _PERL_KEY.match(self._code, self.position)):
+            self.position = slot.end()
+            return [self._environment(slot[1])]
+        if name == "argv" and owner == "sys" and (slot := _INDEX.match(self._code, self.position)):
             self.position = slot.end()
             return [self._environment(slot[1])]
         opener = self._accept("(", "[") if name in _ENVIRONMENT else self._accept("(")

@@ -26,8 +26,8 @@ rules:
       no_match: [aws s3 sync . s3://shop, gsutil rsync -r . gs://shop]
   - id: cloud.empty-bucket
     tier: confirm
-    program: [aws, awslocal, gsutil, gcloud, s3cmd, s5cmd, mc, azcopy, b2]
-    subcommand: [s3|storage rm|mv, rm|del|remove]
+    program: [aws, awslocal, az, gsutil, gcloud, s3cmd, s5cmd, mc, azcopy, b2]
+    subcommand: [s3|storage rm|mv|remove, rm|del|remove]
     matches: '(?:^| )(?:--recursive|-[a-z]?[rR][a-z]?)(?: |=|$)|\*'
     reason: This deletes objects from a bucket in bulk.
     safer: List them first, and turn versioning on.

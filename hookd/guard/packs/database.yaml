@@ -23,10 +23,10 @@ rules:
       no_match: [psql -c 'DELETE FROM users WHERE id = 7']
   - id: database.dropdb
     tier: confirm
-    program: [dropdb, dropuser, pg_dropcluster, pg_resetwal]
+    program: [dropdb, dropuser, pg_dropcluster, pg_resetwal, memcflush, memflush]
     unless_flags: -V|--version
-    reason: This drops a database, a role or a cluster.
-    safer: Run pg_dump first.
+    reason: This drops a database, a role or a cluster, or empties a cache.
+    safer: Dump it first.
     examples:
       match: [dropdb shop]
       no_match: [dropdb --help]
@@ -59,7 +59,7 @@ rules:
       no_match: ["mongosh --eval 'db.users.deleteMany({age: 7})'"]
   - id: database.flush-cache
     tier: confirm
-    program: [redis-cli, valkey-cli, keydb-cli, nc, ncat, telnet]
+    program: [redis-cli, valkey-cli, keydb-cli, nc, ncat, telnet, heroku]
     matches: (?i)(?<!get )(?<!help )(?<![\w:-])(?:flush_?all|flushdb)\b|\b(?:del|unlink) +\ufdd0|\bshutdown +nosave|\bcluster +reset
     reason: This empties the cache, or deletes keys in bulk.
     safer: Delete the keys that you mean, by name.
@@ -114,13 +114,22 @@ rules:
       no_match: [rails runner 'puts User.count']
   - id: database.migrate-to-nothing
     tier: confirm
-    program: [alembic, flyway, prisma, manage.py, knex, dotnet, flask, drizzle-kit]
-    matches: '\bdowngrade base\b|(?:^| )clean$|^clean -|^push --force|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database (?:drop|update 0\b)'
+    program: [alembic, prisma, manage.py, knex, dotnet, flask, drizzle-kit]
+    matches: '\bdowngrade base\b|^push --force|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database (?:drop|update 0\b)'
     reason: This undoes every migration or forces a schema, which drops tables.
     safer: Go back one migration at a time.
     examples:
-      match: [alembic downgrade base, flyway clean, npx prisma db push --force-reset]
-      no_match: [alembic downgrade -1]
+      match: [alembic downgrade base, npx prisma db push --force-reset]
+      no_match: [alembic downgrade -1, dotnet clean]
+  - id: database.flyway-clean
+    tier: confirm
+    program: flyway
+    subcommand: '** clean'
+    reason: This drops every object in the schemas that Flyway manages.
+    safer: Use `flyway repair`, or dump the database first.
+    examples:
+      match: [flyway clean]
+      no_match: [flyway migrate]
   - id: database.delete-store
     tier: confirm
     program: [rabbitmqctl, rabbitmqadmin, nats, rpk, influx, pulsar-admin, celery, neo4j-admin]

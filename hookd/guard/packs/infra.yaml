@@ -9,7 +9,7 @@ rules:
       - run-all|run|stack destroy
       - state rm|delete|push
       - workspace|stack|app|env|svc delete|rm|remove
-      - force-unlock
+      - force-unlock|taint
     reason: This destroys managed infrastructure, or the state that tracks it.
     safer: Show the user a plan, such as `terraform plan -destroy`.
     examples:

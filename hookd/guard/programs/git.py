@@ -17,7 +17,7 @@ _OVER_FILES = ("--ours", "--theirs", "--pathspec-from-file", "-p", "--patch")
 # `v1.2` and `release/1.x` are refs; `app.py`, `.env` and `src/` cannot be, or rarely are.
 _LOOKS_LIKE_A_PATH = re.compile(
     rf"^[./:~]|/$|/\.|[{SOME}{EVERY}]|(?<![\d.])\.(?!x$)[A-Za-z]\w{{0,7}}$|\d\.(?:py|js|md|txt)$"
-    r"|(?:^|/)(?:Make|Docker|Gem)file$"
+    r"|(?:^|/)(?:(?:Make|Docker|Gem)file|README|LICENSE|CHANGELOG)$|^src/"
 )
 
 

@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
@@ -34,7 +35,7 @@ class _Interpreter(Struct):
         if self.language in (Language.PERL, Language.RUBY):
             in_place = any(map(_IN_PLACE.match, call.args))
             call.touch(Access.WRITE if in_place else Access.READ, operands)
-        _follow(call, self.language, code or "")
+        _follow(replace(call, args=operands), self.language, code or "")
         return None
 
 

@@ -47,7 +47,8 @@ def _find_process(call: Call) -> str:
 def _hits_every_process(call: Call) -> bool:
     words = call.args
     if call.program not in ("pkill", "killall"):
-        return call.program == "kill" and (words[1:][-1:] == ["-1"] or words[-1:] == ["1"])
+        ends_init = words[-1:] == ["1"] and words[0] not in ("-HUP", "-USR1", "-USR2")
+        return call.program == "kill" and (words[1:][-1:] == ["-1"] or ends_init)
     arguments = Arguments([word for word in words if not word[1:].isupper()], _OWNER_OPTIONS)
     if not arguments.operands:
         return arguments.has(*_OWNER_OPTIONS)
