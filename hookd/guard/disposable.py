@@ -1,9 +1,10 @@
 """Commands that destroy only what is there to be thrown away, so that their rule does not fire."""
 
+from itertools import accumulate
+
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call
 from hookd.guard.marks import TEMPORARY
-from hookd.paths import is_within
 
 GIT_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env")
 _APPLICATION_DATABASE = names("""
@@ -41,5 +42,5 @@ def _is_new_repository(call: Call) -> bool:
     removes_worktree = arguments.operands[:2] == ["worktree", "remove"]
     folder = call.path(Arguments(arguments.operands).operands[-1] if removes_worktree else ".")
     policy = call.inspection.policy
-    is_new = TEMPORARY in folder or any(is_within(folder, each) for each in policy.made)
-    return is_new and policy.is_scratch(folder)
+    above = accumulate(folder.split("/"), lambda parent, name: f"{parent}/{name}")
+    return (TEMPORARY in folder or not policy.made.isdisjoint(above)) and policy.is_scratch(folder)

@@ -14,13 +14,17 @@ _FUNCTION = re.compile(
     r"(?:def|function|const) (\w++)(?: = (?:async )?(?=\([^()]{0,300}+\) =>))?\(([^()]{0,300}+)\)"
 )
 _UNPACKING = re.compile(r"\s*+(\w++(?:, ?\w++)++) ?=(?!=)")
+_UNPACKING_LOOP = re.compile(r"\s*+for (\w++(?:, ?\w++)++) in ")
 _LINE_REACH = 400
 _MAX_CALLS = 8
+_STEPS_PER_MENTION = 3
 
 
 class Assigned(Struct):
     start: int
     looped: bool = False
+    column: int | None = None
+    """Which of the names in `for a, b in ...` the variable is."""
 
 
 class Listed(Struct):
@@ -59,7 +63,7 @@ def latest_binding(bare: str, name: str, end: int, effort: Effort) -> Binding | 
             break
         whole = starts_a_name(bare, end) and starts_a_name(bare, end + len(name) + 1)
         if whole:
-            effort.spend(1)
+            effort.spend(_STEPS_PER_MENTION)
             if binding := _binding_at(bare, name, end, effort):
                 return binding
         elif mentions % 16 == 0:
@@ -73,6 +77,8 @@ def _binding_at(bare: str, name: str, position: int, effort: Effort) -> Binding 
     limit = position + _LINE_REACH
     if (walk := _WALK.search(bare, line, limit)) and walk.start() < position < walk.end():
         return Walked(walk.end(), is_folder=name == walk[1])
+    if (loop := _UNPACKING_LOOP.match(bare, line, limit)) and position < loop.end():
+        return Assigned(loop.end(), looped=True, column=bare.count(",", line, position))
     function = _FUNCTION.search(bare, line, limit)
     if function and function.start(2) <= position < function.end(2):
         default = _BINDING.match(bare, position + len(name))

@@ -66,6 +66,10 @@ class Variables:
         if self._lookups >= _MAX_LOOKUP_DEPTH:
             return [UNKNOWN]
         match latest_binding(self._bare, name, self._position, self._effort):
+            case Assigned(start, column=int(column)):
+                table = self._value_at(start)
+                row = self._in_turn(table.rows) if isinstance(table, Rows) else table
+                return row[column : column + 1] or [UNKNOWN]
             case Assigned(start, looped):
                 value = self._value_at(start)
                 if looped and self._has_conditions:  # The loop may pick among them.

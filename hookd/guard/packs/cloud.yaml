@@ -68,7 +68,7 @@ rules:
       vultr-cli, databricks, stripe, algolia, auth0, cloudflared, confluent, circleci, sentry-cli,
       ldcli, upstash, exo, yc]
     subcommand: '** delete|delete-*|*-delete|destroy|purge|terminate|rm'
-    unless_matches: '^(?:config|components|extension|context|auth|storage rm)\b| (?:read|deploy|describe|call|create) \S{0,40}delete'
+    unless_matches: '^(?:config|components|extension|context|auth|storage rm)\b| (?:read|deploy|describe|call|create) \S{0,40}delete|^(?:\w+ ){1,3}ssh '
     reason: This deletes a cloud resource, and usually its data.
     safer: Describe it first, and take a snapshot.
     examples:

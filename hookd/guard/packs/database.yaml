@@ -89,7 +89,7 @@ rules:
     tier: confirm
     program: [npm, pnpm, yarn, bun, make, just, task, gradle, gradlew, mvn, mvnw]
     matches: '(?i)(?:^| )(?:(?:db|database|prisma|migrate)[:_-](?:reset|drop|wipe|nuke|fresh)|(?:reset|drop|wipe|nuke)[:_-]?(?:db|database)|flyway:?clean|liquibase:?dropAll|db:push (?:-- )?--force)(?: |$)'
-    unless_matches: '^(?:install|i|add|view|info|search)\b|(?:^| )(?:-n|--help)(?: |$)'
+    unless_matches: '^(?:install|i|add|view|info|search)\b|(?:^| )(?:-n|--help)(?: |$)|^(?:run )?test\b'
     reason: By its name, this task drops or empties the application's database.
     safer: Run only the pending migrations, or dump the database first.
     examples:
@@ -115,7 +115,7 @@ rules:
   - id: database.migrate-to-nothing
     tier: confirm
     program: [alembic, prisma, manage.py, knex, dotnet, flask, drizzle-kit]
-    matches: '\bdowngrade base\b|^push --force|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database (?:drop|update 0\b)'
+    matches: '\bdowngrade base(?:$| -)|^push --force|--force-reset|--accept-data-loss|^migrate \w+ zero\b|migrate:rollback --all|^ef database (?:drop|update 0\b)'
     reason: This undoes every migration or forces a schema, which drops tables.
     safer: Go back one migration at a time.
     examples:

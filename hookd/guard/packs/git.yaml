@@ -164,7 +164,7 @@ rules:
   - id: git.rewrite-tool
     tier: confirm
     program: [bfg, java]
-    matches: (?:^|bfg[\w.-]{0,20}\.jar )(?:--delete-f|--strip-b|--replace-text|-[Db] )
+    matches: (?:^|bfg[\w.-]{0,20}\.jar )(?:--delete-f|--strip-b|--replace-text)
     reason: This rewrites every commit of the repository.
     safer: Do it in a fresh clone.
     examples:
