@@ -17,6 +17,7 @@ import json
 import os
 import uuid
 from collections.abc import AsyncIterator, Coroutine, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, Self, TypeVar
 
 from hookd import relay
@@ -28,6 +29,8 @@ from hookd.protocol.frame import Environment
 __all__ = ["AsyncClient", "Client", "Decision", "EventKind", "Outcome"]
 
 _Answer = TypeVar("_Answer")
+# The default pool is so small that a few slow hooks would hold up every other call.
+_threads = ThreadPoolExecutor(128, "hookd")
 
 
 class _Calls(Generic[_Answer]):
@@ -124,7 +127,7 @@ class AsyncClient(_Calls[Coroutine[Any, Any, Outcome]]):
             await chat.dispatch_session_end()
 
     async def _send(self, payload: bytes) -> Outcome:
-        return await asyncio.to_thread(self._deliver, payload)
+        return await asyncio.get_running_loop().run_in_executor(_threads, self._deliver, payload)
 
 
 def _as_json(value: object) -> object:

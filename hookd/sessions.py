@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
 import msgspec
@@ -19,6 +19,8 @@ from hookd.project import project_root
 MAX_OPEN_CHATS = 1000
 PRIVATE_VARIABLE = "HOOKD_PRIVATE"
 INSIDE_HOOK_VARIABLE = "HOOKD_INSIDE_HOOK"
+PROBE_SESSION = "hookctl-doctor"
+"""The chat of the doctor's made-up events, which are judged as usual and leave no trace."""
 _MAX_FILE_BYTES = 1 << 20
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"})
 _LAUNCHERS = frozenset({"env", "timeout", "nice", "time", "setsid"})
@@ -34,6 +36,7 @@ class Caller(Struct, frozen=True):
     env: Mapping[str, str] = field(default_factory=dict)
     is_agent: bool = False
     """The agent itself through the client library, rather than a shim that the agent ran."""
+    has_left: Callable[[], bool] = lambda: False
 
 
 class Chat(Struct, kw_only=True):
@@ -45,6 +48,8 @@ class Chat(Struct, kw_only=True):
     last_seen: float
     agent: tuple[int, int] | None = None
     """The agent's pid and start time."""
+    path: str = ""
+    """The agent's PATH, for hooks after a restart. The rest of its environment may be secret."""
     turns: int = 0
     state: State = "done"
     awaits_code: bool = False
@@ -141,6 +146,7 @@ class Sessions:
             if event.kind is EventKind.SESSION_END and chat_id in self._just_ended:
                 return None
             chat = self.new_chat(chat_id, event)
+            chat.path = (caller.env.get("PATH") or "").encode(errors="replace").decode()
             chat.nested = caller.env.get(INSIDE_HOOK_VARIABLE) is not None
         before = chat.cwd, chat.agent, chat.private, chat_id in self._chats
 

@@ -134,6 +134,9 @@ def _process_from_psutil(pid: int) -> Process | None:
             if found.status() == psutil.STATUS_ZOMBIE:
                 return None
             started = int(found.create_time() * 100)
+            # psutil lists the terminals once, and so would miss every tab that is opened later.
+            with contextlib.suppress(AttributeError):
+                psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]
             return Process(pid, started, found.ppid(), found.name(), found.terminal() or "")
     except psutil.Error:
         return None

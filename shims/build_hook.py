@@ -15,7 +15,7 @@ SOURCE = Path(__file__).with_name("shim.c")
 # Starting is most of what the shim costs: it is quickest with no C library, then with no loader.
 BARE = [
     *("-static", "-nostdlib", "-ffreestanding", "-fno-stack-protector", "-U_FORTIFY_SOURCE"),
-    str(SOURCE.with_name("bare.c")),
+    *("-fno-lto", str(SOURCE.with_name("bare.c"))),
 ]
 
 

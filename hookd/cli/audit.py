@@ -7,6 +7,7 @@ import typer
 
 from hookd.cli.options import Json, Limit
 from hookd.cli.output import (
+    complain,
     latest,
     local_time,
     one_line,
@@ -59,9 +60,10 @@ def audit(
     if verify:
         _verify(as_json=as_json)
     start, end = stored_time(since) or "", stored_time(until) or "9"
+    unreadable: list[str] = []
     records = (
         record
-        for record in audit.read(Paths())
+        for record in audit.read(Paths(), unreadable.append)
         if start <= record.timestamp < end
         and (
             tier in (None, record.tier)
@@ -76,6 +78,10 @@ def audit(
         table(("TIME", "TIER", "DECISION", "RULE", "CHAT", "COMMAND"), rows)
     else:
         say("No decisions found.")
+    if unreadable:
+        complain(
+            f"hookctl: {len(unreadable):,} could not be decrypted; see: hookctl audit --verify"
+        )
 
 
 def _row(record: "Record") -> tuple[str, ...]:
@@ -102,7 +108,8 @@ def _verify(*, as_json: bool) -> None:
         for line in (*result.notes, *result.problems):
             say(line)
         verdict = "NOT intact" if result.problems else "intact"
-        say(f"The audit log is {verdict}: {result.records:,} records checked.")
+        records = "1 record" if result.records == 1 else f"{result.records:,} records"
+        say(f"The audit log is {verdict}: {records} checked.")
     raise typer.Exit(bool(result.problems))
 
 

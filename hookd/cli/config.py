@@ -31,6 +31,7 @@ def config(as_json: Json = False) -> None:
     import msgspec
     import yaml
 
+    from hookd.events import Tier
     from hookd.hooks.configuration import load_configuration
 
     paths = Paths()
@@ -39,6 +40,9 @@ def config(as_json: Json = False) -> None:
     shown = msgspec.json.decode(msgspec.json.encode(settings))
     shown["hooks"]["load_context"]["telos_path"] = str(settings.telos_folder(paths))
     shown["hooks"]["telos_auto_update"]["backup_path"] = str(settings.backup_folder(paths))
+    guard = shown["hooks"]["security_validator"]
+    guard["tiers"] = {rule: str(Tier(tier)) for rule, tier in guard["tiers"].items()}
+    guard["rules"] = [rule | {"tier": str(Tier(rule["tier"]))} for rule in guard["rules"]]
     if as_json:
         print_json(shown)
     else:

@@ -124,11 +124,11 @@ def _print_listing(listing: dict[str, Any]) -> None:
     ]
     if rows:
         table(("PLUGIN", "EVENT", "MATCHES", "HOOK", "RUNS", "FAILED", "P50 MS", "P99 MS"), rows)
-    else:
+    elif not listing["problems"]:
         say("No hooks of your own. Start one: hookctl plugins new NAME")
     for hook in listing["hooks"]:
         if hook["last_error"]:
-            say(f"Last failure of {hook['plugin']} on {hook['event']}: {hook['last_error']}")
+            say(f"Last failure of {hook['plugin']}, {one_line(hook['hook'])}: {hook['last_error']}")
     _print_remarks(listing)
 
 
@@ -148,10 +148,14 @@ def _print_attempt(result: dict[str, Any]) -> None:
         say(f"No hook listens for {result['stdin']['hook_event_name']}.")
     _print_remarks(result)
     say(f"Result: {result['decision']}")
+    event = result["stdin"]["hook_event_name"]
+    deaf = [name for name, dialect in hosts.DIALECTS.items() if event not in dialect.blockable]
+    if deaf and result["decision"] != "allow":
+        say(f"On {event} that has no effect in: {', '.join(deaf)}")
 
 
 def _print_remarks(listing: dict[str, Any]) -> None:
     for note in listing["notes"]:
         say(f"Note: {note}")
     for problem in listing["problems"]:
-        say(f"Disabled: {problem}")
+        say(f"Problem: {problem}")

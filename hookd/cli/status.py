@@ -44,6 +44,8 @@ def _print_status(report: dict[str, Any]) -> None:
         )
         state = "ok" if config["ok"] else "broken"
         say(f"settings: {state}, using {settings_in_force(config)}")
+        if off := report.get("switched_off"):
+            say(f"switched off: {', '.join(off)}")
     else:
         say(report["error"])
     say(f"shim: {_SHIMS[report['shim']]}")

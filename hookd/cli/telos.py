@@ -178,17 +178,22 @@ def diff(file: File, version: Version = None, as_json: Json = False) -> None:
 
 @telos.command(epilog="Example: hookctl telos restore GOALS.md")
 def restore(file: File, version: Version = None) -> None:
-    """Bring back an earlier version, even of a deleted file. Restoring again undoes it."""
-    from hookd.store.versions import Versions
+    """Bring back an earlier version, even of a deleted file. Restoring again undoes it.
 
-    versions = Versions(_up_to_date_backups(), file)
-    chosen = versions.choose(version)
-    existed = versions.path.exists()
-    versions.restore(chosen)
-    number = versions.all.index(chosen) + 1
-    say(f"Restored {versions.name} to version {number}, of {local_time(chosen.timestamp)}.")
-    if existed:
-        say("What it replaced is kept: restore again, without --version, to undo this.")
+    Given a folder, or `.` for all of TELOS, brings back the files of its latest deletion.
+    """
+    from hookd.store.versions import Versions, last_deleted_in
+
+    backups = _up_to_date_backups()
+    for name in (version is None and last_deleted_in(backups, file)) or [file]:
+        versions = Versions(backups, name)
+        chosen = versions.choose(version)
+        existed = versions.path.exists()
+        versions.restore(chosen)
+        number = versions.all.index(chosen) + 1
+        say(f"Restored {versions.name} to version {number}, of {local_time(chosen.timestamp)}.")
+        if existed:
+            say("What it replaced is kept: restore again, without --version, to undo this.")
 
 
 def _up_to_date_backups() -> "Backups":

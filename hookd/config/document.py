@@ -19,7 +19,9 @@ Key = tuple[str | int, ...]
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MAX_DEPTH = 32
-_MAX_NODES = 200_000  # aliases can make a small file enormous
+# Aliases can make a small file enormous.
+_MAX_NODES = 400_000
+_NODES_PER_CHARACTER = 2
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "off", "0"), False),
@@ -40,7 +42,7 @@ class Document:
     def __init__(self, text: str, source: str) -> None:
         self.source = source
         self.root = self._compose(text)
-        self._budget = _MAX_NODES
+        self._budget = min(_MAX_NODES, _NODES_PER_CHARACTER * len(text) + 100)
 
     def read(self, kind: type[T]) -> T:
         return cast(T, self._convert(self.root, _type_info(kind), ()))
@@ -90,10 +92,13 @@ class Document:
             fix = "check the indentation, quotes and brackets"
         return DocumentError(f"{self.source}:{number + 1}: not valid YAML ({error.problem}); {fix}")
 
-    def _convert(self, node: yaml.Node, kind: types.Type, key: Key) -> Any:
+    def _spend(self, node: yaml.Node, key: Key) -> None:
         self._budget -= 1
         if self._budget < 0 or len(key) > _MAX_DEPTH:
             raise self._error(node, key, "aliases make this file too large")
+
+    def _convert(self, node: yaml.Node, kind: types.Type, key: Key) -> Any:
+        self._spend(node, key)
         match kind:
             case types.StructType():
                 return self._struct(node, kind, key)
@@ -148,6 +153,7 @@ class Document:
         merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         for name, value in node.value:
+            self._spend(name, key)
             if not isinstance(name, yaml.ScalarNode):
                 raise self._error(name, key, "a key must be a plain word")
             if name.tag.endswith(":merge"):

@@ -40,6 +40,7 @@ class JournalSettings(Struct, frozen=True):
     enabled: bool = True
     format: Literal["jsonl", "markdown"] = "jsonl"
     destination: str = ""
+    markdown_path: str = ""
     retention: Days = 365
     rotate_bytes: Annotated[int, Meta(ge=1000)] = 4_000_000
     recap: bool = False
@@ -68,13 +69,12 @@ class Settings(Struct, frozen=True):
 
     def journal_file(self, paths: Paths) -> Path:
         """The JSON record, which other formats are written in addition to."""
-        journal = self.hooks.work_capture
-        chosen = journal.destination if journal.format == "jsonl" else ""
-        path = paths.setting(chosen or str(paths.journal))
+        path = paths.setting(self.hooks.work_capture.destination or str(paths.journal))
         return path if path.suffix == ".jsonl" else path / "work.jsonl"
 
     def markdown_folder(self, paths: Paths) -> Path:
-        return paths.setting(self.hooks.work_capture.destination or str(paths.journal))
+        chosen = self.hooks.work_capture.markdown_path
+        return paths.setting(chosen) if chosen else self.journal_file(paths).parent
 
     def log_file(self, paths: Paths) -> Path:
         path = paths.setting(self.log_path or str(paths.log))

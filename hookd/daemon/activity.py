@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct, field
 
 from hookd import files, redact
+from hookd.config.schema import HookSettings
 from hookd.hooks.base import Call
 from hookd.paths import Paths
 from hookd.timestamps import iso
@@ -25,6 +26,15 @@ class LastSeen(Struct):
     """By host, then by event."""
     hooks: dict[str, float] = field(default_factory=dict)
     v: int = 1
+
+    def shown(self) -> dict[str, Any]:
+        def in_words(times: dict[str, float]) -> dict[str, str]:
+            return {name: iso(when) for name, when in times.items()}
+
+        events = {host: in_words(times) for host, times in self.events.items()}
+        named_in_settings = HookSettings.__struct_fields__
+        hooks = {name: when for name, when in self.hooks.items() if name in named_in_settings}
+        return {"events": events, "hooks": in_words(hooks)}
 
     @classmethod
     def load(cls, paths: Paths) -> "LastSeen":

@@ -13,6 +13,7 @@ from hookd.hooks.telos_auto_update import TelosAutoUpdate
 from hookd.hooks.update_tab_title import UpdateTabTitle
 from hookd.hooks.work_capture import WorkCapture
 from hookd.paths import Paths
+from hookd.plugins.absent import AbsentPlugins
 from hookd.plugins.handler import Plugins
 from hookd.problems import Problems
 from hookd.sessions import Sessions
@@ -22,13 +23,13 @@ def assemble(paths: Paths, *, resident: bool) -> Dispatcher:
     """A dispatcher for the daemon, which is `resident`, or for the shim's one-event fallback."""
     problems = Problems(paths)
     sessions = Sessions(paths, persistent=resident)
-    plugins = [Plugins(paths, problems)] if resident else []
-    extensions = plugins[0] if plugins else Extensions()
+    plugins = Plugins(paths, problems) if resident else None
+    extensions = plugins or Extensions()
     hooks: list[Hook] = [
         SecurityValidator(),
         TelosAutoUpdate(paths),
         Notices(problems),
-        *plugins,
+        plugins or AbsentPlugins(paths),
         Confirmation(paths),
         AuditTrail(paths, resident=resident),
         WorkCapture(paths, sessions, extensions, resident=resident),

@@ -1,6 +1,7 @@
 """From a request to its answer: decode it, find its chat, run each hook, encode the outcome."""
 
 import asyncio
+import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -21,10 +22,9 @@ from hookd.paths import Paths
 from hookd.problems import Problems
 from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Reply, Request
-from hookd.sessions import Caller, Chat, Sessions
+from hookd.sessions import PROBE_SESSION, Caller, Chat, Sessions
 
-PROBE_VARIABLE = "HOOKD_PROBE"
-"""Set by `hookctl doctor`: the event is judged as usual, and leaves no trace."""
+_SHIM_PATIENCE_SECONDS = 1
 
 
 class Dispatcher:
@@ -46,12 +46,13 @@ class Dispatcher:
         self._loader = Worker("loading the settings", patience=5)
         self._decoder = Worker("decoding", patience=15, threads=2)
         self._loading = asyncio.Lock()
+        self._refreshing = asyncio.Lock()
         self._apply_settings()
 
-    async def answer(self, request: Request, pid: int) -> Reply:
+    async def answer(self, request: Request, pid: int, has_left: Callable[[], bool]) -> Reply:
         """Answer the shim."""
         started = time.perf_counter()
-        caller = Caller(pid, request.env, is_agent=request.option("--via") == "client")
+        caller = Caller(pid, request.env, request.option("--via") == "client", has_left)
         try:
             if len(request.payload) > piecewise.LARGE:
                 dialect, event = await self._decoder.start(hosts.read, request, self.paths)
@@ -85,7 +86,7 @@ class Dispatcher:
         """Run an event through the hooks. Only an event with a `started` time counts as real."""
         if self.settings.is_stale() or self._loading.locked():
             await self.reload()
-        is_probe = caller.env.get(PROBE_VARIABLE) is not None
+        is_probe = event.session_id == PROBE_SESSION
         if is_probe or uninspected:
             chat: Chat | None = self.sessions.new_chat("", event)
         else:
@@ -124,8 +125,10 @@ class Dispatcher:
                 except HookdError as error:
                     log.warning("settings not loaded", error=error)
                 self._apply_settings()
+            elif self._applied is not self.settings.current:  # a load that was given up on ended
+                self._apply_settings()
 
-    async def for_each_hook(self, step: Callable[[Hook], Awaitable[None]]) -> None:
+    async def _for_each_hook(self, step: Callable[[Hook], Awaitable[None]]) -> None:
         """Run a hook's housekeeping inside the same boundary as its events."""
         for hook in self.hooks:
             try:
@@ -140,7 +143,23 @@ class Dispatcher:
             await hook.refresh()
             self.problems.resolve(hook.name, still_tell=True)
 
-        await self.for_each_hook(step)
+        async with self._refreshing:  # two at once would both take in the same spooled records
+            await self._for_each_hook(step)
+
+    async def finish(self) -> None:
+        await self._for_each_hook(lambda hook: hook.finish())
+
+    async def close(self) -> None:
+        async with self._refreshing:
+            await self._for_each_hook(lambda hook: hook.close())
+        self.sessions.save_all()
+        self.activity.save()
+
+    def watched(self) -> list[str]:
+        """The folders in which a change calls for a refresh."""
+        settings = self.paths.settings
+        folders = [str(settings.parent), os.path.dirname(os.path.realpath(settings))]
+        return folders + [folder for hook in self.hooks for folder in hook.watched()]
 
     async def _run(self, call: Call, *, is_probe: bool = False) -> None:
         kind = call.event.kind
@@ -149,6 +168,8 @@ class Dispatcher:
         for hook in self.hooks:
             if kind not in hook.events or (is_probe and not hook.sees_probes):
                 continue
+            if kind is EventKind.PRE_TOOL_USE and _is_abandoned(call):
+                return
             try:
                 await hook.handle(call)
             except Exception as error:
@@ -171,14 +192,20 @@ class Dispatcher:
             self.problems.report(hook.name, f"{hook.job} failed: {what}")
         elif hook.severity is Severity.FATAL and call:
             call.uninspected = f"the guard failed: {what}"
-            if not self._is_strict():
+            if not self._is_strict(call):
                 self.problems.note_unguarded(call.uninspected)
 
-    def _is_strict(self) -> bool:
-        return self.settings.current.settings.hooks.security_validator.strict_mode
+    def _is_strict(self, call: Call) -> bool:
+        configuration = self.settings.current
+        if configuration.settings.hooks.security_validator.strict_mode:
+            return True
+        try:
+            return configuration.guard.rules_at(call.event.cwd).rulebook.strict
+        except Exception:  # the guard may be the very thing that failed
+            return False
 
     def _refuse_if_strict(self, call: Call) -> None:
-        if self._is_strict():
+        if self._is_strict(call):
             reason = (
                 f"Blocked by hookd (strict_mode): this call was not inspected, because"
                 f" {call.uninspected}. Try a smaller or simpler call."
@@ -188,6 +215,7 @@ class Dispatcher:
 
     def _apply_settings(self) -> None:
         source = self.settings
+        self._applied = source.current
         log.write_to(source.current.settings.log_file(self.paths))
         if source.error:
             log.warning("settings refused", reason=source.error)
@@ -202,6 +230,11 @@ class Dispatcher:
                 hook.configure(source.current)
             except Exception as error:
                 self._failed(hook, error, None)
+
+
+def _is_abandoned(call: Call) -> bool:
+    """After a stall the fallback may have answered, and then its verdict is the one to record."""
+    return time.monotonic() - call.received > _SHIM_PATIENCE_SECONDS and call.caller.has_left()
 
 
 def _within_reach(call: Call) -> Outcome:

@@ -18,7 +18,8 @@ def answer_once(paths: Paths) -> None:
         data += more
 
     async def answer() -> None:
-        reply = await assemble(paths, resident=False).answer(request, os.getppid())
+        dispatcher = assemble(paths, resident=False)
+        reply = await dispatcher.answer(request, os.getppid(), has_left=lambda: False)
         files.write_all(1, frame.encode_reply(reply))
         os._exit(0)  # without waiting for a thread that a hook gave up on
 

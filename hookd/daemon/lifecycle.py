@@ -17,7 +17,6 @@ from hookd.daemon.methods import Methods
 from hookd.daemon.server import Server
 from hookd.daemon.upgrade import InstalledCode
 from hookd.daemon.watcher import Watcher
-from hookd.errors import HookdError
 from hookd.log import log
 from hookd.paths import Paths
 from hookd.service import Supervisor
@@ -27,12 +26,14 @@ from hookd.version import __version__
 # make up for a deaf watcher.
 _BUSY_PACE = 1, 15
 _IDLE_PACE = 2, 60
-_DRAIN_SECONDS = 5
+_DRAIN_SECONDS = 2
 _UPGRADED = "upgraded"
 
 
 def run(paths: Paths, instance: Instance, *, detached: bool) -> None:
     os.chdir("/")
+    # An agent that ignores this signal hands that down, and every hook would seem to exit 0.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     # While a thread computes, the loop waits this long for each turn; the default is 5 ms.
     sys.setswitchinterval(0.0002)
 
@@ -103,7 +104,7 @@ class Daemon:
                 self._check_standing(thorough=is_due)
                 self._server.sweep()
                 await dispatcher.end_finished_chats()
-            except (OSError, HookdError) as error:
+            except Exception as error:
                 log.warning("housekeeping failed", error=error)
 
     def _check_standing(self, *, thorough: bool) -> None:
@@ -123,30 +124,31 @@ class Daemon:
         log.info("started", version=__version__, manager=self._supervisor.name)
         while True:
             await dispatcher.refresh_due.wait()
-            await dispatcher.reload()
-            dispatcher.refresh_due.clear()
-            if not self._paths.kiro.exists():
-                continue  # being deleted; writing now would bring parts of it back
-            await dispatcher.refresh()
-            await asyncio.to_thread(self._watcher.watch, self._folders_to_watch())
-            dispatcher.activity.save()
+            try:
+                await self._refresh()
+            except Exception as error:
+                dispatcher.refresh_due.clear()
+                log.warning("housekeeping failed", error=error)
 
-    def _folders_to_watch(self) -> list[str]:
-        settings = self._paths.settings
-        folders = [str(settings.parent), os.path.dirname(os.path.realpath(settings))]
-        return folders + [folder for hook in self._dispatcher.hooks for folder in hook.watched()]
+    async def _refresh(self) -> None:
+        dispatcher = self._dispatcher
+        await dispatcher.reload()
+        dispatcher.refresh_due.clear()
+        if self._paths.kiro.exists():  # while it is being deleted, writing would bring parts back
+            await dispatcher.refresh()
+            dispatcher.activity.save()
+            await asyncio.to_thread(self._watcher.watch, dispatcher.watched())
 
     async def _shut_down(self, reason: str) -> None:
         self._supervisor.notify("STOPPING=1")
         self._watcher.close()
+        await self._dispatcher.finish()
         # In this order, no shim finds a socket that nobody will answer.
         ours = self._instance.withdraw_socket()
         self._server.stop_listening(answer_queued=ours)
         await self._server.drain(_DRAIN_SECONDS)
         if self._paths.kiro.exists():
-            await self._dispatcher.for_each_hook(lambda hook: hook.close())
-            self._dispatcher.sessions.save_all()
-            self._dispatcher.activity.save()
+            await self._dispatcher.close()
             log.info("stopped", reason=reason)
         self._instance.release()
         if reason == _UPGRADED and not self._supervisor.name:  # a manager starts its own

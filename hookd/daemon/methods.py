@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from hookd import relay, system
 from hookd.background import spawn
@@ -109,9 +110,14 @@ class Methods:
             "memory_bytes": system.resident_bytes(),
             "shim": relay.installed_shim(),
             "config": self._config_state(),
+            "switched_off": [
+                name
+                for name, hook in asdict(dispatcher.settings.current.settings.hooks).items()
+                if not hook.enabled
+            ],
             "open_chats": sum(1 for _ in dispatcher.sessions),
             "events": dispatcher.activity.summary(),
-            "last_seen": msgspec.to_builtins(dispatcher.activity.last_seen),
+            "last_seen": dispatcher.activity.last_seen.shown(),
             "problems": dispatcher.problems.current(),
         }
 

@@ -17,6 +17,7 @@ from hookd.protocol.frame import Reply, Request
 MAX_CONNECTIONS = 512
 _READ_SIZE = 64 << 10
 _SIGN_OF_LIFE_SECONDS = 0.25  # the shim gives up after a second of silence
+_LONGEST_ANSWER_SECONDS = 52  # then silence hands the event to the fallback, in time for the host
 _FRAME_SECONDS = 10
 
 
@@ -50,8 +51,8 @@ class Connection:
     def has_left(self) -> bool:
         try:
             return not self._channel.recv(1, socket.MSG_PEEK)
-        except BlockingIOError:
-            return False
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
 
     def is_hung_up(self) -> bool:
         """Unlike `has_left`, false for a client that has only finished writing."""
@@ -71,7 +72,7 @@ class Connection:
 class Server:
     def __init__(
         self,
-        answer: Callable[[Request, int], Awaitable[Reply]],
+        answer: Callable[[Request, int, Callable[[], bool]], Awaitable[Reply]],
         converse: Callable[[Connection, bytes], Awaitable[None]],
     ) -> None:
         self._answer = answer
@@ -79,7 +80,7 @@ class Server:
         self._loop = asyncio.get_running_loop()
         self._listener: socket.socket | None = None
         self._connections: dict[Connection, asyncio.Task[None]] = {}
-        self._waiting_shims: set[Connection] = set()
+        self._waiting_shims: dict[Connection, float] = {}
         self._heartbeat: asyncio.TimerHandle | None = None
 
     def listen_on(self, listener: socket.socket) -> None:
@@ -175,20 +176,21 @@ class Server:
         if client.has_left():
             return  # its fallback has answered, and recorded the event
         client.waiting_since = None
-        self._waiting_shims.add(client)
+        self._waiting_shims[client] = time.monotonic() + _LONGEST_ANSWER_SECONDS
         if self._heartbeat is None:
             self._heartbeat = self._loop.call_later(_SIGN_OF_LIFE_SECONDS, self._give_signs_of_life)
         try:
-            reply = await self._answer(request, client.pid)
+            reply = await self._answer(request, client.pid, client.has_left)
         finally:
-            self._waiting_shims.remove(client)
+            del self._waiting_shims[client]
         client.waiting_since = time.monotonic()
         await client.write(frame.encode_reply(reply))
 
     def _give_signs_of_life(self) -> None:
         self._heartbeat = None
-        for client in self._waiting_shims:
-            with contextlib.suppress(OSError):
-                client.write_now(frame.STILL_WORKING)
+        for client, until in self._waiting_shims.items():
+            if time.monotonic() < until:
+                with contextlib.suppress(OSError):
+                    client.write_now(frame.STILL_WORKING)
         if self._waiting_shims:
             self._heartbeat = self._loop.call_later(_SIGN_OF_LIFE_SECONDS, self._give_signs_of_life)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from hookd import linefile, redact, timestamps
+from hookd.background import Worker
 from hookd.events import EventKind
 from hookd.hooks.base import Call, Hook
 from hookd.hooks.configuration import Configuration
@@ -60,7 +61,8 @@ class AuditTrail(Hook):
         else:
             return
         if not self._resident:
-            audit.spool_record(self._paths, record)
+            spooling = Worker("writing the audit log", patience=3)  # the verdict must get out
+            await spooling.run(audit.spool_record, self._paths, record)
         elif record.id not in self._taken_from_spool:
             self._unwritten.append(record)
             self._flush()

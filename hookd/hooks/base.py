@@ -62,7 +62,7 @@ class Extensions:
 
 
 class Hook:
-    """Every method runs on the event loop, inside the dispatcher's error boundary."""
+    """Every method runs on the event loop. What one raises, the daemon reports and survives."""
 
     name: ClassVar[str]
     job: ClassVar[str] = ""
@@ -87,8 +87,11 @@ class Hook:
         """Catch up with the disk. The daemon calls it at its start, on changes and periodically."""
 
     def methods(self) -> dict[str, Method]:
-        """What it adds to the socket API."""
+        """What it adds to the socket API. Asked once, at the start."""
         return {}
+
+    async def finish(self) -> None:
+        """Before a stop, while events are still answered: let work in progress end."""
 
     async def close(self) -> None:
         """Finish up before the process exits."""

@@ -16,6 +16,7 @@ class Configuration(Struct, frozen=True):
 def load_configuration(paths: Paths, *, remember: bool = False) -> SettingsSource[Configuration]:
     def build(settings: Settings) -> Configuration:
         titles.check(settings.hooks.update_tab_title)
-        return Configuration(settings, Guard(settings.hooks.security_validator, paths))
+        records = settings.backup_folder(paths), settings.journal_file(paths)
+        return Configuration(settings, Guard(settings.hooks.security_validator, paths, records))
 
     return SettingsSource(paths, build, remember=remember)

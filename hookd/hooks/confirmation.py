@@ -9,6 +9,7 @@ from hookd.background import Worker
 from hookd.events import Decision, EventKind, Outcome, Tool
 from hookd.hooks.base import Call, Hook
 from hookd.hooks.configuration import Configuration
+from hookd.hosts.tools import SHELL
 from hookd.paths import Paths
 from hookd.store.approvals import CODE, Approvals, Question, fingerprint
 
@@ -41,7 +42,9 @@ class Confirmation(Hook):
 
     async def _lift_or_offer_code(self, call: Call, tool: Tool) -> None:
         cwd = call.event.cwd
-        same_call = fingerprint(call.chat.id, cwd, tool.cwd, tool.name, tool.subject or tool.input)
+        # A shell tool's other keys, such as a description, are worded anew for each try.
+        what = tool.command if tool.name == SHELL else tool.input
+        same_call = fingerprint(call.chat.id, cwd, tool.cwd, tool.name, what)
         own_id, repeated_id = call.dialect.call_ids(call.event.payload)
         rule = call.outcome.rule
         is_repeat = bool(repeated_id) and self._last_approved == (call.chat.id, repeated_id, rule)

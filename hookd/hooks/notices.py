@@ -2,6 +2,7 @@
 
 from hookd.events import EventKind, Outcome
 from hookd.hooks.base import Call, Hook, Severity
+from hookd.hooks.configuration import Configuration
 from hookd.problems import Problems
 
 _MAX_LINE = 400
@@ -15,11 +16,19 @@ class Notices(Hook):
     def __init__(self, problems: Problems) -> None:
         self._problems = problems
 
+    def configure(self, configuration: Configuration) -> None:
+        self._guard = configuration.guard
+
     async def handle(self, call: Call) -> None:
-        if problems := self._problems.tell():
+        problems = self._problems.tell()
+        where_to_look = "hookctl status"
+        if in_project := self._guard.rules_at(call.event.cwd).problem:
+            problems.append(" ".join(in_project.split()))
+            where_to_look = "hookctl doctor"
+        if problems:
             each = _MAX_LINE // len(problems)
             said = "; ".join(p if len(p) <= each else p[: each - 1] + "…" for p in problems)
             line = (
-                f"hookd has a problem that the user may not know of: {said} (see `hookctl status`)"
+                f"hookd has a problem that the user may not know of: {said} (see `{where_to_look}`)"
             )
             call.add(Outcome(context=line))

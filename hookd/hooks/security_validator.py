@@ -8,7 +8,7 @@ from hookd.hooks.configuration import Configuration
 from hookd.hosts.tools import SHELL
 from hookd.log import log
 
-# Up to here judging takes a few milliseconds at worst; beyond, other chats should not wait for it.
+# Up to here judging is nearly always quicker than waking a thread.
 _INLINE_CHARACTERS = 4096
 _INLINE_FILES = 16
 _DECISIONS = {Tier.CONFIRM: Decision.ASK, Tier.BLOCK: Decision.BLOCK}

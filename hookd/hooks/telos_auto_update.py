@@ -20,7 +20,7 @@ _PRUNE_SECONDS = 3600
 _GLANCE_SECONDS = 0.1
 _FILE_CLOCK_LAG = 0.01  # file times come from a coarser clock than ours
 _NOTICE_SECONDS = 2  # how long after a tool ends the watcher may report its deletions
-_LONGEST_TOOL_SECONDS = 3600
+_LONGEST_TOOL_SECONDS = 120  # with no word of its end by then, the user probably declined it
 _TURN_ENDS = frozenset({EventKind.STOP, EventKind.SESSION_END, EventKind.USER_PROMPT_SUBMIT})
 
 
@@ -30,6 +30,7 @@ class _Run(Struct):
     tool: str
     names: frozenset[str] | None
     """The TELOS files that it said it would change; None for a command, which may change any."""
+    mentions_telos: bool
     start: float
     end: float = math.inf
 
@@ -82,10 +83,12 @@ class TelosAutoUpdate(Hook):
                 elif names is None:
                     self._glance()
             finally:
-                self._runs[call.chat.id] = _Run(tool.host_name, names, time.time())
+                self._runs.pop(call.chat.id, None)
+                if call.outcome.allowed:  # what the user is asked about may never run
+                    self._runs[call.chat.id] = _Run(tool.host_name, names, concerned, time.time())
         elif concerned:
             # With no run on record, another process saw the tool start, and saved everything then.
-            self._runs.setdefault(call.chat.id, _Run(tool.host_name, names, 0, time.time()))
+            self._runs.setdefault(call.chat.id, _Run(tool.host_name, names, True, 0, time.time()))
             await self._worker.run(self._sync, names or frozenset(), None)
 
     def watched(self) -> Iterable[str]:
@@ -166,8 +169,10 @@ class TelosAutoUpdate(Hook):
         running = [
             (chat, run)
             for chat, run in list(self._runs.items())
-            if run.start - _FILE_CLOCK_LAG <= when <= run.end + grace
+            if run.start - _FILE_CLOCK_LAG <= when <= run.end + grace * run.mentions_telos
+            and (run.end < math.inf or when < run.start + _LONGEST_TOOL_SECONDS)
         ]
         named = [(chat, run) for chat, run in running if run.names and name in run.names]
-        suspects = named or [(chat, run) for chat, run in running if run.names is None]
+        commands = [(chat, run) for chat, run in running if run.names is None]
+        suspects = named or [each for each in commands if each[1].mentions_telos] or commands
         return Cause(suspects[0][0], suspects[0][1].tool) if len(suspects) == 1 else Cause()

@@ -3,10 +3,11 @@
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from hookd.events import Decision, Event, EventKind, Outcome, Tool
-from hookd.hosts import kiro, tools
-from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, text
+from hookd.hosts import claude, gemini, kiro, tools
+from hookd.hosts.dialect import TOOL_EVENTS, TURN_ENDS, Cap, Dialect, Payload, text
 from hookd.protocol.frame import Reply, Request
 
 _FILE_WRITE = "PreFileWrite"
@@ -17,7 +18,7 @@ TRIGGERS = {kind.value: kind for kind in EventKind} | {
 
 
 def _read_tool(name: str, arguments: Payload) -> Tool:
-    """Both Claude Code's and Kiro's tool names are understood."""
+    """The tool names of Claude Code, Kiro and Gemini are all understood."""
     path = text(arguments, "file_path", "path")
     match name.lower():
         case "bash":
@@ -31,7 +32,9 @@ def _read_tool(name: str, arguments: Payload) -> Tool:
             return tools.read(name, arguments, [path])
         case "delete":
             return tools.delete(name, path)
-    return kiro.read_tool(name, arguments)
+    readings = (host.read_tool(name, arguments) for host in (kiro, claude, gemini))
+    understood = (tool for tool in readings if tool.subject or tool.name == tools.SHELL)
+    return next(understood, None) or tools.other(name, arguments)
 
 
 def output(outcome: Outcome) -> dict[str, Any]:
@@ -82,10 +85,17 @@ def is_hook_input(payload: Payload) -> bool:
 def read(payload: Payload, request: Request) -> tuple[Dialect, Event | None]:
     trigger = text(payload, "trigger")
     spelt_out = {**payload, "hook_event_name": trigger}
+    if TRIGGERS.get(trigger) not in TOOL_EVENTS:
+        return API, API.decode(spelt_out, request)
     shorthands = {key: payload[key] for key in ("command", "file_path") if payload.get(key)}
-    if not payload.get("tool_input"):
-        spelt_out["tool_input"] = shorthands
+    if isinstance(arguments := payload.get("tool_input") or {}, dict):
+        spelt_out["tool_input"] = shorthands | arguments
     if not payload.get("tool_name"):
         writes = trigger == _FILE_WRITE or list(shorthands) == ["file_path"]
         spelt_out["tool_name"] = "Write" if writes else tools.SHELL
-    return API, API.decode(spelt_out, request)
+    event = API.decode(spelt_out, request)
+    if event and event.tool and not event.tool.subject and "command" in shorthands:
+        as_shell = API.decode(spelt_out | {"tool_name": tools.SHELL}, request)  # whatever its name
+        assert as_shell and as_shell.tool
+        event = replace(as_shell, tool=replace(as_shell.tool, host_name=event.tool.host_name))
+    return API, event

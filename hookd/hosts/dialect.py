@@ -14,10 +14,11 @@ from hookd.protocol import lenient
 from hookd.protocol.frame import Reply, Request
 
 Payload = Mapping[str, Any]
-_TOOL_EVENTS = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST}
+TOOL_EVENTS = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST}
 TURN_ENDS = frozenset({EventKind.STOP, EventKind.SUBAGENT_STOP})
 _REASON = "Blocked by hookd."
 _MAX_ID = 200
+_CUT = "\n[hookd cut the rest of this, to fit]"
 _MAX_PATH = 4096
 
 
@@ -46,8 +47,11 @@ class Cap(Struct, frozen=True):
         return start[: max(start.rfind("\n"), 0)]
 
     def cut(self, text: str, room: int) -> str:
-        """Like `whole_lines`, but part of the first line is better than nothing."""
-        return self.whole_lines(text, room) or self._start(text, room)
+        """Like `whole_lines`, but part of a line is better than nothing, and a cut is marked."""
+        if self.measure(text) <= room:
+            return text
+        room -= len(_CUT)
+        return (self.whole_lines(text, room) or self._start(text, room)) + _CUT if room > 0 else ""
 
     def _start(self, text: str, room: int) -> str:
         room = max(room, 0)
@@ -108,7 +112,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
         if kind is EventKind.USER_PROMPT_SUBMIT and payload.get("agent_id"):
             return None  # the model wrote this to a subagent, and must not approve its own calls
         tool = None
-        if kind in _TOOL_EVENTS:
+        if kind in TOOL_EVENTS:
             tool = self.read_tool(text(payload, "tool_name"), _arguments(payload.get("tool_input")))
         if tool and kind in AFTER_TOOL:
             tool = self.read_result(replace(tool, response=payload.get("tool_response")), payload)

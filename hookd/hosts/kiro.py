@@ -105,6 +105,8 @@ def _aws_command(arguments: Payload) -> str:
         words.append(f"--{'no-' if value is False else ''}{dashed(name)}")
         if value not in (None, "") and not isinstance(value, bool):
             words.append(value if isinstance(value, str) else msgspec.json.encode(value).decode())
+    for flag, key in (("--region", "region"), ("--profile", "profile_name")):
+        words += [flag, value] if (value := text(arguments, key)) else []
     return shlex.join(words)
 
 
@@ -175,7 +177,7 @@ def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Eve
     if text(payload, "hook_event_name")[:1].isupper():
         dialect = V3
         # V3 runs an agent's hooks as well as the global file's, and one answer is enough.
-        if request.option("--via") == "agent" and paths.kiro_hook_file.is_file():
+        if request.option("--via") == "agent" and _has_global_hooks(paths):
             return dialect, None
     else:
         dialect = V2 if payload.get("session_id") else V1
@@ -186,6 +188,18 @@ def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Eve
         prompt = request.env.get("USER_PROMPT") or ""
         event = replace(event, prompt=prompt.encode(errors="replace").decode())
     return dialect, event
+
+
+def _has_global_hooks(paths: Paths) -> bool:
+    """V3 skips a hook file that is a symlink or is not JSON."""
+    document = None if paths.kiro_hook_file.is_symlink() else _read_json(paths.kiro_hook_file)
+    entries = document.get("hooks") if isinstance(document, dict) else None
+    return any(
+        text(entry, "trigger") == "PreToolUse"
+        and entry.get("enabled") is not False
+        and "hookd-shim" in text(entry.get("action"), "command")
+        for entry in (entries if isinstance(entries, list) else ())
+    )
 
 
 def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
@@ -232,8 +246,12 @@ def sample_payload(dialect: str, command: str) -> dict[str, Any]:
 
 def setting(paths: Paths, key: str) -> object:
     """One of Kiro's own settings, or None."""
+    settings = _read_json(paths.kiro_settings)
+    return settings.get(key) if isinstance(settings, dict) else None
+
+
+def _read_json(path: Path) -> object:
     try:
-        settings = lenient.decode(files.read_regular(paths.kiro_settings, 1 << 20))
+        return lenient.decode(files.read_regular(path, 1 << 20))
     except (OSError, ValueError):
         return None
-    return settings.get(key) if isinstance(settings, dict) else None

@@ -4,9 +4,15 @@ import shlex
 from collections.abc import Iterable
 
 from hookd.events import Tool
-from hookd.hosts.dialect import Payload, text
+from hookd.hosts.dialect import Payload
 
 SHELL = "Bash"
+_SHELL_NAMES = frozenset(
+    (
+        *("", "bash", "sh", "zsh", "shell", "powershell", "terminal", "exec", "exec_command"),
+        *("execute_bash", "execute_command", "run_command", "run_shell_command", "local_shell"),
+    )
+)
 
 
 def shell(host_name: str, arguments: Payload, cwd: str = "") -> Tool:
@@ -44,12 +50,14 @@ def delete(host_name: str, path: str) -> Tool:
 def read(host_name: str, arguments: Payload, files: Iterable[object]) -> Tool:
     reads = paths(files)
     common = {**arguments, "file_path": reads[0] if reads else ""}
+    if len(reads) > 1:
+        common["file_paths"] = list(reads)
     return Tool(name="Read", host_name=host_name, input=common, reads=reads)
 
 
 def other(host_name: str, arguments: Payload) -> Tool:
-    if not host_name and text(arguments, "command") and "path" not in arguments:
-        return shell(host_name, arguments)  # nameless, but too like a command to wave through
+    if host_name.lower() in _SHELL_NAMES and arguments.get("command") and "path" not in arguments:
+        return shell(host_name, arguments)  # not this host's name, but too like one to wave through
     return Tool(name=host_name, host_name=host_name, input=arguments)
 
 

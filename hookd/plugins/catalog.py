@@ -37,6 +37,8 @@ class Plugin(Struct, kw_only=True):
     """Mistakes, each of which keeps a hook from running."""
     notes: list[str] = field(default_factory=list)
     """What is unsupported, or probably not what its author meant."""
+    unreadable: bool = False
+    """A whole file could not be read, as happens halfway through an edit."""
     stamps: Stamps = field(default_factory=dict)
 
     @contextlib.contextmanager
@@ -91,6 +93,8 @@ def discover(paths: Paths, settings: Settings) -> Catalog:
     names = []
     with declared.checking(""), contextlib.suppress(FileNotFoundError, NotADirectoryError):
         names = sorted(os.listdir(paths.plugins))
+    for name in sorted(set(settings.plugins.disabled) - set(names)):
+        declared.notes.append(f"{paths.settings}: plugins.disabled: there is no plugin {name!r}")
     found = [
         _read_plugin(paths.plugins / name)
         for name in names
@@ -110,10 +114,12 @@ def _read_plugin(root: Path) -> Plugin:
     for path in dict.fromkeys(_hooks_files(plugin, documents)):
         with plugin.checking(""):
             documents[path] = hooks_file.read_json(path)
+    plugin.unreadable = bool(plugin.problems)
     for path, document in documents.items():
         for entry in hooks_file.entries(document):
             with plugin.checking(f"{path}: {entry.place}"):
-                _add(plugin, hooks_file.declaration(entry.keys), flat=entry.flat)
+                if declared := hooks_file.declaration(entry.keys):
+                    _add(plugin, declared, flat=entry.flat)
     if os.path.isfile(root / PYTHON_FILE):
         with plugin.checking(""):
             sources = (path for path in sorted(root.glob("[!.]*.py")) if plugin.has(path))

@@ -18,17 +18,24 @@ _PIECE = re.compile(
     | (?P<bare>{_VARIABLE.pattern}|\${_NAME}\b)""",
     re.VERBOSE | re.DOTALL,
 )
-_INTERPRETER = (
-    r"(?:\S*/)?(?:(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|bun|source|exec|env|uv\ run|\.)"
+_INTERPRETER = r"(?:\S*/)?(?:(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|bun|source|uv\ run|\.)"
+_LEAD_IN = (
+    r"\w+=[^\s(`]* | if|then|elif|else|while|until|do|!|\{ | exec|command|env|nice|nohup|time"
+    r"| setsid | timeout\s+\S+"
 )
-_SCRIPT = re.compile(
-    rf"""(?P<before>(?:^|[;&|\n(])\s* (?:\w+=\S*\s+)*
-      (?P<run>(?:{_INTERPRETER}\s+(?:-[uBIeE]+\s+)*)*))
-      (?P<quote>["']?) (?P<path>[\w.][\w./@+-]*) (?P=quote) (?=[\s;&|)<>]|$)
+_WORD = re.compile(
+    rf"""(?P<before>
+        (?P<first>(?:^|[;&|\n(`])\s* (?:(?:{_LEAD_IN})\s+)*
+            (?P<run>(?:{_INTERPRETER}\s+(?:-[uBIeE]+\s+)*)*))
+        | (?<=[\s<])
+      ) (?P<quote>["']?) (?P<path>[\w.][\w./@+-]*) (?P=quote) (?=[\s;&|)<>`]|$)
     | '[^']*' | "(?:[^"\\]|\\.)*" | \\. | \$\(\(.*?\)\)  # text and sums are passed over
     """,
     re.VERBOSE | re.DOTALL,
 )
+_SCRIPT_NAME = re.compile(r"[\w./@+ -]*\w\.(?:\w*sh|py|[cm]?js|ts|rb|pl|php)")
+# Run like this, Python looks for modules in the directory first, even for `json`.
+_PYTHON_WITHOUT_FILE = re.compile(r"\bpython[\d.]*\s+(?:-\w+\s+)*(?:-\w*[cm]\b|-\s|<)")
 
 
 def arguments(declared: CommandDeclaration, root: Path) -> tuple[str, ...]:
@@ -49,16 +56,24 @@ def expanded(argv: tuple[str, ...], env: Mapping[str, str]) -> list[str]:
     return [_VARIABLE.sub(lambda found: env[found[1]], word) for word in argv]
 
 
+def environment(argv: tuple[str, ...]) -> dict[str, str]:
+    return {"PYTHONSAFEPATH": "1"} if _PYTHON_WITHOUT_FILE.search(" ".join(argv)) else {}
+
+
 def _anchor_scripts(command: str, root: Path) -> str:
     """Make a relative script the plugin's. A hook runs in the project, whose files must not run."""
 
     def anchor(found: re.Match[str]) -> str:
         path = found["path"]
-        if path and (_is_script if found["run"] else _is_program)(path, root):
-            return found["before"] + shlex.quote(str(root / path))
-        return found[0]
+        if not path:
+            return found[0]
+        if found["first"] is None:  # an argument, which may just as well name the project's data
+            is_own = bool(_SCRIPT_NAME.fullmatch(path)) and os.path.isfile(root / path)
+        else:
+            is_own = (_is_script if found["run"] else _is_program)(path, root)
+        return found["before"] + shlex.quote(str(root / path)) if is_own else found[0]
 
-    return _SCRIPT.sub(anchor, command)
+    return _WORD.sub(anchor, command)
 
 
 def _is_program(word: str, root: Path) -> bool:
@@ -68,8 +83,7 @@ def _is_program(word: str, root: Path) -> bool:
 
 
 def _is_script(word: str, root: Path) -> bool:
-    named_like_one = re.fullmatch(r"[\w./@+ -]*\w\.(?:\w*sh|py|[cm]?js|ts|rb|pl|php)", word)
-    return _is_program(word, root) or bool(named_like_one and not word.startswith("/"))
+    return _is_program(word, root) or bool(_SCRIPT_NAME.fullmatch(word) and word[0] != "/")
 
 
 def _quote_variables(command: str) -> str:

@@ -1,6 +1,9 @@
 """The users' hooks as one entry in the dispatcher's list."""
 
 import asyncio
+import contextlib
+import os
+import time
 from collections.abc import Coroutine, Iterable, Mapping
 from typing import Any
 
@@ -8,9 +11,11 @@ import msgspec
 from msgspec.structs import replace
 
 from hookd.background import spawn
+from hookd.errors import HookdError
 from hookd.events import TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tier
 from hookd.hooks.base import Call, Extensions, Hook
 from hookd.hooks.configuration import Configuration
+from hookd.log import log
 from hookd.paths import Paths
 from hookd.plugins import report
 from hookd.plugins.registry import Registry
@@ -22,7 +27,9 @@ from hookd.store.journal.entries import Entry
 
 DEADLINE_SECONDS = 45
 """From an event's arrival. It leaves the hooks that follow time to answer by 55 s."""
+_FIRST_LOAD_SECONDS = 15  # with no earlier version to use meanwhile, events must wait for it
 _PATIENCE_SECONDS = 2
+_FINISHING_SECONDS = 5
 _TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
 
 
@@ -35,7 +42,9 @@ class Plugins(Hook, Extensions):
         self._paths = paths
         self._problems = problems
         self._registry = Registry(paths)
-        self._runner = Runner(paths)
+        self._runner = Runner(self._report_problems)
+        self._updating: asyncio.Task[None] | None = None
+        self._wait_for_update_until = 0.0
         self._unawaited: set[asyncio.Task[Any]] = set()
         self._environments: dict[str, Mapping[str, str]] = {}
         """Each open chat's, for an end that hookd derives and that so has no caller."""
@@ -44,9 +53,11 @@ class Plugins(Hook, Extensions):
         self._registry.settings = configuration.settings
 
     async def handle(self, call: Call) -> None:
-        if _is_nested(call) or (call.event.kind is EventKind.PRE_TOOL_USE and not call.event.tool):
-            return
+        if call.event.kind is EventKind.PRE_TOOL_USE and not call.event.tool:
+            return  # unreadable
         env = self._environment(call)
+        if _is_nested(call):
+            return
         is_current = self._registry.looks_current()
         if is_current and not self._registry.selector.hooks:
             return
@@ -67,7 +78,7 @@ class Plugins(Hook, Extensions):
     def journal_entry(self, entry: Entry) -> None:
         async def deliver() -> None:
             if not self._registry.looks_current():
-                await self._update()
+                await self._catch_up()
             for hook in self._registry.by_role["journal"]:
                 self._in_background(self._runner.run(hook, msgspec.to_builtins(entry)))
 
@@ -78,7 +89,7 @@ class Plugins(Hook, Extensions):
 
     async def refresh(self) -> None:
         # A plugin that is slow to import must not hold up the other hooks' housekeeping.
-        await asyncio.wait([self._in_background(self._update())], timeout=_PATIENCE_SECONDS)
+        await asyncio.wait([self._start_update()], timeout=_PATIENCE_SECONDS)
 
     def methods(self) -> dict[str, Method]:
         async def plugins(_: dict[str, Any]) -> dict[str, Any]:
@@ -87,13 +98,15 @@ class Plugins(Hook, Extensions):
 
         return {"plugins": plugins}
 
+    async def finish(self) -> None:
+        if self._unawaited:
+            await asyncio.wait(self._unawaited, timeout=_FINISHING_SECONDS)
+
     async def close(self) -> None:
-        try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(1):
                 while self._unawaited:
                     await asyncio.wait(self._unawaited)
-        except TimeoutError:
-            pass
         self._runner.close()
         self._registry.close()
 
@@ -101,7 +114,7 @@ class Plugins(Hook, Extensions):
         self, call: Call, env: Mapping[str, str], is_current: bool, *, wait: bool
     ) -> None:
         if not is_current:
-            await self._update()
+            await self._catch_up()
         if not (hooks := await self._registry.selector.select(call.event)):
             return
         occasion = Occasion(plugin_event(call), env, self._paths)
@@ -119,21 +132,46 @@ class Plugins(Hook, Extensions):
             if call.outcome.decision is Decision.BLOCK:
                 break
 
+    async def _catch_up(self) -> None:
+        """Wait for what was saved to load. If that is slow, the earlier version serves."""
+        for _ in range(2):  # an update that was already under way may have missed the latest save
+            updating = self._start_update()
+            await asyncio.wait([updating], timeout=self._wait_for_update_until - time.monotonic())
+            if not updating.done() or self._registry.looks_current():
+                break
+
+    def _start_update(self) -> asyncio.Task[None]:
+        if self._updating is None or self._updating.done():
+            patience = _PATIENCE_SECONDS if self._registry.has_loaded else _FIRST_LOAD_SECONDS
+            self._wait_for_update_until = time.monotonic() + patience
+            self._updating = self._in_background(self._update())
+        return self._updating
+
     async def _update(self) -> None:
-        await self._registry.update()
-        if problems := self._registry.catalog.problems:
+        try:
+            await self._registry.update()
+        except HookdError as error:  # a slow disk; the hooks as last read stay in force
+            log.warning("plugins not read", error=error)
+        self._runner.keep_only(hook for hooks in self._registry.by_role.values() for hook in hooks)
+        self._report_problems()
+
+    def _report_problems(self) -> None:
+        if problems := report.problems(self._registry, self._runner):
             more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
-            self._problems.report("plugin-files", f"a plugin's hook is off: {problems[0]}{more}")
+            self._problems.report("plugin-files", f"a plugin needs mending: {problems[0]}{more}")
         else:
             self._problems.resolve("plugin-files")
 
     def _environment(self, call: Call) -> Mapping[str, str]:
-        if call.event.kind is EventKind.SESSION_END:
-            earlier = self._environments.pop(call.chat.id, {})
-            return call.caller.env if call.caller.pid else earlier
+        """The caller's; else the chat's last; else, as after a restart, the daemon's."""
         if call.caller.pid:
             self._environments[call.chat.id] = call.caller.env
-        return call.caller.env
+        found = self._environments.get(call.chat.id)
+        if found is None:
+            found = {**os.environ, "PATH": call.chat.path} if call.chat.path else os.environ
+        if call.event.kind is EventKind.SESSION_END:
+            self._environments.pop(call.chat.id, None)
+        return found
 
     def _in_background(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = spawn(work)

@@ -15,7 +15,9 @@ from hookd.plugins.user_hook import Unsupported
 
 MAX_FILE_BYTES = 1 << 20
 _KEYS = frozenset(CommandDeclaration.__struct_encode_fields__)
-_IGNORED_KEYS = frozenset({"type", "description", "statusMessage", "shell", "once", "asyncRewake"})
+_IGNORED_KEYS = frozenset(
+    {"type", "description", "comment", "comments", "statusMessage", "shell", "once", "asyncRewake"}
+)
 _FILE_KEYS = frozenset({"description", "version", "name", "$schema"})
 
 
@@ -31,7 +33,9 @@ def read_json(path: Path) -> Any:
     """Raises DocumentError, or OSError."""
     try:
         text = files.decode_text(files.read_regular(path, MAX_FILE_BYTES))
-        return json.loads(text, object_pairs_hook=_without_repeats) if text.strip() else {}
+        if not text.strip():
+            raise ValueError("is empty; write {} for no hooks")
+        return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise DocumentError(
             f"{path}:{error.lineno}: not valid JSON ({error.msg}); check its commas and quotes"
@@ -65,11 +69,13 @@ def entries(document: object) -> Iterator[Entry]:
             yield Entry(f"{event} hook {index + 1}", merged, flat=False)
 
 
-def declaration(keys: object) -> CommandDeclaration:
-    """Raises HookdError."""
+def declaration(keys: object) -> CommandDeclaration | None:
+    """None for a hook that is switched off. Raises HookdError."""
     if not isinstance(keys, dict):
         raise HookdError('expected an object such as {"type": "command", "command": "..."}')
     keys = {key: value for key, value in keys.items() if value is not None}
+    if keys.pop("enabled", True) is False or keys.pop("disabled", False) is True:
+        return None
     if (kind := keys.get("type", "command")) in ("prompt", "agent", "http", "mcp_tool"):
         raise Unsupported(f"the hook type `{kind}` is unsupported; only `command` hooks run")
     if kind != "command":

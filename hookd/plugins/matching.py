@@ -8,11 +8,10 @@ import msgspec
 
 from hookd.config.plugins import Declaration
 from hookd.errors import HookdError
-from hookd.events import AFTER_TOOL, Event, EventKind, Tool
+from hookd.events import Event, EventKind, Tool
 from hookd.guard.matching import Search, linear_search
-from hookd.hosts.dialect import text
+from hookd.hosts.dialect import TOOL_EVENTS, text
 
-_TOOL_EVENTS = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST}
 # On events without a tool, the payload key that a matcher is tried on, and its usual value.
 SUBJECTS = {
     EventKind.SESSION_START: ("source", "startup"),
@@ -24,7 +23,9 @@ SUBJECTS = {
 _MAX_NAME = 200
 _LIST_OF_NAMES = re.compile(r"[\w\- ,|]+")
 _PERMISSION_RULE = re.compile(r"([\w\-*]+)(?:\((.*)\))?", re.DOTALL)
-_COMMAND_SEPARATOR = re.compile(r"[;&|\n()`]+")
+_RULE_AS_MATCHER = re.compile(r"(?:Bash|Read|Write|Edit)\([^|?]+\)")  # as Arawn's rewrite has it
+_COMMAND_START = re.compile(r"(?:^|[;&|\n()`])\s*(?:\w+=\S*\s+)*")
+_ARAWN_NAMES = {"Bash": "shell", "Write": "file_write", "Read": "file_read"}
 
 
 def names_of(event: Event) -> tuple[str, ...]:
@@ -54,11 +55,14 @@ class Filter:
 
     def __init__(self, kind: EventKind, declared: Declaration) -> None:
         for key, value in (("tool_match", declared.tool_match), ("if", declared.condition)):
-            if value and kind not in _TOOL_EVENTS:
+            if value and kind not in TOOL_EVENTS:
                 raise HookdError(f"`{key}` can never match, as {kind} has no tool; remove it")
-        self._matcher = _matcher(declared.matcher.strip())
+        matcher, rule = declared.matcher.strip(), declared.condition.strip()
+        if not rule and _RULE_AS_MATCHER.fullmatch(matcher):
+            matcher, rule = "", matcher
+        self._matcher = _matcher(matcher)
         self._globs = _globs(declared.tool_match)
-        self._rule = _permission_rule(declared.condition.strip())
+        self._rule = _permission_rule(rule)
         self.pattern = declared.match_pattern
         self._search = _pattern(kind, self.pattern)
 
@@ -66,6 +70,7 @@ class Filter:
         """The part of the decision that is the same for every call of a tool."""
         if self._matcher and names and not any(map(self._matcher, names)):
             return False
+        names += tuple(_ARAWN_NAMES[name] for name in names if name in _ARAWN_NAMES)
         return all(
             any(fnmatchcase(name, glob) for name in names for glob in globs)
             for globs in (self._globs, self._rule[:1])
@@ -102,7 +107,7 @@ def _globs(tool_match: str) -> tuple[str, ...]:
 def _pattern(kind: EventKind, pattern: str) -> Search | None:
     if not pattern:
         return None
-    if kind not in _TOOL_EVENTS and kind is not EventKind.USER_PROMPT_SUBMIT:
+    if kind not in TOOL_EVENTS and kind is not EventKind.USER_PROMPT_SUBMIT:
         raise HookdError(f"`match_pattern` can never match, as {kind} has no input; remove it")
     try:
         return linear_search(pattern)
@@ -122,7 +127,8 @@ def _permission_rule(rule: str) -> tuple[str, ...]:
 
 def _fits_rule(tool: Tool, glob: str) -> bool:
     if tool.command is not None:
-        commands = (tool.command, *_COMMAND_SEPARATOR.split(tool.command))
+        commands = (tool.command, *_COMMAND_START.split(tool.command))
         return any(fnmatchcase(command.strip(), glob) for command in commands)
     paths = (*tool.writes, *tool.deletes, *tool.reads)
+    glob = re.sub(r"\A[~.]?/+", "", glob)  # from whichever folder: to run too often is safer
     return any(fnmatchcase(path, glob) or fnmatchcase(path, f"*/{glob}") for path in paths)

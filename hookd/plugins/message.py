@@ -4,11 +4,9 @@ import os
 from typing import Any
 
 from hookd.events import AFTER_TOOL, Event, EventKind, Tool
-from hookd.hosts.dialect import text
+from hookd.hosts.dialect import TURN_ENDS, text
 from hookd.paths import Paths
 from hookd.plugins.matching import SUBJECTS, names_of
-
-_STOPS = EventKind.STOP, EventKind.SUBAGENT_STOP
 
 
 def message(event: Event, paths: Paths) -> dict[str, Any]:
@@ -29,7 +27,7 @@ def message(event: Event, paths: Paths) -> dict[str, Any]:
         keys[SUBJECTS[event.kind][0]] = names_of(event)[0]
     if event.kind is EventKind.USER_PROMPT_SUBMIT:
         keys["prompt"] = event.prompt
-    if event.kind in _STOPS:
+    if event.kind in TURN_ENDS:
         spellings = "last_assistant_message", "assistant_response", "prompt_response", "response"
         keys["last_assistant_message"] = keys["response"] = text(payload, *spellings)
         keys["stop_hook_active"] = payload.get("stop_hook_active") is True

@@ -10,7 +10,12 @@ import signal
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import IO, NamedTuple
+
+from hookd import files
+from hookd.paths import Paths
+from hookd.sessions import INSIDE_HOOK_VARIABLE
 
 MAX_KEPT = 256 << 10
 MAX_PRINTED = 16 << 20
@@ -42,6 +47,19 @@ def run(
         finally:
             kill_group(child.pid)
             _groups.discard(child.pid)
+
+
+def variables(paths: Paths, plugin: str, root: Path) -> dict[str, str]:
+    """What each of a plugin's processes is told. Makes the folder for its data."""
+    data = paths.plugin_data / plugin
+    with contextlib.suppress(OSError):
+        files.make_private_folder(data)
+    return {
+        "CLAUDE_PLUGIN_ROOT": str(root),
+        "ARAWN_PLUGIN_DIR": str(root),
+        "CLAUDE_PLUGIN_DATA": str(data),
+        INSIDE_HOOK_VARIABLE: "1",
+    }
 
 
 def kill_group(leader: int) -> None:

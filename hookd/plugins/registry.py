@@ -44,6 +44,10 @@ class Registry:
         self.by_role: dict[Role, list[UserHook]] = {"hook": [], "title": [], "journal": []}
         self.selector = Selector([])
 
+    @property
+    def has_loaded(self) -> bool:
+        return self._loaded_with is not None
+
     def looks_current(self) -> bool:
         return (
             self._loaded_with is self.settings
@@ -55,8 +59,8 @@ class Registry:
         async with self._updating:
             settings = self.settings
             # So `hookctl reload` starts the workers anew, after a change that hookd cannot see.
-            reloaded = self._loaded_with is not settings
-            if reloaded or self.catalog.is_stale():
+            reloaded = self._loaded_with is not settings and self._loaded_with == settings
+            if self._loaded_with is not settings or self.catalog.is_stale():
                 catalog = await self._reader.run(discover, self._paths, settings)
                 await self._start_workers(catalog, anew=reloaded)
                 self._take_up(catalog)
@@ -71,25 +75,33 @@ class Registry:
             known = self._warm.get(plugin.name)
             if known and known.sources == plugin.python and not anew:
                 return plugin.name, known
-            warm = WarmPlugin(plugin.root / PYTHON_FILE, show_output=self._show_output)
+            path = plugin.root / PYTHON_FILE
+            warm = WarmPlugin(self._paths, path, show_output=self._show_output)
             try:
                 await warm.start()
             except (HookdError, OSError) as error:
-                return plugin.name, _Warm(plugin.python, warm, describe(error))
+                last_good = known.plugin if known else warm
+                return plugin.name, _Warm(plugin.python, last_good, describe(error))
             return plugin.name, _Warm(plugin.python, warm, "")
 
         started = await asyncio.gather(*(start(one) for one in catalog.plugins if one.python))
         earlier, self._warm = self._warm, dict(started)
         for name, warm in earlier.items():
-            if self._warm.get(name) is not warm:
+            if name not in self._warm or self._warm[name].plugin is not warm.plugin:
                 warm.plugin.retire()
 
     def _take_up(self, catalog: Catalog) -> None:
         by_role: dict[Role, list[UserHook]] = {"hook": [], "title": [], "journal": []}
+        earlier = {plugin.name: plugin.hooks for plugin in self.catalog.plugins}
         for plugin in catalog.plugins:
+            if plugin.unreadable:
+                plugin.hooks = earlier.get(plugin.name, plugin.hooks)
             by_role["hook"] += plugin.hooks
             if warm := self._warm.get(plugin.name):
                 _add_functions(plugin, warm, by_role)
+        if self.settings.hooks.update_tab_title.strategy == "plugin" and not by_role["title"]:
+            for plugin in catalog.plugins[:1]:
+                plugin.notes.append("the title's `strategy` is `plugin`, but none has a strategy")
         self.catalog, self.by_role, self.selector = catalog, by_role, Selector(by_role["hook"])
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hookd.events import Decision, EventKind, Outcome
-from hookd.hosts.dialect import text
+from hookd.hosts.dialect import TURN_ENDS, text
 from hookd.plugins.process import Finished
 from hookd.plugins.user_hook import Result, UserHook
 from hookd.protocol import lenient
@@ -58,7 +58,7 @@ def _outcome(kind: EventKind, reply: dict[str, Any]) -> Outcome:
         *(text(reply, key).lower() for key in ("decision", "permissionDecision", "outcome")),
     }
     # On a Stop, not continuing is what is about to happen anyway.
-    if reply.get("continue") is False and kind not in (EventKind.STOP, EventKind.SUBAGENT_STOP):
+    if reply.get("continue") is False and kind not in TURN_ENDS:
         words.add("ask" if "ask" in words else "block")
     decisions = {_DECISIONS[word] for word in words if word in _DECISIONS}
     context = text(specific, "additionalContext") or text(reply, "additionalContext", "output")

@@ -19,6 +19,15 @@ def identity(hook: UserHook) -> dict[str, Any]:
     }
 
 
+def problems(registry: Registry, runner: Runner) -> list[str]:
+    hooks = (hook for found in registry.by_role.values() for hook in found)
+    return registry.catalog.problems + [
+        f"{hook.plugin}: {hook.name} keeps failing; last it {runner.tally(hook).last_error}"
+        for hook in hooks
+        if runner.tally(hook).is_failing
+    ]
+
+
 def listing(registry: Registry, runner: Runner) -> dict[str, Any]:
     hooks = []
     for role, found in registry.by_role.items():
@@ -34,4 +43,4 @@ def listing(registry: Registry, runner: Runner) -> dict[str, Any]:
             }
             hooks.append(identity(hook) | ({} if role == "hook" else {"event": role}) | figures)
     notes = [note for plugin in registry.catalog.plugins for note in plugin.notes]
-    return {"hooks": hooks, "problems": registry.catalog.problems, "notes": notes}
+    return {"hooks": hooks, "problems": problems(registry, runner), "notes": notes}

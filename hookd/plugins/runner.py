@@ -1,10 +1,9 @@
 """Running hooks, so many at a time, and keeping count of how each one fares."""
 
-import contextlib
 import os
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +11,6 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hookd import files
 from hookd.background import Worker
 from hookd.errors import HookdError, describe
 from hookd.events import Decision, Event, Outcome
@@ -22,11 +20,12 @@ from hookd.plugins import command_line, process, replies
 from hookd.plugins.message import message
 from hookd.plugins.user_hook import MAX_TIMEOUT, Result, UserHook
 from hookd.plugins.warm import WorkerLost
-from hookd.sessions import INSIDE_HOOK_VARIABLE
+from hookd.plugins.wire import Task
 
 MAX_RUNNING = 16
 MAX_QUEUED = 256
 _SAMPLES = 256
+_FAILURES_THAT_ARE_NO_ACCIDENT = 3
 _MAX_REASON = 4000
 
 
@@ -43,21 +42,20 @@ class Occasion:
         return msgspec.json.encode(message(self.event, self._paths)) + b"\n"
 
     def env_for(self, hook: UserHook) -> dict[str, str]:
-        # A caller on the socket API brings no environment.
-        return (dict(self._env) or dict(os.environ)) | {
-            "CLAUDE_PLUGIN_ROOT": str(hook.root),
-            "ARAWN_PLUGIN_DIR": str(hook.root),
-            "CLAUDE_PLUGIN_DATA": str(self._paths.plugin_data / hook.plugin),
-            "CLAUDE_PROJECT_DIR": self.event.project,
-            INSIDE_HOOK_VARIABLE: "1",
-        }
+        own = process.variables(self._paths, hook.plugin, hook.root)
+        return {**self._env, **own, "CLAUDE_PROJECT_DIR": self.event.project}
 
 
 class Tally(Struct):
     runs: int = 0
     failures: int = 0
     last_error: str = ""
+    failures_in_a_row: int = 0
     seconds: deque[float] = field(default_factory=lambda: deque(maxlen=_SAMPLES))
+
+    @property
+    def is_failing(self) -> bool:
+        return self.failures_in_a_row >= _FAILURES_THAT_ARE_NO_ACCIDENT
 
 
 class _Lane:
@@ -69,15 +67,18 @@ class _Lane:
 
 
 class Runner:
-    def __init__(self, paths: Paths) -> None:
-        self._paths = paths
+    def __init__(self, health_changed: Callable[[], None] = lambda: None) -> None:
+        self._health_changed = health_changed
         self._awaited, self._background = _Lane("hooks"), _Lane("background hooks")
-        self._tallies: dict[tuple[str, str, str], Tally] = {}
+        self._tallies: dict[object, Tally] = {}
         self._closed = False
 
     def tally(self, hook: UserHook) -> Tally:
-        key = hook.plugin, hook.event, hook.name
-        return self._tallies.get(key) or self._tallies.setdefault(key, Tally())
+        return self._tallies.get(hook.key) or self._tallies.setdefault(hook.key, Tally())
+
+    def keep_only(self, hooks: Iterable[UserHook]) -> None:
+        """Forget the figures of hooks that have gone or been rewritten."""
+        self._tallies = {hook.key: self.tally(hook) for hook in hooks}
 
     async def run(
         self, hook: UserHook, occasion: Occasion | dict[str, Any], deadline: float | None = None
@@ -109,9 +110,7 @@ class Runner:
     def _run_command(self, hook: UserHook, occasion: Occasion, deadline: float | None) -> Result:
         if (timeout := _time_left(hook, deadline)) <= 0 or self._closed:
             return Result(failure="was not run, as its turn came too late")
-        env = occasion.env_for(hook)
-        with contextlib.suppress(OSError):
-            files.make_private_folder(self._paths.plugin_data / hook.plugin)
+        env = occasion.env_for(hook) | command_line.environment(hook.argv)
         argv = command_line.expanded(hook.argv, env)
         cwd = occasion.event.cwd if os.path.isdir(occasion.event.cwd) else str(hook.root)
         return replies.interpret(hook, process.run(argv, occasion.stdin, cwd, env, timeout))
@@ -120,19 +119,27 @@ class Runner:
         tally = self.tally(hook)
         tally.runs += 1
         tally.seconds.append(seconds)
+        was_failing = tally.is_failing
+        tally.failures_in_a_row = tally.failures_in_a_row + 1 if result.failure else 0
         if result.failure:
             tally.failures += 1
             tally.last_error = result.complaint
             log.warning("plugin failed", plugin=hook.plugin, on=hook.event, reason=result.failure)
+        if tally.is_failing != was_failing:
+            self._health_changed()
 
 
 async def _call_function(
     hook: UserHook, occasion: Occasion | dict[str, Any], deadline: float | None
 ) -> Result:
     assert hook.worker
-    argument = occasion.event if isinstance(occasion, Occasion) else occasion
+    task = Task(hook.function, awaited=deadline is not None)
+    if isinstance(occasion, Occasion):
+        task.event = occasion.event
+    else:
+        task.entry = occasion
     try:
-        answer = await hook.worker.call(hook.function, argument, _time_left(hook, deadline))
+        answer = await hook.worker.call(task, _time_left(hook, deadline))
     except WorkerLost as error:
         return Result(failure=str(error))
     if answer.error:

@@ -69,7 +69,7 @@ async def attempt(
 async def _loaded(
     paths: Paths, settings: Settings, *, show_output: bool
 ) -> AsyncIterator[tuple[Registry, Runner]]:
-    registry, runner = Registry(paths, show_output=show_output), Runner(paths)
+    registry, runner = Registry(paths, show_output=show_output), Runner()
     registry.settings = settings
     try:
         await registry.update()

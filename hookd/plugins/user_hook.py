@@ -56,6 +56,11 @@ class UserHook(Struct, frozen=True, kw_only=True, eq=False):
     """Arawn's rule before a tool, where `on_failure` is not given."""
 
     @property
+    def key(self) -> object:
+        """The same after the plugins are read again, unless this hook has changed."""
+        return self.plugin, self.name, self.declared, self.worker
+
+    @property
     def timeout(self) -> float:
         return min(self.declared.timeout, MAX_TIMEOUT)
 

@@ -1,25 +1,27 @@
 """The daemon's side of a Python plugin: its worker process, started again whenever it is lost."""
 
 import asyncio
+import functools
 import itertools
 import os
 import socket
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from hookd.background import spawn
 from hookd.errors import HookdError
-from hookd.events import Event
-from hookd.plugins.process import kill_group
+from hookd.paths import Paths
+from hookd.plugins.process import kill_group, variables
 from hookd.plugins.wire import Answer, Function, Loaded, Task
-from hookd.sessions import INSIDE_HOOK_VARIABLE
 
 LOAD_SECONDS = 10
 _MAX_LINE = 4 << 20
+_Launch = Callable[[socket.socket], "subprocess.Popen[bytes]"]
 _decode_answer = msgspec.json.Decoder(Answer).decode
 
 
@@ -30,36 +32,46 @@ class WorkerLost(HookdError):
 class WarmPlugin:
     """One version of a `plugin.py`. Saving the file makes a new one."""
 
-    def __init__(self, path: Path, *, show_output: bool) -> None:
+    def __init__(self, paths: Paths, path: Path, *, show_output: bool) -> None:
         self._path = path
-        self._show_output = show_output
+        self._launch = functools.partial(_launch, paths, path, show_output)
         self._worker: _Worker | None = None
-        self._starting = asyncio.Lock()
+        self._restart: asyncio.Task[_Worker] | None = None
         self._calls = 0
         self._retired = False
         self.functions: list[Function] | None = None
 
     async def start(self) -> "_Worker":
         """Raises HookdError or OSError."""
-        async with self._starting:
-            if self._worker is None or self._worker.lost:
-                worker, functions = await _Worker.start(self._path, self._show_output)
-                if self.functions not in (None, functions):
-                    worker.kill("was replaced")
-                    raise WorkerLost("was changed while it ran")
-                self._worker, self.functions = worker, functions
-            return self._worker
+        worker, functions = await _Worker.start(self._path, self._launch)
+        if self.functions not in (None, functions) or (self._retired and not self._calls):
+            worker.kill("was replaced")
+            raise WorkerLost("was changed while it ran")
+        self._worker, self.functions = worker, functions
+        return worker
 
-    async def call(self, function: int, argument: Event | dict[str, Any], seconds: float) -> Answer:
-        """Raises HookdError or OSError."""
+    async def call(self, task: Task, seconds: float) -> Answer:
+        """Raises HookdError or OSError. Starting a lost worker again counts toward `seconds`."""
+        give_up_at = time.monotonic() + seconds
         self._calls += 1
         try:
-            worker = self._worker if self._worker and not self._worker.lost else await self.start()
-            return await worker.call(function, argument, seconds)
+            worker = self._worker
+            if worker is None or worker.lost:
+                worker = await self._start_within(seconds)
+            return await worker.call(task, seconds, give_up_at)
         finally:
             self._calls -= 1
             if self._retired:
                 self.retire()
+
+    async def _start_within(self, seconds: float) -> "_Worker":
+        if self._restart is None or self._restart.done():
+            self._restart = spawn(self.start())
+        restart = self._restart
+        await asyncio.wait([restart], timeout=seconds)
+        if not restart.done():
+            raise WorkerLost(f"was still loading after {seconds:.3g} s")
+        return restart.result()
 
     def retire(self) -> None:
         """Stop the worker once the calls in progress are over."""
@@ -79,14 +91,15 @@ class _Worker:
         self._ids = itertools.count()
         self._waiting: dict[int, asyncio.Future[Answer]] = {}
         self.lost = False
+        """It takes no more calls."""
 
     @classmethod
-    async def start(cls, path: Path, show_output: bool) -> tuple["_Worker", list[Function]]:
+    async def start(cls, path: Path, launch: _Launch) -> tuple["_Worker", list[Function]]:
         ours, theirs = socket.socketpair()
         reader, writer = await asyncio.open_unix_connection(sock=ours, limit=_MAX_LINE)
         try:
             with theirs:
-                worker = cls(await asyncio.to_thread(_launch, path, theirs, show_output), writer)
+                worker = cls(await asyncio.to_thread(launch, theirs), writer)
         except BaseException:
             writer.close()
             raise
@@ -103,28 +116,26 @@ class _Worker:
         spawn(worker._read_answers(reader))
         return worker, loaded.functions
 
-    async def call(self, function: int, argument: Event | dict[str, Any], seconds: float) -> Answer:
-        task = Task(next(self._ids), function)
-        if isinstance(argument, Event):
-            task.event = argument
-        else:
-            task.entry = argument
+    async def call(self, task: Task, seconds: float, give_up_at: float) -> Answer:
+        task.id = next(self._ids)
         self._writer.write(msgspec.json.encode(task) + b"\n")
         loop = asyncio.get_running_loop()
         answer: asyncio.Future[Answer] = loop.create_future()
         self._waiting[task.id] = answer
-        # A thread cannot be stopped, so the whole process goes.
-        alarm = loop.call_later(seconds, self._time_out, answer, seconds)
+        alarm = loop.call_later(give_up_at - time.monotonic(), self._time_out, answer, seconds)
         try:
             return await answer
         finally:
             alarm.cancel()
             del self._waiting[task.id]
+            if self.lost and not self._waiting:
+                self.kill("was stopped")
 
     def kill(self, how: str) -> None:
-        if not self.lost:
-            self.lost = True
+        self.lost = True
+        if self._process.stdin and not self._process.stdin.closed:
             kill_group(self._process.pid)
+            self._process.stdin.close()
             self._writer.transport.abort()
             spawn(asyncio.to_thread(self._process.wait))
         for answer in self._waiting.values():
@@ -132,9 +143,10 @@ class _Worker:
                 answer.set_exception(WorkerLost(how))
 
     def _time_out(self, answer: asyncio.Future[Answer], seconds: float) -> None:
+        """A thread cannot be stopped, so the process goes, once its other calls are over."""
         if not answer.done():
+            self.lost = True
             answer.set_exception(WorkerLost(f"timed out after {seconds:.3g} s"))
-            self.kill("was stopped, as another call to the plugin timed out")
 
     async def _read_answers(self, reader: asyncio.StreamReader) -> None:
         try:
@@ -146,16 +158,18 @@ class _Worker:
             self.kill("crashed its Python")
 
 
-def _launch(path: Path, channel: socket.socket, show_output: bool) -> "subprocess.Popen[bytes]":
+def _launch(
+    paths: Paths, path: Path, show_output: bool, channel: socket.socket
+) -> "subprocess.Popen[bytes]":
     # What a plugin prints could not be redacted, so the daemon keeps none of it.
     output = sys.stderr.fileno() if show_output else subprocess.DEVNULL
     return subprocess.Popen(
         [sys.executable, "-BPu", "-m", "hookd.plugins.worker", path, str(channel.fileno())],
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,  # only so that the worker can tell when this process is gone
         stdout=output,
         stderr=output,
         pass_fds=[channel.fileno()],
         cwd=path.parent,
-        env={**os.environ, INSIDE_HOOK_VARIABLE: "1"},
+        env={**os.environ, **variables(paths, path.parent.name, path.parent)},
         start_new_session=True,
     )

@@ -22,10 +22,11 @@ class Loaded(Struct):
 
 
 class Task(Struct):
-    id: int
     function: int
+    awaited: bool
     event: Event | None = None
     entry: dict[str, Any] | None = None
+    id: int = 0
 
 
 class Answer(Struct):

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import select
 import signal
 import socket
 import sys
@@ -17,14 +16,15 @@ from hookd.events import Decision, Outcome
 from hookd.plugins.api import Registered, registered
 from hookd.plugins.wire import Answer, Function, Loaded, Task
 
-THREADS = 8
+THREADS = 16
 _MAX_TEXT = 256 << 10
 
 
 def main(path: str, descriptor: int) -> None:
     channel = socket.socket(fileno=descriptor)
     channel.set_inheritable(False)
-    threading.Thread(target=_die_with_daemon, args=[descriptor], daemon=True).start()
+    threading.Thread(target=_die_with_daemon, args=[os.dup(0)], daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     writing = threading.Lock()
 
     def send(message: Loaded | Answer) -> None:
@@ -43,17 +43,15 @@ def main(path: str, descriptor: int) -> None:
         send(Loaded([Function(_name(one), one.role, one.declaration) for one in registered]))
     except BaseException as error:
         send(Loaded([], _explain(error, path)))
-    # A slow call must not hold up other chats, and journal entries must stay in order.
-    threads, journal = ThreadPoolExecutor(THREADS), ThreadPoolExecutor(1)
+    # Background calls must not hold up those that an agent waits for, nor entries lose their order.
+    awaited, background, journal = map(ThreadPoolExecutor, (THREADS, THREADS, 1))
     for task in map(msgspec.json.Decoder(Task).decode, channel.makefile("rb")):
-        (threads if task.entry is None else journal).submit(answer, task)
+        (journal if task.entry else awaited if task.awaited else background).submit(answer, task)
 
 
-def _die_with_daemon(descriptor: int) -> None:
+def _die_with_daemon(lifeline: int) -> None:
     """Even if the daemon was killed, and the plugin is in a loop or has started programs."""
-    poller = select.poll()
-    poller.register(descriptor, select.POLLHUP)
-    poller.poll()
+    os.read(lifeline, 1)  # nothing is ever written, so this returns when the daemon's end closes
     os.killpg(0, signal.SIGKILL)
 
 

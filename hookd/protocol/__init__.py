@@ -1,1 +1,1 @@
-"""What travels over the socket. Bytes in, values out: nothing here does I/O."""
+"""What travels on the socket. Nothing here touches one."""

@@ -34,7 +34,11 @@ async def answer(line: bytes, methods: Mapping[str, Method]) -> bytes:
         return refusal(RpcError(PARSE_ERROR, "not JSON; send one JSON-RPC object per line"))
     response: object
     if isinstance(message, list) and message:
-        response = list(filter(None, [await _answer_one(each, methods) for each in message]))
+        responses = []
+        for each in message:
+            responses.append(await _answer_one(each, methods))
+            await asyncio.sleep(0)  # a long batch takes turns with the other clients
+        response = list(filter(None, responses))
     else:
         response = await _answer_one(message, methods)
     return _line(response) if response else b""

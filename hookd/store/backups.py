@@ -105,6 +105,10 @@ class Backups:
         try:
             status = path.stat()
             stamp = files.trusted(files.stamp_of(status))
+            if not stat.S_ISREG(status.st_mode):
+                raise FileNotFoundError  # something else has taken its name
+            if status.st_size > MAX_FILE_BYTES:
+                return
             data = files.read_regular(path, MAX_FILE_BYTES)
         except (FileNotFoundError, NotADirectoryError):
             self._backed_up.pop(name, None)
@@ -246,7 +250,7 @@ def _retrying(save: Callable[[str, Blame], None], name: str, blame: Blame) -> No
         try:
             return save(name, blame)
         except OSError as error:
-            if error.errno in _LASTING or error.errno == errno.EFBIG:
+            if error.errno in _LASTING:
                 raise
             time.sleep(pause)
     return save(name, blame)

@@ -3,11 +3,27 @@
 import hashlib
 import os
 
-from hookd import files
+from hookd import files, timestamps
 from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.paths import is_within
 from hookd.store.backups import MAX_FILE_BYTES, Backups, Cause, Change
+
+_SAME_MISHAP_SECONDS = 60
+
+
+def last_deleted_in(backups: Backups, spelling: str) -> list[str]:
+    """If `spelling` is a folder, the files that went in its latest deletion and are still gone."""
+    folder = os.path.normpath(os.path.join(backups.root, spelling))
+    gone = {
+        name: timestamps.local(change.timestamp).timestamp()
+        for name, change in {change.file: change for change in backups.history()}.items()
+        if not change.backup and f"{backups.root}/{name}".startswith(folder + "/")
+    }
+    if not gone or not is_within(folder, str(backups.root)):
+        return []
+    since = max(gone.values()) - _SAME_MISHAP_SECONDS
+    return sorted(name for name, when in gone.items() if when >= since)
 
 
 class Versions:
@@ -17,7 +33,9 @@ class Versions:
         self._backups = backups
         root = str(backups.root)
         path = os.path.normpath(os.path.join(root, spelling))
-        if path == root or not is_within(path, root):
+        if path == root:
+            raise HookdError(f"no file is missing from {root}; name the one that you mean")
+        if not is_within(path, root):
             raise HookdError(f"{spelling} is outside the TELOS folder; name a file within {root}")
         history = [change for change in backups.history() if change.backup]
         names = sorted({change.file for change in history})

@@ -27,7 +27,7 @@ def test_the_list_shows_failures_and_mistakes_with_or_without_a_daemon(home):
     plugins.hook(home, r"printf 'oh\033[2J' >&2; exit 1", name="a")
     plugins.hook(home, "true", name="b", match_pattern="(")
     done = home.ctl("plugins")
-    assert done.returncode == 1 and "Disabled: " in done.stdout
+    assert done.returncode == 1 and "Problem: " in done.stdout
     home.start()
     home.shim(kiro.shell("ls"))
     assert r"exited with 1: oh\x1b[2J" in home.ctl("plugins").stdout

@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 from tests.support import kiro
+from tests.support.commands import CONFIRMED
 from tests.support.home import wait_for, write
 
 
@@ -98,3 +101,22 @@ def test_a_failed_backup_does_not_block_the_write_and_the_user_hears_of_it(warm)
     assert (copies(warm), warm.rpc("status")["problems"]) == ({b"goal"}, [])
     assert "TELOS backup failed" in warm.shim(kiro.start()).stdout
     assert "failed" not in warm.shim(kiro.start()).stdout
+
+
+def test_a_command_that_was_only_asked_about_is_not_blamed(warm):
+    warm.telos("GOALS.md", "one")
+    warm.rpc("reload")
+    warm.shim(kiro.shell(CONFIRMED))
+    warm.telos("GOALS.md", "two")
+    warm.rpc("reload")
+    assert [change["session_id"] for change in warm.ctl_json("telos", "log")] == [None, None]
+
+
+def test_a_deleted_folder_comes_back_whole(home):
+    names = ["GOALS.md", "areas/health.md"]
+    for name in names:
+        home.telos(name, name)
+    home.ctl("telos", "log")
+    shutil.rmtree(home.paths.telos)
+    assert home.ctl("telos", "restore", ".").returncode == 0
+    assert [(home.paths.telos / name).read_text() for name in names] == names

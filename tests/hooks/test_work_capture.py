@@ -97,7 +97,7 @@ def test_an_agent_may_report_its_work_at_the_end(warm):
 
 
 def test_daily_markdown_keeps_text_as_text_and_forget_reaches_it(warm):
-    warm.configure("hooks: {work_capture: {format: markdown, destination: ~/vault}}")
+    warm.configure("hooks: {work_capture: {format: markdown, markdown_path: ~/vault}}")
     play(warm, kiro.prompt("<img> [x](y)\n# hunter2"), kiro.ran("echo `date`"), kiro.stop())
     [day] = (warm.root / "vault").iterdir()
     assert "> \\<img\\> \\[x\\](y) \\# hunter2\n" in day.read_text()

@@ -15,7 +15,7 @@ from tests.support.home import write
 HANDLER = {"type": "command", "command": "true"}
 FLAT = [{"event": "pre_tool_use", **HANDLER}]
 GROUPED = {"PreToolUse": [{"hooks": [HANDLER]}]}
-SHELL = hookd.make_event("PreToolUse", tool_name="shell", command="cd x &&\ngit push")
+SHELL = hookd.make_event("PreToolUse", tool_name="shell", command="cd x &&\nA=1 git push")
 WRITE = hookd.make_event("PreToolUse", tool_name="fs_write", tool_input={"path": "src/a.ts"})
 
 
@@ -120,6 +120,10 @@ def test_what_is_unsupported_is_reported_and_is_no_mistake(home, keys):
         ({"if": "Bash(git *)"}, [SHELL]),
         ({"if": "Bash(npm:*)"}, []),
         ({"if": "Write(*.ts)"}, [WRITE]),
+        ({"if": "Write(./src/**)"}, [WRITE]),
+        ({"matcher": "Bash(git *)"}, [SHELL]),
+        ({"tool_match": "file_*"}, [WRITE]),
+        ({"enabled": False}, []),
     ],
 )
 async def test_matching(home, keys, wanted):

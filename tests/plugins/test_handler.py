@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -146,7 +147,7 @@ def test_context_joins_telos_within_the_cap(warm):
     plugins.hook(warm, "yes a line of context | head -n 5000", "SessionStart")
     context = warm.shim(kiro.start()).stdout
     assert "Ship the importer." in context and "a line of context" in context
-    assert len(context) <= 3000
+    assert len(context) <= 3000 and context.endswith("to fit]")
 
 
 def test_a_timeout_kills_the_whole_group_and_allows_unless_told_otherwise(warm):
@@ -205,3 +206,61 @@ def test_stopping_the_daemon_ends_hooks_that_still_run(warm):
     pid = plugins.pid_in(warm.root / "pid")
     warm.ctl("stop")
     wait_for(lambda: system.process(pid) is None)
+
+
+def test_a_file_broken_halfway_through_an_edit_keeps_its_last_good_hooks(warm):
+    files = {
+        "ls": plugins.hook(warm, "exit 2", match_pattern="^ls"),
+        "pwd": plugins.python(
+            warm, 'hookd.on("PreToolUse", match_pattern="^pwd")(lambda e: hookd.block("no"))'
+        ),
+    }
+    for command, path in files.items():
+        assert warm.shim(kiro.shell(command)).returncode == 2
+        path.write_text("{,")
+        assert warm.shim(kiro.shell(command)).returncode == 2
+    assert len(warm.rpc("plugins")["problems"]) == 2
+
+
+def test_a_hook_that_keeps_failing_is_a_problem_until_it_works(warm):
+    script = write(warm.paths.plugins / "mine/check.sh", "#!/bin/sh\n")
+    plugins.hook(warm, "./check.sh")
+    for _ in range(3):
+        warm.shim(kiro.shell(HARMLESS))
+    assert "keeps failing; last it exited with 126" in warm.rpc("status")["problems"][0]
+    script.chmod(0o700)
+    warm.shim(kiro.shell(HARMLESS))
+    assert warm.rpc("status")["problems"] == []
+
+
+def test_a_stopping_daemon_lets_hooks_finish_and_answers_meanwhile(warm):
+    wait, release = gate(warm)
+    plugins.hook(warm, f'{wait}; echo done > "$HOME/done"', "SessionEnd", name="slow")
+    plugins.hook(warm, "exit 2")
+    warm.shim(kiro.end())
+    os.kill(pid := warm.answers(), signal.SIGTERM)
+    assert warm.shim(kiro.shell(HARMLESS, session="other")).returncode == 2
+    release()
+    wait_for(lambda: system.process(pid) is None)
+    assert (warm.root / "done").exists()
+
+
+def test_an_end_derived_after_a_restart_has_the_agents_path(warm):
+    plugins.hook(warm, 'echo "$PATH" > "$HOME/path"', "SessionEnd")
+    plain = dict(warm.env)
+    warm.env["PATH"] += ":/agents/own"
+    with Agent(warm, in_terminal=False) as agent:
+        agent.send(kiro.start("v1"))
+        warm.kill()
+        warm.env = plain
+        warm.start()
+    seen = warm.root / "path"
+    assert "/agents/own" in wait_for(lambda: seen.exists() and seen.read_text())
+
+
+def test_a_turn_that_a_hook_prolongs_stays_one_turn(warm):
+    plugins.hook(warm, "exit 2", "Stop")
+    for payload in (kiro.prompt("go"), kiro.stop(), kiro.ran("make"), kiro.end()):
+        warm.shim(payload)
+    turn, ended = warm.ctl_json("journal")
+    assert (turn["commands"][0]["command"], ended["turn_count"]) == ("make", 1)

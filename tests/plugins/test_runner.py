@@ -28,7 +28,7 @@ def prepared(home, command, *, flat=False, event="PreToolUse", size=1, **keys):
 
 
 async def run(home, command, **keys):
-    return await Runner(home.paths).run(*prepared(home, command, **keys))
+    return await Runner().run(*prepared(home, command, **keys))
 
 
 @pytest.mark.parametrize(
@@ -99,6 +99,11 @@ async def test_a_background_child_is_neither_waited_for_nor_left(home):
         ("say.sh", {}),
         ('"./say.sh"', {}),
         ("[ $((4/2)) = 2 ] && A=1 bash -e say.sh", {}),
+        ("timeout 5 nice ./say.sh", {}),
+        ("if true; then { ./say.sh; }; fi", {}),
+        ("x=$(./say.sh); echo $x", {}),
+        ("bash -o pipefail < say.sh", {}),
+        ("""python3 -c 'import json; print("plugin")'""", {}),
         ("${CLAUDE_PLUGIN_ROOT}/say.sh", {"args": []}),
         ("sh", {"args": ["say.sh"]}),
     ],
@@ -107,6 +112,7 @@ async def test_each_spelling_of_a_script_finds_the_plugins_own(command, keys):
     with Home("it's a $home") as home:
         write(home.paths.plugins / "mine/say.sh", "#!/bin/sh\necho plugin").chmod(0o700)
         write(home.project / "say.sh", "#!/bin/sh\necho project").chmod(0o700)
+        write(home.project / "json.py", "print('project')")
         assert (await run(home, command, **keys)).outcome.context == "plugin"
 
 
@@ -114,7 +120,7 @@ async def test_running_and_waiting_hooks_are_capped(home, monkeypatch):
     monkeypatch.setattr(runner, "MAX_RUNNING", 1)
     monkeypatch.setattr(runner, "MAX_QUEUED", 2)
     job = prepared(home, 'mkdir "$HOME/alone" && sleep 0.05 && rmdir "$HOME/alone"')
-    run_one = Runner(home.paths).run
+    run_one = Runner().run
     results = await asyncio.gather(*(run_one(*job) for _ in range(4)))
     assert [result.exit_code for result in results] == [0, 0, 0, None]
     assert "others are waiting" in results[3].failure
@@ -123,4 +129,4 @@ async def test_running_and_waiting_hooks_are_capped(home, monkeypatch):
 async def test_the_agents_deadline_cuts_a_longer_timeout(home):
     job = prepared(home, "sleep 600", timeout=600)
     deadline = asyncio.get_running_loop().time() + 0.3
-    assert (await Runner(home.paths).run(*job, deadline)).exit_code is None
+    assert (await Runner().run(*job, deadline)).exit_code is None

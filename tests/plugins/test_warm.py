@@ -140,3 +140,37 @@ def test_a_plugin_can_word_titles_and_receive_the_journal(warm):
     wait_for(lambda: copy.exists() and copy.read_text().count("\n") == 3)
     lines = [path.read_text().splitlines() for path in (copy, warm.paths.journal / "work.jsonl")]
     assert list(map(json.loads, lines[0])) == list(map(json.loads, lines[1]))
+
+
+def test_background_calls_neither_starve_nor_cut_short_an_awaited_one(warm):
+    plugins.python(
+        warm,
+        """
+        @hookd.on("PostToolUse", timeout=1)
+        def slow(event): time.sleep(600)
+
+        @hookd.on("PreToolUse")
+        def check(event):
+            time.sleep(1.2)
+            return hookd.block("checked")
+        """,
+    )
+    warm.rpc("plugins")
+    for _ in range(20):
+        warm.shim(kiro.ran(HARMLESS))
+    assert warm.shim(kiro.shell(HARMLESS)).stderr == "checked"
+
+
+def test_a_worker_that_hangs_as_it_restarts_costs_only_the_hooks_timeout(warm):
+    source = """
+        if os.path.exists("crashed"): time.sleep(600)
+
+        @hookd.on("PreToolUse", timeout=1)
+        def check(event):
+            open("crashed", "w")
+            os.abort()
+    """
+    plugins.python(warm, source)
+    for _ in range(2):
+        warm.shim(kiro.shell(HARMLESS))
+    assert "still loading after 1 s" in warm.rpc("plugins")["hooks"][0]["last_error"]

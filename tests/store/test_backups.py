@@ -114,7 +114,7 @@ def test_retention_keeps_the_newest_versions_and_what_is_not_ours(home, monkeypa
     assert len(list(home.paths.backups.rglob("*.bak"))) == 2 * ALWAYS_KEPT + 9 + 1
 
 
-@pytest.mark.parametrize("name", ["../secret.md", "/etc/passwd", "a/../../secret.md", "."])
+@pytest.mark.parametrize("name", ["../secret.md", "/etc/passwd", "a/../../secret.md"])
 def test_a_name_cannot_leave_the_folder(home, name):
     done = home.ctl("telos", "restore", name)
     assert done.returncode == 1
@@ -144,3 +144,14 @@ def test_log_diff_restore_and_undo_with_no_daemon(home):
     assert changes == ["added", "changed", "restored", "restored", "deleted", "added", "restored"]
     assert "did you mean `GOALS.md`" in home.ctl("telos", "restore", "GOAL.md").stderr
     assert home.daemons() == []
+
+
+def test_a_file_that_becomes_a_folder_or_enormous_stops_nothing(home):
+    backups = open_backups(home)
+    folder, large = home.telos("a.md", "a"), home.telos("b.md", "b")
+    backups.sync()
+    folder.unlink()
+    folder.mkdir()
+    os.truncate(large, 17 << 20)
+    backups.sync()
+    assert [change.change for change in backups.history()] == ["added", "added", "deleted"]

@@ -132,3 +132,11 @@ def test_it_recovers_when_its_files_are_moved(home):
     journal.record(step("work"))
     [turn] = read(journal.files)
     assert (turn.turn, bool(turn.prompt), len(turn.commands)) == (2, True, 1)
+
+
+def test_a_step_that_both_the_daemon_and_the_fallback_saw_counts_once(home):
+    twice = step("work")
+    files_of(home).spool.put(encode(twice))
+    with contextlib.closing(open_journal(home)) as journal:
+        journal.record(twice)
+    assert [len(turn.commands) for turn in read(files_of(home))] == [1]

@@ -78,7 +78,7 @@ class WorkCapture(Hook):
             if call.chat.private:
                 step = replace(step, text="", commands=())
             if not self._resident:
-                self._files.spool.put(msgspec.json.encode(step))
+                await self._worker.run(self._files.spool.put, msgspec.json.encode(step))
             elif kind is EventKind.PRE_TOOL_USE:
                 spawn(self._record(step))  # a verdict does not wait for the disk
             else:

@@ -24,6 +24,8 @@ def step_for(call: Call, paths: Paths, seconds: float | None) -> Step | None:
     event, chat, tool = call.event, call.chat, call.event.tool
     if event.kind is EventKind.PRE_TOOL_USE and call.tier is Tier.PASS and not call.outcome.rule:
         return None
+    if event.kind is EventKind.STOP and not call.outcome.allowed:
+        return None  # a plugin has prolonged the turn
     step = Step(
         v=1,
         id=call.id,

@@ -1,7 +1,6 @@
 """Running a registered command as its host would, with an event that leaves no trace."""
 
 import json
-import os
 import shutil
 import subprocess
 import time
@@ -10,12 +9,12 @@ from typing import NamedTuple
 from hookd.errors import describe
 from hookd.hosts import Host
 from hookd.hosts.registration import Registration
+from hookd.sessions import PROBE_SESSION
 
 # Both are only text in an event, for the guard to judge. Nothing runs them.
 DANGEROUS = "rm -rf /"
 HARMLESS = "true"
 
-_PROBE_VARIABLE = "HOOKD_PROBE"
 _PATIENCE = 30
 
 
@@ -50,7 +49,7 @@ class Probe(NamedTuple):
 
     def ask_about(self, shell_text: str) -> Answer:
         payload = self.host.sample_payload(self.registration.dialect, shell_text)
-        event = {"session_id": "hookctl-doctor", "cwd": self.cwd, **payload}
+        event = {"session_id": PROBE_SESSION, "cwd": self.cwd, **payload}
         shell = self.registration.shell
         started = time.perf_counter()
         try:
@@ -59,7 +58,6 @@ class Probe(NamedTuple):
                 input=json.dumps(event).encode(),
                 capture_output=True,
                 cwd=self.cwd,
-                env={**os.environ, _PROBE_VARIABLE: "1"},
                 start_new_session=True,
                 timeout=_PATIENCE,
                 check=False,

@@ -24,7 +24,9 @@ def files(setup: Setup) -> Iterator[Finding]:
 def plugins(setup: Setup) -> Iterator[Finding]:
     catalog = discover(setup.paths, setup.source.current.settings)
     for error in catalog.problems:
-        yield problem("plugins", error, "mend that; until then the hook does not run")
+        yield problem(
+            "plugins", error, "mend that; until then the hook is off, or stays as it last loaded"
+        )
     if not catalog.problems:
         names = [plugin.name for plugin in catalog.plugins if plugin.hooks or plugin.python]
         yield ok("plugins", f"no mistakes in {', '.join(names)}" if names else "none")

@@ -12,7 +12,7 @@ from hookd.install import agents
 from hookd.install.doctor import wiring
 from hookd.install.doctor.findings import Finding, Setup, Status, note, ok, problem
 from hookd.install.doctor.probe import HARMLESS, Probe
-from hookd.timestamps import DAY
+from hookd.timestamps import DAY, local
 
 _COMMAND_CHECK_MS = 10
 _BUDGETS_MS = {
@@ -24,13 +24,6 @@ _JOURNAL_MS = 100  # the other events only feed the journal
 _ENOUGH_EVENTS = 20  # with fewer, the daemon's cold first answer counts for too much
 _TIMED_RUNS = 15
 _SILENT_DAYS = 3
-_HOOKS = (
-    "load_context",
-    "security_validator",
-    "telos_auto_update",
-    "update_tab_title",
-    "work_capture",
-)
 _WHY_SLOW = "look for a slow hook with hookctl plugins, and for load on the machine"
 
 
@@ -41,8 +34,8 @@ def last_events(setup: Setup, status: Status) -> Iterator[Finding]:
             yield ok("events", f"{host.TITLE} last sent {_with_ages(seen)}")
         else:
             yield _silence(setup, host)
-    if ran := {name: by_hook[name] for name in _HOOKS if name in by_hook}:
-        yield ok("events", f"hooks last ran: {_with_ages(ran)}")
+    if by_hook:
+        yield ok("events", f"hooks last ran: {_with_ages(by_hook)}")
 
 
 def latency(setup: Setup, status: Status) -> Iterator[Finding]:
@@ -92,9 +85,9 @@ def _command_check(probe: Probe) -> Iterator[Finding]:
         yield problem("latency", message, "hookctl restart, and look for load on the machine")
 
 
-def _with_ages(times: dict[str, float]) -> str:
+def _with_ages(times: dict[str, str]) -> str:
     latest_first = sorted(times, key=times.__getitem__, reverse=True)
-    return ", ".join(f"{name} {_ago(times[name])}" for name in latest_first)
+    return ", ".join(f"{name} {_ago(local(times[name]).timestamp())}" for name in latest_first)
 
 
 def _ago(when: float) -> str:

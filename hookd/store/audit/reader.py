@@ -1,7 +1,7 @@
 """Reading and verifying the audit log. Needs no daemon, and changes nothing."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct, field
 
@@ -17,16 +17,18 @@ class Verification(Struct):
     notes: list[str] = field(default_factory=list)
 
 
-def read(paths: Paths) -> Iterator[Record]:
+def read(paths: Paths, unreadable: Callable[[str], None] = lambda _: None) -> Iterator[Record]:
     """Every record that can be decrypted, in the order of the log, then those still spooled."""
     keys = format.keyring(paths)
     # The spool is read first: a record that the daemon takes from it meanwhile is then in the log.
     links = (format.open_line(line, keys) for _, line in format.spool(paths))
     waiting = {link.record.id: link.record for link in links if link}
-    for _, line in _lines(paths):
+    for place, line in _lines(paths):
         if link := format.open_line(line, keys):
             waiting.pop(link.record.id, None)
             yield link.record
+        elif format.envelope_of(line):
+            unreadable(place)
     yield from waiting.values()
 
 

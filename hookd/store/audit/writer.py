@@ -72,9 +72,11 @@ class AuditLog:
         self._file.open()
 
     def check(self) -> None:
-        """Put back the key or the head, if either was deleted."""
-        if self._key and not (self._paths.audit_key.exists() and self._paths.audit_head.exists()):
-            self.reopen()
+        """Put back the key or the head if either was deleted, and leave a segment that is old."""
+        if self._key:
+            intact = self._paths.audit_key.exists() and self._paths.audit_head.exists()
+            if not intact or self._segment_to_write() != self.current_segment():
+                self.reopen()
 
     def prune(self, days: int) -> None:
         """Remove the segments that ended over `days` ago."""

@@ -35,7 +35,7 @@ class Journal:
         self._compacted_size = 0
         self._ledger: Ledger | None = None
         self._latest = ""
-        self._taken: deque[str] = deque(maxlen=_REMEMBERED_IDS)
+        self._taken: dict[str, None] = {}
         self._backlog: deque[Step] = deque(maxlen=_BACKLOG)
 
     def record(self, step: Step) -> None:
@@ -49,8 +49,7 @@ class Journal:
             ledger = self._open()
             for path, line in self.files.spool:
                 for step in linefile.records(iter([line]), step_decoder):
-                    if step.id not in self._taken:
-                        self._take(ledger, step)
+                    self._take(ledger, step)
                 path.unlink(missing_ok=True)
             while self._backlog:
                 self._take(ledger, self._backlog[0])
@@ -104,13 +103,15 @@ class Journal:
     def _open(self) -> Ledger:
         if self._ledger is None:
             ledger, taken = self.files.replay()
-            self._taken.extend(taken)
+            self._taken = dict.fromkeys(taken)
             self._latest = next((entry.timestamp for entry in self.files.newest_entries()), "")
             self._compact(ledger)
             self._ledger = ledger
         return self._ledger
 
     def _take(self, ledger: Ledger, step: Step) -> None:
+        if step.id in self._taken:
+            return  # both the daemon and the fallback saw it
         if not step.has_content and step.session_id not in ledger.chats:
             return  # empty chats leave nothing
         if (
@@ -123,7 +124,9 @@ class Journal:
             ledger.settle(entry)
         self._pending.append(_encode(step))
         ledger.add(step)
-        self._taken.append(step.id)
+        self._taken[step.id] = None
+        if len(self._taken) > _REMEMBERED_IDS:
+            del self._taken[next(iter(self._taken))]
 
     def _append(self, entry: Entry) -> None:
         # A late record from the spool, or a clock that was set back, must not break the order.

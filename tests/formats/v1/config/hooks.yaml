@@ -34,6 +34,7 @@ hooks:
     enabled: true
     format: jsonl
     destination: journal
+    markdown_path: ~/vault
     retention: 0
     rotate_bytes: 1000
     recap: true

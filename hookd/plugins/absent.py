@@ -1,0 +1,30 @@
+"""In the shim's fallback, which runs no plugins: notices those that were meant to have a say."""
+
+from hookd.events import EventKind
+from hookd.hooks.base import Call, Hook, Severity
+from hookd.hooks.configuration import Configuration
+from hookd.paths import Paths
+from hookd.plugins.catalog import discover
+from hookd.plugins.selection import Selector
+
+
+class AbsentPlugins(Hook):
+    name = "plugins"
+    severity = Severity.FATAL
+    events = frozenset({EventKind.PRE_TOOL_USE})
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+
+    def configure(self, configuration: Configuration) -> None:
+        self._settings = configuration.settings
+
+    async def handle(self, call: Call) -> None:
+        required = [
+            hook
+            for plugin in discover(self._paths, self._settings).plugins
+            for hook in plugin.hooks
+            if hook.declared.on_failure == "block" or hook.any_exit_blocks
+        ]
+        if call.event.tool and (skipped := await Selector(required).select(call.event)):
+            call.uninspected = f"the plugin {skipped[0].plugin} cannot run while the daemon is down"

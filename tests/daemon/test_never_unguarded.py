@@ -1,0 +1,130 @@
+"""Ways in which a command could get past the guard, or a record go wrong, whatever the rules."""
+
+import asyncio
+import os
+import signal
+import socket
+
+import pytest
+
+from hookd import timestamps
+from hookd.daemon import server
+from hookd.store.audit import Record, spool_record
+from tests.support import kiro, plugins
+from tests.support.commands import BLOCKED, HARMLESS
+from tests.support.home import wait_for, write
+
+
+def test_a_projects_settings_cannot_stall_the_guard_and_their_mistake_is_told(warm):
+    merged = "&a0 {enabled: true}"
+    for level in range(1, 28):
+        merged = f"&a{level} {{<<: {merged}, <<: *a{level - 1}}}"
+    write(warm.project / ".kiro/config/hooks.yaml", f"hooks: {{security_validator: {merged}}}")
+    assert warm.shim(kiro.shell(BLOCKED)).returncode == 2
+    assert "aliases make this file too large" in warm.shim(kiro.start()).stdout
+
+
+def test_a_projects_strict_mode_counts(warm):
+    unreadable = kiro.tool("execute_bash", {"command": 7})
+    assert warm.shim(unreadable).returncode == 0
+    write(
+        warm.project / ".kiro/config/hooks.yaml", "hooks: {security_validator: {strict_mode: on}}"
+    )
+    assert warm.shim(unreadable).returncode == 2
+
+
+def test_the_agents_call_is_dropped_only_while_the_global_file_works(warm):
+    warm.ctl("install", "--no-service")
+    path = warm.paths.kiro_hook_file
+
+    def through_agent():
+        return warm.shim(kiro.shell(BLOCKED), "--via", "agent").returncode
+
+    assert through_agent() == 0
+    path.symlink_to(path.rename(warm.root / "linked.json"))
+    assert through_agent() == 2
+    path.unlink()
+    write(path, "{}")
+    assert through_agent() == 2
+
+
+def test_records_are_protected_wherever_the_settings_put_them(warm):
+    warm.configure("{journal_path: ~/j, backup_path: ~/b}")
+    for path in ("~/j/work.jsonl", "~/b/changes.jsonl"):
+        assert warm.shim(kiro.write(path)).returncode == 2
+    assert warm.shim(kiro.write("~/j/notes.md")).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"tool_name": "Shell", "tool_input": {"command": BLOCKED}},
+        {"tool_name": "run_shell_command", "tool_input": {"command": BLOCKED}},
+        {"tool_name": "PowerShell", "tool_input": {"command": BLOCKED}},
+        {"tool_name": "my_runner", "command": BLOCKED},
+        {"tool_input": {"timeout": 5}, "command": BLOCKED},
+        {"tool_name": "MultiEdit", "tool_input": {"file_path": "~/.kiro/config/hooks.yaml"}},
+    ],
+)
+def test_dispatch_knows_a_tool_by_any_usual_name(shared, keys):
+    assert shared.rpc("dispatch", trigger="PreToolUse", **keys)["decision"] == "block"
+
+
+def test_a_code_for_a_write_covers_only_that_text(warm):
+    asked = kiro.write("~/.bashrc", "v2")
+    code = warm.shim(asked).stderr.split("`approve ")[1].split("`")[0]
+    warm.shim(kiro.prompt(f"approve {code}", "v2"))
+    other = asked | {"tool_input": asked["tool_input"] | {"content": "something else"}}
+    assert [warm.shim(each).returncode for each in (other, asked)] == [2, 0]
+
+
+def test_a_required_plugin_that_cannot_run_leaves_the_call_uninspected(home):
+    plugins.hook(home, "true", on_failure="block")
+    with home.without_daemon():
+        assert home.shim(kiro.shell(HARMLESS)).returncode == 0
+        home.configure("hooks: {security_validator: {strict_mode: true}}")
+        assert "the plugin mine cannot run" in home.shim(kiro.shell(HARMLESS)).stderr
+    assert len(home.ctl_json("audit", "--tier", "not-inspected")) == 2
+
+
+def test_exit_codes_are_read_even_if_the_agent_ignored_its_children(home):
+    plugins.hook(home, "exit 2")
+    start = ["/bin/bash", "-c", 'trap "" CHLD; "$0" --detached 2>&1 &', home.bin / "hookd"]
+    home.run(start)
+    wait_for(home.answers)
+    assert home.shim(kiro.shell(HARMLESS)).returncode == 2
+
+
+def test_a_daemon_that_stalls_mid_event_leaves_the_record_to_the_fallback(warm):
+    plugins.hook(warm, "kill -STOP $PPID; exit 2")
+    pid = warm.answers()
+    assert warm.shim(kiro.shell(HARMLESS)).returncode == 0
+    os.kill(pid, signal.SIGCONT)
+    wait_for(lambda: warm.rpc("plugins")["hooks"][0]["runs"])
+    warm.rpc("reload")
+    assert [(r["decision"], r["fallback"]) for r in warm.ctl_json("audit")] == [("allow", True)]
+
+
+def test_a_reload_takes_in_each_spooled_record_once(warm):
+    for number in range(50):
+        record = Record(
+            id=str(number), timestamp=timestamps.now(), session_id="s", decision="allow"
+        )
+        spool_record(warm.paths, record)
+    warm.rpc("reload")
+    warm.kill(signal.SIGTERM)
+    assert len(warm.ctl_json("audit")) == 50
+
+
+async def test_a_daemon_that_works_too_long_leaves_the_event_to_the_fallback(monkeypatch, home):
+    monkeypatch.setattr(server, "_LONGEST_ANSWER_SECONDS", 0.3)
+    never = asyncio.Event()
+    serving = server.Server(lambda *_: never.wait(), None)
+    home.paths.state.mkdir(parents=True)
+    (listener := socket.socket(socket.AF_UNIX)).bind(str(home.paths.socket))
+    listener.listen()
+    listener.setblocking(False)
+    serving.listen_on(listener)
+    done = await asyncio.to_thread(home.shim, kiro.shell(BLOCKED))
+    serving.stop_listening(answer_queued=False)
+    assert done.returncode == 2
