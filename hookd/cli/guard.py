@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hookd.cli.config import in_force
-from hookd.cli.output import Json, complain, one_line, print_json, say, table
+from hookd.cli.options import Json
+from hookd.cli.output import complain, one_line, print_json, say, table
 from hookd.paths import Paths
 
 if TYPE_CHECKING:

@@ -5,21 +5,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
-
-if TYPE_CHECKING:
-    from hookd.cli.options import Json as Json
-    from hookd.cli.options import Limit as Limit
-else:
-
-    def __getattr__(name):
-        """The shared options, on demand: they load Typer, which `status` does without."""
-        if name not in ("Json", "Limit"):
-            raise AttributeError(name)
-        from hookd.cli import options
-
-        return getattr(options, name)
-
+from typing import TypeVar
 
 T = TypeVar("T")
 

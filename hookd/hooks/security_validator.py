@@ -2,7 +2,7 @@
 
 from hookd.background import Worker
 from hookd.events import Decision, EventKind, Outcome, Tier, Tool
-from hookd.guard import Access, Verdict
+from hookd.guard import Access, Verdict, packs
 from hookd.hooks.base import Call, Hook, Severity
 from hookd.hooks.configuration import Configuration
 from hookd.hosts.tools import SHELL
@@ -21,6 +21,7 @@ class SecurityValidator(Hook):
 
     def __init__(self) -> None:
         self._worker = Worker("the guard", patience=15, threads=2)
+        self._is_warm = False
 
     def configure(self, configuration: Configuration) -> None:
         enabled = configuration.settings.hooks.security_validator.enabled
@@ -46,6 +47,11 @@ class SecurityValidator(Hook):
             log.info("guard", tier=str(verdict.tier), rule=verdict.rule, chat=call.chat.id)
             decision = _DECISIONS.get(verdict.tier, Decision.ALLOW)
             call.outcome = Outcome(decision, verdict.message, rule=verdict.rule)
+
+    async def refresh(self) -> None:
+        if not self._is_warm:  # rules load on first use, which had better not be an agent's
+            self._is_warm = True
+            await self._worker.run(lambda: [packs.pack_index(name) for name in packs.pack_names()])
 
     def _judge(self, call: Call, tool: Tool) -> Verdict | None:
         cwd = call.event.cwd

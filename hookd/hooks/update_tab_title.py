@@ -1,5 +1,6 @@
 """Titles the tab that each chat runs in."""
 
+import asyncio
 import contextlib
 
 from msgspec import Struct, field
@@ -39,6 +40,7 @@ class UpdateTabTitle(Hook):
         self._devices: dict[str, str] = {}
         """For each chat that has been seen, its terminal or ""."""
         self._drawn: dict[str, tuple[str, str]] = {}
+        self._is_warm = False
 
     def configure(self, configuration: Configuration) -> None:
         self._settings = configuration.settings.hooks.update_tab_title
@@ -63,6 +65,9 @@ class UpdateTabTitle(Hook):
                 self._sessions.save(chat)
 
     async def refresh(self) -> None:
+        if not self._is_warm:  # the first summary compiles its patterns
+            self._is_warm = True
+            await asyncio.to_thread(summarise, "fix the auth bug")
         for chat in self._sessions:
             # After a restart, hold again the terminals whose titles are owed back.
             if chat.titled and chat.id not in self._devices and chat.agent:
