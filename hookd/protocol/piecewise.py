@@ -7,6 +7,7 @@ output. So the inside of long strings is decoded in small pieces, and the rest a
 
 import os
 import re
+import time
 from typing import Any
 
 from hookd.protocol import lenient
@@ -29,6 +30,7 @@ def decode(data: bytes | memoryview, piece_size: int = _PIECE) -> Any:
     while at < len(data):
         piece, quotes = _next_piece(bytes(data[at : at + piece_size]), piece_size)
         at += len(piece)
+        _give_way(piece)
         if (is_inside := in_string and not quotes) and not was_inside:
             skeleton.append(f"{mark}{len(insides)}{mark}".encode())
             insides.append([])
@@ -42,6 +44,12 @@ def decode(data: bytes | memoryview, piece_size: int = _PIECE) -> Any:
         return _filled(value, mark, insides) if insides else value
     except RecursionError:
         return lenient.decode(data)
+
+
+def _give_way(piece: bytes | str) -> None:
+    """The event loop needs the lock back after each system call, and would queue every time."""
+    if len(piece) > _PIECE // 8:
+        time.sleep(0.0001)
 
 
 def _next_piece(window: bytes, full_size: int) -> tuple[bytes, int]:
@@ -68,4 +76,5 @@ def _filled(value: Any, mark: str, insides: list[list[str]]) -> Any:
     text, number, end = value.split(mark)
     for piece in (*insides[int(number)], end):
         text += piece  # grows in place, where `join` would copy it all in one go
+        _give_way(piece)
     return text

@@ -3,12 +3,13 @@
 import itertools
 import os
 import shutil
+import subprocess
 import sys
 
 from tests.bench import workload
 from tests.bench.timing import print_race, race, timer
 from tests.support import kiro
-from tests.support.home import Home, wait_for, write
+from tests.support.home import REPOSITORY, Home, wait_for, write
 
 REGEX_HOOK = """\
 import json, re, sys
@@ -33,6 +34,15 @@ def other_hooks(home):
     return found
 
 
+def on_the_c_library(home):
+    """What `shims/bare.c` is there to save."""
+    shim = home.scratch / "static-shim"
+    build = ["cc", "-std=c11", "-O2", "-static", "-o", shim, REPOSITORY / "shims/shim.c"]
+    if not shutil.which("cc") or subprocess.run(build, capture_output=True).returncode:
+        return {}
+    return {"command check, shim on the C library": timer(home, workload.checks(seed=1), shim)}
+
+
 def run():
     with Home() as home, Home() as large:
         workload.fill_telos(home, 70_000, 14)
@@ -44,6 +54,7 @@ def run():
         starts = (kiro.start(session=f"start-{number % 50}") for number in itertools.count())
         contenders = {
             "command check": timer(home, workload.checks()),
+            **on_the_c_library(home),
             "context, 70 kB in 14 files": timer(home, starts),
             "context, 700 kB in 300 files": timer(large, starts),
             "title (a prompt)": timer(home, map(kiro.prompt, workload.filled(workload.PROMPTS))),

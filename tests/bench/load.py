@@ -6,6 +6,8 @@ import json
 import multiprocessing
 import os
 import selectors
+import socket
+import statistics
 import time
 
 from hookd.protocol import frame
@@ -25,6 +27,7 @@ def request(home, payload):
 def flood(home, payloads, at_once=CHATS):
     """Send the shim's frames, so many in flight. Returns the events a second."""
     requests = [request(home, payload) for payload in payloads]
+    address = str(home.paths.socket)
     waiting, started = selectors.DefaultSelector(), time.perf_counter()
     for data in [*requests, *[None] * at_once]:
         while len(waiting.get_map()) >= (at_once if data else 1):
@@ -32,7 +35,8 @@ def flood(home, payloads, at_once=CHATS):
                 if not key.fileobj.recv(1 << 17):
                     waiting.unregister(key.fileobj).fileobj.close()
         if data:
-            (connection := home.connect()).sendall(data)
+            (connection := socket.socket(socket.AF_UNIX)).connect(address)
+            connection.sendall(data)
             waiting.register(connection, selectors.EVENT_READ)
     return len(requests) / (time.perf_counter() - started)
 
@@ -63,9 +67,13 @@ def run():
         workload.fill_telos(home, 70_000, 14)
         home.start()
         chats = [workload.checks(f"chat-{number}", number) for number in range(CHATS)]
-        rate = flood(home, map(next, itertools.islice(itertools.cycle(chats), 20_000)))
+        turns = map(next, itertools.cycle(chats))
+        rates = sorted(flood(home, itertools.islice(turns, 10_000)) for _ in range(5))
         p99 = home.rpc("status")["events"]["PreToolUse"]["p99_ms"]
-        print(f"{CHATS} chats: {rate:,.0f} checks a second, p99 {p99:.2f} ms inside the daemon")
+        print(
+            f"{CHATS} chats: {statistics.median(rates):,.0f} checks a second"
+            f" ({rates[0]:,.0f} to {rates[-1]:,.0f}), p99 {p99:.2f} ms inside the daemon"
+        )
 
         plugins.hook(home, "sleep 0.2", matcher="slow")
         large = kiro.ran("cat log", 0, workload.prose(100_000) * 100, session="other")

@@ -1,6 +1,9 @@
 """What the journal holds. Every text in it has been redacted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import cache
+from itertools import repeat
+from operator import attrgetter
 
 import msgspec
 from msgspec import Struct
@@ -61,17 +64,18 @@ decoder: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
 
 def mentions(record: object, text: str) -> bool:
     """Whether any text in an entry or a step holds `text`, in any letter case."""
-    wanted = text.lower()
-    return any(wanted in value.lower() for value in _texts(record))
+    return _holds(record, text.lower())
 
 
-def _texts(value: object) -> Iterator[str]:
+def _holds(value: object, wanted: str) -> bool:
     if isinstance(value, str):
-        yield value
-    elif isinstance(value, Struct):
-        for name in value.__struct_fields__:
-            if name not in ("id", "timestamp", "started", "kind", "host"):
-                yield from _texts(getattr(value, name))
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _texts(item)
+        return wanted in value.lower()
+    if isinstance(value, Struct):
+        value = _texts_of(type(value))(value)
+    return isinstance(value, tuple) and any(map(_holds, value, repeat(wanted)))
+
+
+@cache
+def _texts_of(kind: type[Struct]) -> Callable[[Struct], object]:
+    bookkeeping = {"v", "id", "timestamp", "started", "kind", "host"}
+    return attrgetter(*(name for name in kind.__struct_fields__ if name not in bookkeeping))
