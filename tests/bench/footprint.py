@@ -70,3 +70,10 @@ def run():
             share = (cpu_seconds(daemon) - before[0]) / IDLE_SECONDS
             wakes = (switches(daemon) - before[1]) / IDLE_SECONDS
             print(f"idle: {share:.3%} of a core, {wakes:.1f} wake-ups a second")
+
+        before = daemon.memory_info().rss
+        home.configure("hooks: {security_validator: {patterns: {blocked: ['^touch marker']}}}")
+        home.rpc("reload")
+        print(
+            f"RE2, for a pattern of the user's: {(daemon.memory_info().rss - before) / 1e6:+.1f} MB"
+        )
