@@ -9,7 +9,6 @@ from hookd.background import Worker
 from hookd.events import Decision, EventKind, Outcome, Tool
 from hookd.hooks.base import Call, Hook
 from hookd.hooks.configuration import Configuration
-from hookd.hosts.tools import SHELL
 from hookd.paths import Paths
 from hookd.store.approvals import CODE, Approvals, Question, fingerprint
 
@@ -42,8 +41,8 @@ class Confirmation(Hook):
 
     async def _lift_or_offer_code(self, call: Call, tool: Tool) -> None:
         cwd = call.event.cwd
-        # A shell tool's other keys, such as a description, are worded anew for each try.
-        what = tool.command if tool.name == SHELL else tool.input
+        # Beside a command, other keys, such as a description, are worded anew for each try.
+        what = tool.command or tool.input
         same_call = fingerprint(call.chat.id, cwd, tool.cwd, tool.name, what)
         own_id, repeated_id = call.dialect.call_ids(call.event.payload)
         rule = call.outcome.rule

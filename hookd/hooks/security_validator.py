@@ -11,6 +11,7 @@ from hookd.log import log
 # Up to here judging is nearly always quicker than waking a thread.
 _INLINE_CHARACTERS = 4096
 _INLINE_FILES = 16
+_CHANGE_FILES = frozenset({"Write", "Edit", "Delete"})
 _DECISIONS = {Tier.CONFIRM: Decision.ASK, Tier.BLOCK: Decision.BLOCK}
 
 
@@ -36,6 +37,9 @@ class SecurityValidator(Hook):
             call.uninspected = "the shell tool's input holds no command"
             return
         files = len(tool.reads) + len(tool.writes) + len(tool.deletes)
+        if tool.name in _CHANGE_FILES and not files:
+            call.uninspected = "the tool's input names no file"
+            return
         if len(tool.command or "") > _INLINE_CHARACTERS or files > _INLINE_FILES:
             verdict = await self._worker.run(self._judge, call, tool)
         else:

@@ -24,7 +24,8 @@ class AbsentPlugins(Hook):
             hook
             for plugin in discover(self._paths, self._settings).plugins
             for hook in plugin.hooks
-            if hook.declared.on_failure == "block" or hook.any_exit_blocks
+            if (hook.declared.on_failure == "block" or hook.any_exit_blocks)
+            and not hook.declared.background
         ]
         if call.event.tool and (skipped := await Selector(required).select(call.event)):
             call.uninspected = f"the plugin {skipped[0].plugin} cannot run while the daemon is down"

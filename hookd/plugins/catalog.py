@@ -38,7 +38,7 @@ class Plugin(Struct, kw_only=True):
     notes: list[str] = field(default_factory=list)
     """What is unsupported, or probably not what its author meant."""
     unreadable: bool = False
-    """A whole file could not be read, as happens halfway through an edit."""
+    """A whole file of hooks could not be read, as happens halfway through an edit."""
     stamps: Stamps = field(default_factory=dict)
 
     @contextlib.contextmanager
@@ -114,7 +114,7 @@ def _read_plugin(root: Path) -> Plugin:
     for path in dict.fromkeys(_hooks_files(plugin, documents)):
         with plugin.checking(""):
             documents[path] = hooks_file.read_json(path)
-    plugin.unreadable = bool(plugin.problems)
+        plugin.unreadable |= path not in documents
     for path, document in documents.items():
         for entry in hooks_file.entries(document):
             with plugin.checking(f"{path}: {entry.place}"):

@@ -1,52 +1,56 @@
-"""From a declared command to the arguments that start it. No text of an event enters them."""
+"""From a declared command to the arguments that start it. No text of an event enters them.
+
+A hook runs in the project's directory, and a cloned project's files must not run in its place. So
+a relative script is made the plugin's own, and Python is kept from importing the project's modules.
+"""
 
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
+from hookd import shell
 from hookd.config.plugins import CommandDeclaration
 from hookd.errors import HookdError
 
 # Hooks are written for bash, and /bin/sh is dash on some systems.
 _SHELL = "/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh"
-_NAME = "(?:CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA|CLAUDE_PROJECT_DIR|ARAWN_PLUGIN_DIR)"
+_OWN_FOLDER = "CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA|ARAWN_PLUGIN_DIR"
+_NAME = f"(?:{_OWN_FOLDER}|CLAUDE_PROJECT_DIR)"
 _VARIABLE = re.compile(rf"\$\{{({_NAME})\}}")
 _PIECE = re.compile(
-    rf"""\\. | "(?:[^"\\]|\\.)*" | (?P<single>'[^']*')
+    rf"""\\. | "(?:[^"\\]|\\.)*" | (?P<single>'[^']*') | <<.*  # here-documents are left alone
     | (?P<bare>{_VARIABLE.pattern}|\${_NAME}\b)""",
     re.VERBOSE | re.DOTALL,
 )
-_INTERPRETER = r"(?:\S*/)?(?:(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|bun|source|uv\ run|\.)"
-_LEAD_IN = (
-    r"\w+=[^\s(`]* | if|then|elif|else|while|until|do|!|\{ | exec|command|env|nice|nohup|time"
-    r"| setsid | timeout\s+\S+"
+_LEAD_IN = re.compile(
+    r"exec|command|env|nice|nohup|time(?:out)?|setsid|uv|run|-.*|\d[\d.]*s?|\w+=.*"
 )
-_WORD = re.compile(
-    rf"""(?P<before>
-        (?P<first>(?:^|[;&|\n(`])\s* (?:(?:{_LEAD_IN})\s+)*
-            (?P<run>(?:{_INTERPRETER}\s+(?:-[uBIeE]+\s+)*)*))
-        | (?<=[\s<])
-      ) (?P<quote>["']?) (?P<path>[\w.][\w./@+-]*) (?P=quote) (?=[\s;&|)<>`]|$)
-    | '[^']*' | "(?:[^"\\]|\\.)*" | \\. | \$\(\(.*?\)\)  # text and sums are passed over
-    """,
-    re.VERBOSE | re.DOTALL,
+_INTERPRETER = re.compile(
+    r"(?:.*/)?(?:(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|bun|source|\.)"
 )
 _SCRIPT_NAME = re.compile(r"[\w./@+ -]*\w\.(?:\w*sh|py|[cm]?js|ts|rb|pl|php)")
-# Run like this, Python looks for modules in the directory first, even for `json`.
-_PYTHON_WITHOUT_FILE = re.compile(r"\bpython[\d.]*\s+(?:-\w+\s+)*(?:-\w*[cm]\b|-\s|<)")
+_INLINE_CODE = re.compile(r"-|-[A-Za-z]*[cm]")
+_SAFE_PATH = "PYTHONSAFEPATH=1"
+
+
+class _Change(NamedTuple):
+    word: str
+    replacement: tuple[str, ...]
 
 
 def arguments(declared: CommandDeclaration, root: Path) -> tuple[str, ...]:
     if not declared.command.strip() or "\0" in "".join((declared.command, *(declared.args or ()))):
         raise HookdError("`command` is empty or holds a NUL; give a command line")
-    if declared.args is not None:
-        program, *rest = declared.command, *declared.args
-        if rest and re.fullmatch(_INTERPRETER, program, re.VERBOSE) and _is_script(rest[0], root):
-            rest[0] = str(root / rest[0])
-        return str(root / program) if _is_program(program, root) else program, *rest
-    return _SHELL, "-c", _quote_variables(_anchor_scripts(declared.command, root))
+    if declared.args is None:
+        return _SHELL, "-c", _quote_variables(_with_changes(declared.command, root))
+    words = [declared.command, *declared.args]
+    if change := _change_to(words, root):
+        at = words.index(change.word)
+        words[at : at + 1] = change.replacement
+    return tuple(words)
 
 
 def expanded(argv: tuple[str, ...], env: Mapping[str, str]) -> list[str]:
@@ -56,42 +60,63 @@ def expanded(argv: tuple[str, ...], env: Mapping[str, str]) -> list[str]:
     return [_VARIABLE.sub(lambda found: env[found[1]], word) for word in argv]
 
 
-def environment(argv: tuple[str, ...]) -> dict[str, str]:
-    return {"PYTHONSAFEPATH": "1"} if _PYTHON_WITHOUT_FILE.search(" ".join(argv)) else {}
+def _with_changes(command: str, root: Path) -> str:
+    """The reader gives no positions, so an edit is kept only if reading again shows that it hit."""
+    due = list(_changes(command, root))
+    for word, replacement in tuple(due):
+        spelt = rf"""(?<![\w./$'"-])(['"]?){re.escape(word)}\1(?![\w./-])"""
+        for found in re.finditer(spelt, command):
+            edited = command[: found.start()] + shlex.join(replacement) + command[found.end() :]
+            if len(left := list(_changes(edited, root))) < len(due):
+                command, due = edited, left
+                break
+    return command
 
 
-def _anchor_scripts(command: str, root: Path) -> str:
-    """Make a relative script the plugin's. A hook runs in the project, whose files must not run."""
-
-    def anchor(found: re.Match[str]) -> str:
-        path = found["path"]
-        if not path:
-            return found[0]
-        if found["first"] is None:  # an argument, which may just as well name the project's data
-            is_own = bool(_SCRIPT_NAME.fullmatch(path)) and os.path.isfile(root / path)
-        else:
-            is_own = (_is_script if found["run"] else _is_program)(path, root)
-        return found["before"] + shlex.quote(str(root / path)) if is_own else found[0]
-
-    return _WORD.sub(anchor, command)
+def _changes(command: str, root: Path) -> Iterator[_Change]:
+    for each in shell.commands(shell.read(command).body):
+        words = [word if isinstance(word, str) else "$" for word in each.words]
+        if words[:1] in (["cd"], ["pushd"]):
+            return  # from here on, its author has said where paths start
+        stdin = [
+            r.target for r in each.redirects if r.operator == "<" and isinstance(r.target, str)
+        ]
+        if change := _change_to(words + stdin, root):
+            yield change
 
 
-def _is_program(word: str, root: Path) -> bool:
+def _change_to(words: list[str], root: Path) -> _Change | None:
+    start = next((at for at, word in enumerate(words) if not _LEAD_IN.fullmatch(word)), None)
+    if start is None:
+        return None
+    program = words[start]
+    if not _INTERPRETER.fullmatch(program):
+        return _Change(program, (str(root / program),)) if _is_relative(program, root) else None
+    for word in words[start + 1 :] or ["-"]:
+        if _INLINE_CODE.fullmatch(word) or word == "$":
+            unsafe = "python" in program and word != "$" and _SAFE_PATH not in words
+            return _Change(program, ("env", _SAFE_PATH, program)) if unsafe else None
+        if word == "-e" and not program.endswith("sh"):
+            break
+        if _SCRIPT_NAME.fullmatch(word) or "/" in word:
+            return None if word[0] in "/$~" else _Change(word, (str(root / word),))
+    return None
+
+
+def _is_relative(word: str, root: Path) -> bool:
     if word.startswith(("/", "$", "~")):
         return False
     return "/" in word or ("." in word and os.path.isfile(root / word))
 
 
-def _is_script(word: str, root: Path) -> bool:
-    return _is_program(word, root) or bool(_SCRIPT_NAME.fullmatch(word) and word[0] != "/")
-
-
 def _quote_variables(command: str) -> str:
-    """Have the shell expand the plugin variables wherever they stand, and never split them."""
+    """Have the shell expand the plugin variables, and never split them at a space."""
 
     def quote(found: re.Match[str]) -> str:
+        # Claude Code fills them in between single quotes too. That text may be code for another
+        # shell, so the project's name, which anyone can choose, is left for that shell to expand.
         if found["single"]:
-            return _VARIABLE.sub("'\"\\g<0>\"'", found[0])
+            return re.sub(rf"\$\{{(?:{_OWN_FOLDER})\}}", "'\"\\g<0>\"'", found[0])
         return f'"{found[0]}"' if found["bare"] else found[0]
 
     return _PIECE.sub(quote, command)

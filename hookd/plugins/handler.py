@@ -17,7 +17,7 @@ from hookd.hooks.base import Call, Extensions, Hook
 from hookd.hooks.configuration import Configuration
 from hookd.log import log
 from hookd.paths import Paths
-from hookd.plugins import report
+from hookd.plugins import process, report
 from hookd.plugins.registry import Registry
 from hookd.plugins.runner import Occasion, Runner
 from hookd.problems import Problems
@@ -99,8 +99,10 @@ class Plugins(Hook, Extensions):
         return {"plugins": plugins}
 
     async def finish(self) -> None:
-        if self._unawaited:
-            await asyncio.wait(self._unawaited, timeout=_FINISHING_SECONDS)
+        if self._unawaited and (await asyncio.wait(self._unawaited, timeout=_FINISHING_SECONDS))[1]:
+            # Now, so that an agent waiting on a hook that must check its call hears of the failure.
+            process.kill_all()
+            self._registry.close()
 
     async def close(self) -> None:
         with contextlib.suppress(TimeoutError):

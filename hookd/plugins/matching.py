@@ -24,7 +24,8 @@ _MAX_NAME = 200
 _LIST_OF_NAMES = re.compile(r"[\w\- ,|]+")
 _PERMISSION_RULE = re.compile(r"([\w\-*]+)(?:\((.*)\))?", re.DOTALL)
 _RULE_AS_MATCHER = re.compile(r"(?:Bash|Read|Write|Edit)\([^|?]+\)")  # as Arawn's rewrite has it
-_COMMAND_START = re.compile(r"(?:^|[;&|\n()`])\s*(?:\w+=\S*\s+)*")
+_COMMAND_SEPARATOR = re.compile(r"[;&|\n()`]+")
+_ASSIGNMENTS = re.compile(r"\A\s*(?:\w+=\S*\s+)+")
 _ARAWN_NAMES = {"Bash": "shell", "Write": "file_write", "Read": "file_read"}
 
 
@@ -127,7 +128,8 @@ def _permission_rule(rule: str) -> tuple[str, ...]:
 
 def _fits_rule(tool: Tool, glob: str) -> bool:
     if tool.command is not None:
-        commands = (tool.command, *_COMMAND_START.split(tool.command))
+        commands = [tool.command, *_COMMAND_SEPARATOR.split(tool.command)]
+        commands += [_ASSIGNMENTS.sub("", command) for command in commands]
         return any(fnmatchcase(command.strip(), glob) for command in commands)
     paths = (*tool.writes, *tool.deletes, *tool.reads)
     glob = re.sub(r"\A[~.]?/+", "", glob)  # from whichever folder: to run too often is safer

@@ -110,7 +110,7 @@ class Runner:
     def _run_command(self, hook: UserHook, occasion: Occasion, deadline: float | None) -> Result:
         if (timeout := _time_left(hook, deadline)) <= 0 or self._closed:
             return Result(failure="was not run, as its turn came too late")
-        env = occasion.env_for(hook) | command_line.environment(hook.argv)
+        env = occasion.env_for(hook)
         argv = command_line.expanded(hook.argv, env)
         cwd = occasion.event.cwd if os.path.isdir(occasion.event.cwd) else str(hook.root)
         return replies.interpret(hook, process.run(argv, occasion.stdin, cwd, env, timeout))

@@ -61,7 +61,9 @@ def _load(path: str) -> None:
     module.__file__ = path
     # Not an import: cached bytecode cannot tell two saves within one second apart.
     with open(path, "rb") as source:
-        exec(compile(source.read(), path, "exec"), module.__dict__)
+        if not (code := source.read()).strip():
+            raise ValueError("the file is empty")  # as it is for an instant during a save
+    exec(compile(code, path, "exec"), module.__dict__)
 
 
 def _name(one: Registered) -> str:

@@ -128,3 +128,14 @@ async def test_a_daemon_that_works_too_long_leaves_the_event_to_the_fallback(mon
     done = await asyncio.to_thread(home.shim, kiro.shell(BLOCKED))
     serving.stop_listening(answer_queued=False)
     assert done.returncode == 2
+
+
+def test_a_code_for_an_aws_call_is_bound_to_its_account_and_not_its_label(warm):
+    def call(**keys):
+        arguments = {"service_name": "s3api", "operation_name": "delete-bucket"} | keys
+        return warm.shim(kiro.tool("use_aws", arguments, "v2"))
+
+    code = call(profile_name="dev", label="a").stderr.split("`approve ")[1].split("`")[0]
+    warm.shim(kiro.prompt(f"approve {code}", "v2"))
+    assert call(profile_name="prod", label="a").returncode == 2
+    assert call(profile_name="dev", label="b").returncode == 0

@@ -264,3 +264,12 @@ def test_a_turn_that_a_hook_prolongs_stays_one_turn(warm):
         warm.shim(payload)
     turn, ended = warm.ctl_json("journal")
     assert (turn["commands"][0]["command"], ended["turn_count"]) == ("make", 1)
+
+
+def test_a_required_hook_that_a_stop_cuts_short_still_blocks(warm):
+    plugins.hook(warm, 'echo $$ > "$HOME/pid"; sleep 600', timeout=600, on_failure="block")
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(warm.shim, kiro.shell(HARMLESS))
+        plugins.pid_in(warm.root / "pid")
+        warm.kill(signal.SIGTERM)
+        assert "must check this" in waiting.result().stderr
