@@ -52,13 +52,30 @@ def check_statements(call: Call, text: str) -> None:
     created = set()
     for part in (*re.split(_BOUNDARY, code), *re.findall(_RUN_FROM_A_STRING, text)):
         call.inspection.effort.spend(1)
-        statement = part.strip()
+        statement = _without_subqueries(part.strip())
         if new := re.match(_CREATES, statement):
             created.add(new[1])
         elif not ((target := re.match(_TARGET, statement)) and target[1] in created):
             for rule in sorted(rules):
                 if re.match(_STATEMENTS[rule], statement):
                     call.report(rule)
+
+
+def _without_subqueries(statement: str) -> str:
+    """A WHERE inside a subquery does not limit the statement around it."""
+    if "(" not in statement or "select" not in statement.lower():
+        return statement
+    kept: list[str] = []
+    opened: list[int] = []
+    for piece in re.split(r"([()])", statement):
+        if piece == ")" and opened:
+            start = opened.pop()
+            if kept[start].lstrip()[:6].lower() == "select":
+                del kept[start:]
+        kept.append(piece)
+        if piece == "(":
+            opened.append(len(kept))
+    return "".join(kept)
 
 
 def generated_statements(text: str) -> str:

@@ -15,6 +15,9 @@ _FUNCTION = re.compile(
 )
 _UNPACKING = re.compile(r"\s*+(\w++(?:, ?\w++)++) ?=(?!=)")
 _UNPACKING_LOOP = re.compile(r"\s*+for (\w++(?:, ?\w++)++) in ")
+_INSTANCES = ("self", "cls", "this")
+_MODULES = ("subprocess", "os", "shutil", "asyncio", "path", "pty")
+_OWNER = re.compile(r"(\w*)\.$")
 _LINE_REACH = 400
 _MAX_CALLS = 8
 _STEPS_PER_MENTION = 3
@@ -104,9 +107,18 @@ def _calls(bare: str, function: re.Match[str], effort: Effort) -> list[int]:
     """Where the arguments of each call of a function start."""
     effort.spend(len(bare) // 1024)
     calls = re.finditer(rf"{function[1]}\(", bare)
-    starts = (
-        call.end()
-        for call in calls
-        if call.start() != function.start(1) and starts_a_name(bare, call.start())
-    )
+    starts = (call.end() for call in calls if _is_call_of(function, bare, call.start(), effort))
     return list(islice(starts, _MAX_CALLS))
+
+
+def _is_call_of(function: re.Match[str], bare: str, position: int, effort: Effort) -> bool:
+    """`subprocess.run(` is no call of the script's own `run`."""
+    if position == function.start(1) or not starts_a_name(bare, position):
+        return False
+    if not bare.endswith(".", 0, position):
+        return True
+    effort.spend(1)
+    access = _OWNER.search(bare[max(position - 24, 0) : position])
+    owner = access[1] if access else ""
+    # A method is also called on whatever holds an instance, but not on a module.
+    return owner in _INSTANCES or (function[2].startswith(_INSTANCES) and owner not in _MODULES)

@@ -28,17 +28,25 @@ _FORK_BOMB = (
 )
 _FORGED_EVENT = (
     r"[cC]onnect\w{0,9}\([^\n]{0,200}hookd\.sock"
-    r"|(?s:\A(?=.*(?:from|import) hookd\b)(?=.*['\"]approve \w))"
+    r"|(?s:\A(?=.*(?:from|import) hookd\b)(?=.*['\"]approve(?: \w|['\"], ?['\"]\w)))"
 )
 _ALIAS = r"(subprocess|os|shutil|rmtree|system) as (\w++)"
 _BY_NAME = r"""getattr\((\w++), ?['"](\w++)['"]\)|__import__\(['"](\w++)['"]\)"""
 _MAPPED = r"map\((os\.\w++|shutil\.rmtree), ?"
 _SETS_HOME = r"""environ\[['"]HOME['"]\] ?= ?|process\.env\.HOME ?= ?"""
 _FS_EXTRA = r"""require\(['"]fs-extra['"]\)"""
-_SCRATCH_WORK = ("temp", "tmp", "Temp", "cache", "makedirs", "mkdir", "copytree")
+_SCRATCH_WORK = ("cache", "makedirs", "mkdir", "copytree")
+# A word, or a part of a name in snake or camel case: not `attempt`, `templates` or `latest`.
+_PART = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{})(?![a-z])(?!(?<=[A-Z])[A-Z])"
+_TEMP_WORDS = r"(?:mk[ds]?|get)?te?mp(?:orary|dir|file|path|folder|root|db|fs|nam)?s?"
+_TEST_WORDS = (
+    r"(?:py|unit|conf|doc|vi)?test(?:ing|bed|db|case|client|app|data|utils|containers)?s?"
+    r"|(?:mongo)?mock(?:s|ed|er)?|fake(?:r|redis)?|moto"
+)
+_JUDGED_SQL = r"""(?i)['"`\s]++(?:drop|truncate|delete|update|alter|with|begin)[\s;]"""
 # Most code that drops a table is a test with a store of its own.
 _OWN_STORE = (
-    r"""(?is):memory:|sqlite://['"]|duckdb\.connect\(\)|test|mock|fake|moto|te?mp"""
+    r"""(?is):memory:|sqlite://['"]|duckdb\.connect\(\)"""
     r"|settings\.configure|\A(?=.*(?:sqlite|duckdb))(?=.*create(?:_all| table))"
 )
 _CONNECTS = r"(?:connect|create_engine|Client|Pool\)?|createConnection)\("
@@ -51,6 +59,8 @@ def inspect_code(call: Call, language: Language, code: str) -> None:
         call.report("shell.fork-bomb")
     if "hookd" in code and re.search(_FORGED_EVENT, code):
         call.report("self.forge-event")
+    if call.args and "hookd.cli" in code:  # It may hand its arguments to hookctl's `main`.
+        call.run(["hookctl", *call.args])
     if any(trigger in code for trigger in grammar(language).triggers):
         code = _with_plain_names(code) if language is Language.PYTHON else code
         code = re.sub(_FS_EXTRA, "fs", code) if "fs-extra" in code else code
@@ -79,7 +89,6 @@ class _Scan:
         self._bare = grammar(language).literals.sub(lambda found: " " * len(found[0]), code)
         self._variables = Variables(call, language, code, self._bare)
         self._sent_sql: list[str] = []
-        self._makes_scratch = any(word in code for word in _SCRATCH_WORK)
 
     def run(self) -> None:
         syntax = grammar(self._language)
@@ -104,7 +113,19 @@ class _Scan:
     @cached_property
     def _uses_a_real_store(self) -> bool:
         in_scratch = self._call.inspection.policy.is_scratch(self._call.scope.folder)
-        return not (in_scratch or re.search(_OWN_STORE, self._code))
+        if in_scratch or re.search(_OWN_STORE, self._code):
+            return False
+        # A table called `test_results` says nothing about the database that holds it.
+        around_sql = grammar(self._language).literals.sub(
+            lambda found: " " if re.match(_JUDGED_SQL, found[0]) else found[0], self._code
+        )
+        return not re.search(_PART.format(f"{_TEMP_WORDS}|{_TEST_WORDS}"), around_sql)
+
+    @cached_property
+    def _makes_scratch(self) -> bool:
+        return any(word in self._code for word in _SCRATCH_WORK) or bool(
+            re.search(_PART.format(_TEMP_WORDS), self._code)
+        )
 
     def _move_home(self, position: int) -> None:
         for _ in self._variables.turns_at(position):
@@ -184,7 +205,8 @@ class _Scan:
             case Effect.DELETE | Effect.DELETE_TREE:
                 # Scripts pass their temporary folders around in ways that a scan cannot follow.
                 traced = [each for each in first if not each.startswith(UNKNOWN)]
-                call.touch(Access.DELETE_TREE, traced if self._makes_scratch else first)
+                excused = traced != first and self._makes_scratch
+                call.touch(Access.DELETE_TREE, traced if excused else first)
             case Effect.OPEN:
                 self._open(_flat(arguments), "".join(keywords.get("mode", ())))
             case Effect.COPY | Effect.MOVE:

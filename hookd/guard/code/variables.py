@@ -39,16 +39,24 @@ class Variables:
         self._bare = bare
         self._effort = call.inspection.effort
         self._position = 0
-        self._lookups = 0
+        self._reading: list[int] = []  # Where the values start that are being worked out.
+        self._last_step = 0
         self._turn = 0
         self._turns = 1
 
     def turns_at(self, position: int) -> Iterator[None]:
         """Yields once for each value of the loop variables and parameters that get looked up."""
         self._position, self._turn, self._turns = position, 0, 1
-        while self._turn < self._turns:
+        # One call gets a share of the steps that are left, so that later calls are still judged.
+        self._last_step = self._effort.steps + (self._effort.limit - self._effort.steps) // 3
+        while self._turn < self._turns and self._has_steps():
             yield
             self._turn += 1
+
+    def _has_steps(self) -> bool:
+        within = self._effort.steps <= self._last_step
+        self._effort.cut_short |= not within
+        return within
 
     def evaluator(self, position: int, code: str | None = None) -> Evaluator:
         code = self._code if code is None else code
@@ -63,7 +71,7 @@ class Variables:
         name = name.lstrip("$@")
         if name in _PREDEFINED:
             return [_PREDEFINED[name]]
-        if self._lookups >= _MAX_LOOKUP_DEPTH:
+        if len(self._reading) >= _MAX_LOOKUP_DEPTH or not self._has_steps():
             return [UNKNOWN]
         match latest_binding(self._bare, name, self._position, self._effort):
             case Assigned(start, column=int(column)):
@@ -94,12 +102,14 @@ class Variables:
     def _value_at(
         self, start: int, read: Callable[[Evaluator], Value] = Evaluator.expression
     ) -> Value:
+        if start in self._reading:  # A function that passes its parameter on to itself.
+            return [UNKNOWN]
         # The value sees the variables as they were before it, as in `p = p / "x"`.
         position, self._position = self._position, max(start - 2, 0)
-        self._lookups += 1
+        self._reading.append(start)
         evaluator = self.evaluator(start)
         value = read(evaluator)
-        self._lookups -= 1
+        self._reading.pop()
         self._position = position
         self.pay_for(evaluator, start)
         return value
