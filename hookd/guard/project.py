@@ -6,13 +6,14 @@ from msgspec.structs import astuple
 from hookd import files
 from hookd.config.document import Document
 from hookd.config.schema import Settings
-from hookd.config.security import KEY, Allow, SecuritySettings
+from hookd.config.security import KEY, SecuritySettings
 from hookd.errors import DocumentError, SettingError, describe
 from hookd.guard.rulebook import Rulebook
 
 _MAX_BYTES = 64 * 1024
 _MAX_RULES = 200
 _MAX_CACHED = 32
+_USER_ONLY = ("enabled", "allow", "always_use_codes", "audit_retention")
 
 
 class ProjectRules(Struct, frozen=True):
@@ -59,14 +60,14 @@ class Projects:
             rulebook = Rulebook(settings, self._plain.rulebook)
         except SettingError as error:
             raise document.explain(error) from None
-        ignored = ", ".join(_loosening(settings, rulebook))
-        problem = f"{path}: a project can only tighten, so this is ignored: {ignored}"
+        ignored = ", ".join(_ignored_keys(settings, rulebook))
+        problem = f"{path}: a project can only tighten the rules, so this is ignored: {ignored}"
         return ProjectRules(rulebook, problem if ignored else "", stamp)
 
 
-def _loosening(settings: SecuritySettings, rulebook: Rulebook) -> list[str]:
-    keys = [] if settings.enabled else ["enabled"]
-    keys += [] if settings.allow == Allow() else ["allow"]
+def _ignored_keys(settings: SecuritySettings, rulebook: Rulebook) -> list[str]:
+    defaults = SecuritySettings()
+    keys = [key for key in _USER_ONLY if getattr(settings, key) != getattr(defaults, key)]
     return keys + [
         f"tiers.{rule_id}"
         for rule_id, tier in settings.tiers.items()
