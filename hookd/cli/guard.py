@@ -83,7 +83,7 @@ def _rulebook_here() -> "Rulebook":
 
 @rules_app.callback(invoke_without_command=True, epilog="Example: hookctl rules | grep git")
 def rules(context: typer.Context, as_json: Json = False) -> None:
-    """List the guard's rules with the tiers in force here, or test them."""
+    """List or test the guard's rules. The tiers shown are those in force here."""
     if context.invoked_subcommand:
         return
     rulebook = _rulebook_here()
