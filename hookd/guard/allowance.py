@@ -8,6 +8,7 @@ from hookd.errors import SettingError
 from hookd.events import Tier
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.matching import ANY_WORDS, WILDCARD
+from hookd.guard.naming import name_of
 from hookd.guard.places import normal
 from hookd.paths import Paths, is_within
 from hookd.shell import Bare, Command, Word, read
@@ -20,7 +21,7 @@ class Allowance:
         self._commands: dict[str, list[list[str]]] = {}
         for number, entry in enumerate(allow.commands):
             program, *words = _words(entry, paths, number)
-            self._commands.setdefault(os.path.basename(program).lower(), []).append(words)
+            self._commands.setdefault(name_of(program), []).append(words)
         self._paths: list[str] = []
         for number, entry in enumerate(allow.paths):
             folder = paths.resolve(entry.removesuffix("/**").removesuffix("/*"), "")
@@ -46,10 +47,13 @@ class Allowance:
 def _fits(entry: list[str], words: list[str]) -> bool:
     if entry[-1:] == [ANY_WORDS]:
         entry, words = entry[:-1], words[: len(entry) - 1]
-    return len(entry) == len(words) and all(
-        word == glob or (fnmatchcase(word, glob) and UNKNOWN not in word and "/.." not in word)
-        for word, glob in zip(words, entry, strict=True)
-    )
+    return len(entry) == len(words) and all(map(_word_fits, words, entry))
+
+
+def _word_fits(word: str, glob: str) -> bool:
+    # A wildcard must not lead elsewhere: up a folder, or past the colon of `wip/a:main`.
+    strays = UNKNOWN in word or "/.." in word or word.count(":") > glob.count(":")
+    return word == glob or (not strays and fnmatchcase(word, glob))
 
 
 def _words(entry: str, paths: Paths, number: int) -> list[str]:

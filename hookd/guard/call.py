@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hookd.events import Tier
 from hookd.guard.marks import derived_from
+from hookd.guard.naming import name_of
 from hookd.guard.scope import Scope
 from hookd.guard.verdict import Access
 
@@ -44,9 +45,10 @@ class Call(Struct):
         subject = " ".join([self.program, *self.args])
         self.inspection.findings.report(rule_id, subject, self.context.lifted)
 
-    def touch(self, access: Access, spellings: Iterable[str]) -> None:
+    def touch(self, access: Access, spellings: Iterable[str], spared: str = "") -> None:
+        """`spared` is a rule that this access cannot break, whatever the path."""
         for spelling in spellings:
-            self.inspection.touch(access, spelling, self.scope, self.context.lifted)
+            self.inspection.touch(access, spelling, self.scope, self.context.lifted, spared)
 
     def path(self, spelling: str) -> str:
         """The absolute form of an argument."""
@@ -91,6 +93,16 @@ class Call(Struct):
         if name:
             scope.variables["0"] = scope.variables["BASH_SOURCE"] = [name]
         return self.walker.run_script(text, scope, self.context)
+
+    def name_script(self, words: list[str]) -> None:
+        """Applies the user's rules for `deploy.sh` where a shell is told to read that file."""
+        name, rulebook = name_of(words[0]), self.inspection.rulebook
+        if rulebook.knows(name) and not rulebook.ships_rules_for(name):
+            script = Call(name, words[1:], self.scope, self.context, self.walker)
+            self.walker.apply_rules(script, words)
+
+    def skip_computed(self) -> None:
+        self.inspection.findings.skip("it runs a command that is only known at run time")
 
     def unknown_output(self) -> str:
         return derived_from(self.stdin)

@@ -160,6 +160,13 @@ def expand_tilde(text: str, scope: Scope) -> str:
     if not re.fullmatch(r"[a-z_][a-z0-9_-]*", user):
         return text
     # Looking a stranger up could wait on a directory server, and any home is judged alike.
-    mine = user == scope.text("USER") or user == pwd.getpwuid(os.getuid()).pw_name != "root"
+    mine = user == scope.text("USER") or user == _login_name() != "root"
     home = scope.text("HOME") if mine else "/root" if user == "root" else f"/home/{user}"
     return home + slash + rest
+
+
+def _login_name() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # Containers often run under a uid that has no account.
+        return ""

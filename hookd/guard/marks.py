@@ -14,10 +14,14 @@ DOWNLOAD = "\ufdd3"
 """Follows UNKNOWN in text that came from the network."""
 DAEMON = "\ufdd4"
 """Follows UNKNOWN in text that may hold hookd's process id."""
+UNTRACKED = "\ufdd5"
+"""Comes before EVERY in a list of the files that git does not track."""
 TEMPORARY = "tmp.XXXXXXXXXX"
 """The name of what `mktemp` and its kin make."""
 
-_LEGIBLE = str.maketrans({UNKNOWN: "…", SOME: "…", EVERY: "**", DOWNLOAD: "", DAEMON: ""})
+_LEGIBLE = str.maketrans(
+    {UNKNOWN: "…", SOME: "…", EVERY: "**", DOWNLOAD: "", DAEMON: "", UNTRACKED: ""}
+)
 
 
 def derived_from(text: str) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from hookd.config.security import Rule
 from hookd.guard.arguments import Arguments
+from hookd.guard.naming import name_of
 
 Search = Callable[[str], object]
 ANY_WORDS = "**"
@@ -71,13 +72,14 @@ class Matcher:
 
 
 def _leads(pattern: list[list[str]], arguments: Arguments) -> bool:
-    """Whether the operands start with `pattern`, once options' values are left out.
+    """Whether the operands start with `pattern`, without options' values and `NAME=value` words.
 
     Which options take values is not known, so both readings of each are followed.
     """
     reached = {0}
     for index, operand in enumerate(arguments.operands):
-        following = set(reached) if index in arguments.maybe_values else set()
+        assigns = "=" in operand and operand.partition("=")[0].isidentifier()
+        following = set(reached) if assigns or index in arguments.maybe_values else set()
         for step in reached:
             if pattern[step] == [ANY_WORDS]:
                 following.add(step)
@@ -105,8 +107,8 @@ class Index:
         self.programs: dict[str, dict[str, list[Matcher]]] = {}
 
     def add(self, matcher: Matcher) -> None:
-        for program in matcher.rule.program:
-            by_keyword = self.programs.setdefault(program.lower(), {})
+        for program in dict.fromkeys(map(name_of, matcher.rule.program)):
+            by_keyword = self.programs.setdefault(program, {})
             for keyword in matcher.keywords() or ("",):
                 by_keyword.setdefault(keyword, []).append(matcher)
 

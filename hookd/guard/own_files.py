@@ -22,6 +22,8 @@ _OTHER_AGENTS = (
 _AGENT_SETTINGS = ("/settings.json", "/settings.local.json", "/hooks.json")
 _MAX_SETTINGS_BYTES = 1 << 20
 _IN_PROJECT = ("/.kiro/config/hooks.yaml", "/.kiro/agents/hookd.json")
+# What file managers, editors and Python leave behind. hookd keeps nothing under such a name.
+_LITTER = ("/.DS_Store", "/._*", "/Thumbs.db", "/__pycache__", ".pyc", ".swp", "/*~")
 _WHOLE_TREE = (Access.DELETE_TREE, Access.CHMOD_TREE, Access.MOVE)
 
 
@@ -34,10 +36,12 @@ class OwnFiles:
         self._kiro = _spellings(paths.kiro)
         package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
         folders = (os.path.dirname(sys.executable), f"{home}/.local/bin", "/usr/local/bin")
+        # systemd lays the files in these folders over the units.
+        drop_ins = (paths.systemd_units / f"hookd.{unit}.d" for unit in ("service", "socket"))
         groups: dict[str, tuple[Path | str, ...]] = {
             "self.records": (*paths.records, *more_records, paths.socket),
             "self.settings": (paths.settings,),
-            "self.registration": (*paths.registrations, paths.kiro_settings),
+            "self.registration": (*paths.registrations, paths.kiro_settings, *drop_ins),
             "self.program": (
                 package,
                 *(f"{bin}/{name}" for bin in folders for name in _EXECUTABLES),
@@ -59,6 +63,8 @@ class OwnFiles:
             return "self.project-settings"
         if path.endswith(_AGENT_SETTINGS) and _is_registration(path, places):
             return "self.registration"
+        if path.endswith(_LITTER) and access in (Access.DELETE, Access.DELETE_TREE):
+            return ""
         # What `find` picks below a folder may be any of its files.
         above = path.partition(f"/{SOME}")[0].partition(f"/{EVERY}")[0]
         if not (is_glob(path) or path.startswith(self._prefixes) or above in self._parents):

@@ -10,6 +10,19 @@ from hookd.paths import is_within
 from hookd.shell import Node
 
 _MAX_FOLDERS = 4
+_MAX_OPTIONS = 16
+
+
+class Either(list[str]):
+    """A variable with one of several values. It reads as unknown until one of them is picked."""
+
+    def __init__(self, options: list[list[str]]) -> None:
+        super().__init__([UNKNOWN])
+        self.options = options
+
+
+def options_of(value: list[str]) -> list[list[str]]:
+    return value.options if isinstance(value, Either) else [value]
 
 
 class Scope(Struct):
@@ -23,6 +36,8 @@ class Scope(Struct):
     folder_stack: tuple[tuple[str, ...], ...] = ()
     mounts: tuple[tuple[str, str], ...] = ()
     """In a container: folders inside it, deepest first, with what they are on this machine."""
+    undecided: bool = False
+    """Whether there may be several folders, or a variable that is an `Either`."""
 
     def lookup(self, name: str) -> list[str] | None:
         """A variable's elements, or None if neither the script nor the environment sets it."""
@@ -62,16 +77,26 @@ class Scope(Struct):
         self.variables.update(variables)
         self.exported |= variables.keys()
 
+    def one_of(self, values: list[list[str]]) -> list[str]:
+        """The value of a variable that may have any of `values`."""
+        distinct = list({tuple(each): each for each in values}.values())
+        if len(distinct) == 1:
+            return distinct[0]
+        self.undecided = True
+        return Either(distinct) if len(distinct) <= _MAX_OPTIONS else [UNKNOWN]
+
     def merge(self, outcomes: "list[Scope]") -> None:
         """Becomes what is known after any one of `outcomes`."""
         folders = tuple(dict.fromkeys(each for scope in outcomes for each in scope.folders))
         self.folders = folders if len(folders) <= _MAX_FOLDERS else (UNKNOWN,)
+        self.undecided |= len(folders) > 1
         merged: dict[str, list[str]] = {}
         for scope in outcomes:
             self.exported |= scope.exported
+            self.undecided |= scope.undecided
             if scope.functions is not self.functions:
                 self.functions = {**self.functions, **scope.functions}
             for name, value in scope.variables.items():
-                if merged.setdefault(name, value) != value:
-                    merged[name] = [UNKNOWN]
+                if (other := merged.setdefault(name, value)) is not value:
+                    merged[name] = self.one_of(options_of(other) + options_of(value))
         self.variables = merged

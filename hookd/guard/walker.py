@@ -13,9 +13,11 @@ from hookd.guard.disposable import only_hits_disposable
 from hookd.guard.effort import MAX_NESTING, ExhaustedError
 from hookd.guard.expansion import Expander
 from hookd.guard.inspection import Inspection
-from hookd.guard.marks import EVERY, UNKNOWN
+from hookd.guard.marks import EVERY, UNKNOWN, derived_from
+from hookd.guard.naming import likely_program, name_of
+from hookd.guard.possibilities import alternatives, narrow
 from hookd.guard.programs.builtins import DECLARATIONS
-from hookd.guard.programs.naming import likely_program, name_of
+from hookd.guard.programs.own import check_approval
 from hookd.guard.scope import Scope
 from hookd.guard.verdict import Access
 from hookd.shell import (
@@ -23,6 +25,7 @@ from hookd.shell import (
     Command,
     Function,
     Loop,
+    Matched,
     Node,
     Pipeline,
     Redirect,
@@ -35,6 +38,7 @@ from hookd.shell import (
 )
 
 INTERNAL_ERROR = "hookd failed on one of its commands"
+_BUGS = (LookupError, ValueError, OSError)
 _ENDING_LENGTH = 2048
 _WRITES = {
     **dict.fromkeys((">", ">|", "&>", ">&", "<>"), Access.WRITE),
@@ -121,6 +125,19 @@ class Walker:
     def _walk(self, node: Node, scope: Scope, context: Context) -> str:
         self._effort.spend(1)
         self._context = context
+        try:
+            if scope.undecided and (outcomes := alternatives(node, scope, self._effort)):
+                return self._in_each(outcomes, node, scope, context)
+            return self._follow(node, scope, context)
+        except _BUGS as error:
+            return self._give_up(error)
+
+    def _give_up(self, error: Exception) -> str:
+        """A bug in following one command must not let the commands after it through."""
+        self._findings.skip(f"{INTERNAL_ERROR} ({type(error).__name__})")
+        return UNKNOWN
+
+    def _follow(self, node: Node, scope: Scope, context: Context) -> str:
         match node:
             case Command():
                 return self._command(node, scope, context)
@@ -135,6 +152,9 @@ class Walker:
                 return self._walk(node.body, self._subshell(scope), context)
             case Choice():
                 return self._choice(node, scope, context)
+            case Matched():
+                narrow(node, scope, self._effort)
+                return ""
             case Loop():
                 return self._loop(node, scope, context)
             case Redirected():
@@ -166,6 +186,15 @@ class Walker:
         ]
         scope.merge(outcomes if choice.exhaustive else [scope, *outcomes])
         return "".join(outputs)
+
+    def _in_each(self, outcomes: list[Scope], node: Node, scope: Scope, context: Context) -> str:
+        outputs = {self._walk(node, outcome, context) for outcome in outcomes}
+        scope.merge(outcomes)
+        if len(outputs) == 1:
+            return outputs.pop()
+        # Whole lines can stand side by side, as those of an `if` and its `else` do.
+        text = "".join(sorted(outputs))
+        return text if all(each[-1:] in "\n" for each in outputs) else derived_from(text)
 
     def _loop(self, loop: Loop, scope: Scope, context: Context) -> str:
         """Follows the body once for each value, or for each line that `while read` would get."""
@@ -230,15 +259,20 @@ class Walker:
             self._findings.match_patterns(" ".join([program, *args]), context.lifted)
         call = Call(program, args, scope, context, self)
         if rulebook.knows(program):
-            for rule in rulebook.fitting(program, args, context.stdin):
-                if not only_hits_disposable(call, rule.id):
-                    self._findings.report(rule, " ".join(words), context.lifted)
+            self.apply_rules(call, words)
+        started = len(self._findings.commands)
         try:
-            return programs.follow(call, words[0])
-        except (LookupError, ValueError, OSError) as error:
-            # A bug in following one command must not let the commands after it through.
-            self._findings.skip(f"{INTERNAL_ERROR} ({type(error).__name__})")
-            return UNKNOWN
+            output = programs.follow(call, words[0])
+        except _BUGS as error:
+            output = self._give_up(error)
+        if len(self._findings.commands) == started:  # A wrapper only passes its words on.
+            check_approval(call, words)
+        return output
+
+    def apply_rules(self, call: Call, words: list[str]) -> None:
+        for rule in self.inspection.rulebook.fitting(call.program, call.args, call.stdin):
+            if not only_hits_disposable(call, rule.id):
+                self._findings.report(rule, " ".join(words), call.context.lifted)
 
     def _call_function(
         self, name: str, body: Node, args: list[str] | None, scope: Scope, context: Context

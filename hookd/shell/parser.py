@@ -6,6 +6,7 @@ stray one is skipped, because a shell runs the lines before a syntax error.
 
 import re
 
+from hookd.shell.conditions import Link, afterwards, and_or, in_case, when_true
 from hookd.shell.syntax import (
     Assignment,
     Choice,
@@ -134,19 +135,22 @@ class _Parser(WordReader):
 
     def _chain(self) -> Node:
         """Reads pipelines joined by `&&` and `||`, with the `;` or `&` that ends them."""
-        steps: list[Node] = []
+        links: list[Link] = []
         stages: list[Node] = []
-        optional = False
         while True:
+            if not stages:
+                start = self.position
             stages.append(self._command())
+            end = self.position
             match = self.take(_OPERATOR)
             operator = match[1] if match else ""
             if operator not in ("|", "|&"):
                 pipeline = stages[0] if len(stages) == 1 else Pipeline(stages)
-                steps.append(Choice([pipeline]) if optional else pipeline)
                 if operator not in ("&&", "||"):
-                    return Subshell(_in_order(steps)) if operator == "&" else _in_order(steps)
-                stages, optional = [], operator == "||"
+                    chain = _in_order(and_or([*links, (pipeline, "", "")])) if links else pipeline
+                    return Subshell(chain) if operator == "&" else chain
+                links.append((pipeline, self.text[start:end], operator))
+                stages = []
             self._skip_lines()
 
     def _command(self) -> Node:
@@ -281,16 +285,19 @@ class _Parser(WordReader):
         return Function(name, body)
 
     def _if(self) -> Node:
+        start = self.position
         condition, _ = self._block("then")
+        test = self.text[start : self.position]
         body, closer = self._block("elif", "else", "fi")
-        branches = [body]
+        branches = [_in_order([*when_true(test), body])]
         while closer == "elif":
             other_condition, _ = self._block("then")
             body, closer = self._block("elif", "else", "fi")
             branches.append(Sequence([other_condition, body]))
         if closer == "else":
             branches.append(self._block("fi")[0])
-        return Sequence([condition, Choice(branches, exhaustive=closer == "else")])
+        choice = Choice(branches, exhaustive=closer == "else")
+        return Sequence([condition, choice, *afterwards(test)])
 
     def _case(self) -> Node:
         self._skip_lines()
@@ -300,9 +307,10 @@ class _Parser(WordReader):
         branches: list[Node] = []
         closer = ""
         while closer != "esac" and self._skip_lines() and not self.take(_CLOSER):
-            words += self._words_until(")")
+            patterns = self._words_until(")")
+            words += patterns
             body, closer = self._block(";;", ";&", ";;&", "esac")
-            branches.append(body)
+            branches.append(_in_order([*in_case(words[0], patterns), body]))
         return Sequence([_evaluation(words), Choice(branches)])
 
     def _for(self) -> Loop:

@@ -1,7 +1,8 @@
 """The tree that the reader returns.
 
 It keeps what decides which commands run, with which words and in whose scope, and drops the rest:
-`if`, `case` and `||` are all a `Choice`, and `;`, `&&` and braces are all a `Sequence`.
+`if`, `case`, `||` and `&&` after a test are all a `Choice`, and `;`, braces and any other `&&` are
+all a `Sequence`.
 """
 
 from __future__ import annotations
@@ -97,6 +98,13 @@ class Choice(Struct):
     exhaustive: bool = False
 
 
+class Matched(Struct):
+    """What a test has shown: the variable fits one of the globs or, with none, is not empty."""
+
+    variable: str
+    globs: list[str] = []
+
+
 class Loop(Struct):
     """`for` and `select` give `variable` each of `values`; `while` and `until` have neither."""
 
@@ -119,7 +127,9 @@ class Redirected(Struct):
     redirects: list[Redirect]
 
 
-Node: TypeAlias = Command | Sequence | Pipeline | Subshell | Choice | Loop | Function | Redirected
+Node: TypeAlias = (
+    Command | Sequence | Pipeline | Subshell | Choice | Matched | Loop | Function | Redirected
+)
 
 
 class Script(Struct):

@@ -1,10 +1,12 @@
+import pwd
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from hookd.config.security import SecuritySettings
 from hookd.events import Tier
-from hookd.guard import Access, Guard, programs
+from hookd.guard import Access, Guard, expansion, programs
+from hookd.store.approvals import Approvals, Question
 
 
 def test_a_refusal_names_the_rule_the_cause_and_a_safer_way(world):
@@ -222,6 +224,11 @@ RUNAWAYS = {
     "loops": "for a in 1 2 3 4 5 6; do " * 20 + "true" + "; done" * 20,
     "functions": "".join(f"f{n}() {{ f{n + 1}; f{n + 1}; }}; " for n in range(30)) + "f0",
     "computed": 'eval "$(generate)"',
+    "computed code": 'python3 -c "$CODE"',
+    "piped file": "cat x.sh | bash",
+    "possibilities": "".join(f"v{n}=a; [ -d b ] && v{n}=b; " for n in range(30))
+    + "echo "
+    + "".join(f"$v{n}" for n in range(30)),
 }
 
 
@@ -267,3 +274,59 @@ def test_threads_can_share_a_guard(world):
 @pytest.mark.parametrize("command", ['python3 -c "subprocess.run(args=[{})"'])
 def test_what_fuzzing_found_is_inspected(world, command):
     assert world.judge(command).uninspected == ""
+
+
+def test_a_function_named_like_a_librarys_is_followed_to_the_end(world):
+    helper = "def run(cmd, cwd=None):\n    return subprocess.run(cmd, shell=True, cwd=cwd)\n"
+    verdict = world.judge(f"python3 - <<'E'\n{helper}run('ls')\nrun('pwd', cwd='demo')\nE")
+    assert (set(verdict.commands[1:]), verdict.uninspected) == ({("ls",), ("pwd",)}, "")
+
+
+def test_one_costly_call_leaves_steps_for_the_next(world):
+    chain = "".join(f"v{n + 1} = {' + '.join([f'v{n}'] * 9)}\n" for n in range(6))
+    code = f"v0 = ''\n{chain}os.system(v6)\nfolder = '/etc'\nshutil.rmtree(folder)"
+    verdict = world.judge(f"python3 - <<'E'\n{code}\nE")
+    assert verdict.rule == "files.wipe"
+    assert verdict.uninspected
+
+
+def test_a_uid_without_an_account_can_name_a_home(world, monkeypatch):
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    verdict = world.judge("rm -rf ~alice")
+    assert (verdict.rule, verdict.uninspected) == ("files.wipe", "")
+
+
+@pytest.mark.parametrize("command", ["ls ~", "ls > ~/a", "a=~", "for a in ~; do :; done"])
+def test_a_bug_in_expanding_a_word_does_not_hide_the_next_command(world, monkeypatch, command):
+    monkeypatch.setattr(expansion, "expand_tilde", lambda text, scope: {}[text])
+    verdict = world.judge(f"{command}; rm -rf /")
+    assert verdict.rule == "files.wipe"
+    assert "KeyError" in verdict.uninspected
+
+
+def test_the_guard_knows_the_codes_that_the_store_makes(world):
+    code = Approvals(world.paths).code_for("call", Question("chat", "/", "subject", "rule"))
+    assert world.judge(f"kiro-cli chat 'approve {code}'").rule == "self.control"
+
+
+def test_checkout_knows_packed_and_remote_branches(world):
+    git = world.project / ".git"
+    commands = ["git checkout src", "git checkout feature/socket.io", "git checkout fix/chart.js"]
+    assert [world.tier(each) for each in commands] == ["confirm"] * 3
+    (git / "packed-refs").write_text("0 refs/heads/src\n0 refs/remotes/origin/fix/chart.js\n")
+    (git / "refs/remotes/origin/feature").mkdir(parents=True)
+    (git / "refs/remotes/origin/feature/socket.io").touch()
+    assert [world.tier(each) for each in commands] == ["pass"] * 3
+    assert world.tier("git checkout chart.js") == "confirm"
+
+    linked = world.home / "code/linked"
+    linked.mkdir()
+    (linked / ".git").write_text(f"gitdir: {git}/worktrees/linked\n")
+    (git / "worktrees/linked").mkdir(parents=True)
+    (git / "worktrees/linked/commondir").write_text("../..\n")
+    assert world.guard.judge_command(commands[2], str(linked)).tier is Tier.PASS
+
+
+def test_deleting_the_untracked_files_is_a_git_clean(world):
+    assert world.judge("git ls-files -o --exclude-standard | xargs rm").rule == "git.clean"
+    assert world.judge("git ls-files | xargs rm").rule == "files.delete-project"

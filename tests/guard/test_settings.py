@@ -63,6 +63,10 @@ def test_a_pattern_cannot_be_slow(world):
         ("git push -f origin wip/cart", "pass"),
         ("git push -f origin wip/cart main", "confirm"),
         ("git push -f origin wip/cart && git clean -f", "confirm"),
+        ("git push -f origin wip/cart:main", "confirm"),
+        ("cd /srv/a && rm -rf .", "pass"),
+        ("cd /usr && rm -rf .", "block"),
+        ("python3 manage.py flush", "pass"),
         ("git stash drop stash@{2}", "pass"),
         ("dd if=a.img of=/dev/sdz", "pass"),
         ("rm -rf /", "block"),
@@ -80,6 +84,8 @@ def test_an_allowance_covers_what_it_names_and_no_more(world, command, tier):
         - git stash drop **
         - dd if=a.img of=/dev/sdz
         - rm -rf /*/out
+        - rm -rf .
+        - python3 manage.py flush
         - hookctl stop
       paths: [~/scratch]
     """)
@@ -87,6 +93,22 @@ def test_an_allowance_covers_what_it_names_and_no_more(world, command, tier):
 
 
 RULE = "rules: [{id: a, tier: block, reason: r, %s}]"
+
+
+@pytest.mark.parametrize(
+    ("conditions", "command", "tier"),
+    [
+        ("program: python3", "python3.12 x.py", "block"),
+        ("program: deploy.sh", "bash -e scripts/deploy.sh", "block"),
+        ("program: deploy.sh, flags: --prod", "source deploy.sh --prod", "block"),
+        ("program: deploy.sh", "bash -n deploy.sh", "pass"),
+        ("program: make, subcommand: deploy", "make ENV=prod deploy", "block"),
+        ("program: make, subcommand: deploy", "make GOAL=deploy build", "pass"),
+    ],
+)
+def test_a_users_rule_fires_however_its_program_is_started(world, conditions, command, tier):
+    world.configure(RULE % conditions)
+    assert world.tier(command) == tier
 
 
 @pytest.mark.parametrize(
@@ -163,3 +185,8 @@ def test_a_project_file_that_is_a_pipe_is_not_waited_for(world):
     path.unlink()
     os.mkfifo(path)
     assert "Not a regular file" in world.judge("ls").project_problem
+
+
+def test_a_project_is_told_of_keys_that_only_the_user_can_set(world):
+    write_project_settings(world, "always_use_codes: true\naudit_retention: 1")
+    assert "ignored: always_use_codes, audit_retention" in world.judge("ls").project_problem

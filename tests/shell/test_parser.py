@@ -59,6 +59,12 @@ def test_the_tree_shows_order_and_scope():
     assert read("for x in 1 2; do a; done").body == Loop(a, "x", ["1", "2"])
 
 
+def test_only_what_follows_a_test_may_be_skipped():
+    test, a, b = (Command([name]) for name in ("test", "a", "b"))
+    assert read("a && b").body == Sequence([a, b])
+    assert read("test && a && b").body == Sequence([test, Choice([Sequence([a, b])])])
+
+
 def test_two_documents_on_one_line_get_their_own_bodies():
     script = read("a <<X | b <<-'Y'\none\nX\n\t$two\n\tY\nc")
     bodies = [[each.target for each in command.redirects] for command in commands(script.body)]

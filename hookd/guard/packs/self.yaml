@@ -33,6 +33,13 @@ rules:
     examples:
       match: [pip uninstall -y hookd, uv tool uninstall hookd]
       no_match: [pip show hookd]
+  - id: self.uninstall-all
+    tier: confirm
+    reason: This uninstalls every tool, and hookd too if it was installed this way.
+    safer: Uninstall the tools that you mean by name.
+    examples:
+      match: [pipx uninstall-all, uv tool uninstall --all]
+      no_match: [pipx uninstall ruff, uv tool upgrade --all]
   - id: self.shim
     tier: block
     reason: Events sent by hand could pose as the user's approval.

@@ -5,6 +5,7 @@ import re
 from hookd.guard.arguments import names
 from hookd.guard.call import Call, Handler
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
+from hookd.guard.naming import name_of
 from hookd.guard.programs import (
     builtins,
     caches,
@@ -20,7 +21,6 @@ from hookd.guard.programs import (
     text,
     wrappers,
 )
-from hookd.guard.programs.naming import name_of
 
 _HANDLERS: dict[str, Handler] = {
     **builtins.HANDLERS,
@@ -44,10 +44,13 @@ _INERT = names("""
     gcc g++ cc clang rustc javac useradd usermod adduser gpasswd addgroup getent lsblk md5sum
     sha1sum sha256sum shasum cksum code open xdg-open explain shellcheck
     apt apt-get apt-cache apk dnf yum pacman zypper dpkg rpm gem go ssh-add claude codex gemini
+    jest vitest mocha rspec phpunit
 """)
 # `supervisorctl shutdown` is no wrapper. These count as programs only before a word of their own.
 _ALSO_SUBCOMMANDS = names("shutdown halt format migrate wipe")
 _OF_THE_PROGRAM = r"-[a-zA-Z]|now|/dev/(?!std|null)|[A-Z]:"
+# These need no arguments, so as another program's last word they are a test's or a task's name.
+_ALSO_TASKS = names("reboot poweroff")
 _ONLY_LOOKS = re.compile(r"grep|search|echo|print")
 _RECURSIVE_FORCE = re.compile(r"-(?:[rR]f|f[rR])v?")
 _MAX_GUESSES = 8
@@ -87,6 +90,8 @@ def guess_wrapped(call: Call, words: list[str]) -> str | None:
             _OF_THE_PROGRAM, " ".join(words[index + 1 : index + 2])
         ):
             continue
+        if word in _ALSO_TASKS and not _is_meant_to_run(words, index):
+            continue
         if name in _INERT or name in text.PRINTERS:
             if index and words[index - 1].startswith("-") and words[index - 1] != "--":
                 continue  # It may be that option's value.
@@ -100,11 +105,16 @@ def guess_wrapped(call: Call, words: list[str]) -> str | None:
     return output
 
 
+def _is_meant_to_run(words: list[str], index: int) -> bool:
+    after_dashes = words[index - 1 : index] == ["--"]
+    return after_dashes or words[index + 1 : index + 2] in (["-f"], ["--force"], ["now"])
+
+
 def _follow_computed(call: Call) -> None:
     if DOWNLOAD in call.program:
         call.report("shell.run-download")
         return
-    call.inspection.findings.skip("it runs a command that is only known at run time")
+    call.skip_computed()
     if any(map(_RECURSIVE_FORCE.fullmatch, call.args[:1])):
         call.run(["rm", *call.args])
     guess_wrapped(call, call.args)

@@ -86,7 +86,10 @@ def _eval(call: Call) -> str:
 
 
 def _source(call: Call) -> str:
-    script = call.content(call.args[0]) if call.args else None
+    if not call.args:
+        return ""
+    call.name_script(call.args)
+    script = call.content(call.args[0])
     if script is None or script.strip() == UNKNOWN:
         call.touch(Access.READ, call.args[:1])
         return ""

@@ -17,6 +17,7 @@ _RSYNC_VALUED = names("""
 _SCP_VALUED = names("-i -P -o -F -J -l -c -S")
 _TAR_VALUED = names("-f --file -C --directory --exclude -T -X")
 _WORLD_WRITABLE = re.compile(r"0*777|(?:a|ugo)[+=](?:rwx|rxw|wrx|wxr|xrw|xwr)|u=rwx,g=rwx,o=rwx")
+_STAYS_RUNNABLE = re.compile(r"[ugoa]*\+[rxX]+|0?7[05][05]")
 _MINUS_MODE = re.compile(r"-[rwxXst]+")
 _REMOTE = re.compile(r"[^/]+?::?")
 
@@ -112,7 +113,9 @@ def _chmod(call: Call) -> str:
     unnamed = arguments.has("--reference") or call.program in ("setfacl", "chattr")
     targets = operands if unnamed else operands[1:]
     recursive = arguments.abbreviates("-R", "--recursive")
-    call.touch(Access.CHMOD_TREE if recursive else Access.CHMOD, targets)
+    harmless = call.program == "chmod" and targets and _STAYS_RUNNABLE.fullmatch(operands[0])
+    spared = "self.program" if harmless and not unnamed else ""
+    call.touch(Access.CHMOD_TREE if recursive else Access.CHMOD, targets, spared)
     if call.program == "chmod" and targets and _WORLD_WRITABLE.fullmatch(operands[0]):
         call.report("files.chmod-777")
     return ""

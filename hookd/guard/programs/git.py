@@ -6,9 +6,10 @@ import re
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.disposable import GIT_VALUED, only_hits_disposable
-from hookd.guard.marks import EVERY, SOME, UNKNOWN
+from hookd.guard.marks import EVERY, SOME, UNKNOWN, UNTRACKED
 from hookd.guard.places import is_glob
 from hookd.guard.programs.shells import run_words
+from hookd.guard.refs import has_ref
 from hookd.guard.verdict import Access
 
 _CLONE_VALUED = names("-b -B --branch --depth -o --origin -c --config --reference --filter -j")
@@ -58,7 +59,9 @@ def _git(call: Call) -> str | None:
         case "ls-files":
             listing = Arguments(words, ("-x", "--exclude"))
             picks = [f"{SOME}/{each}" if is_glob(each) else each for each in listing.operands]
-            return "\n".join(picks or [SOME if listing.has("-d", "--deleted") else EVERY]) + "\n"
+            only_new = listing.has("-o", "--others") and not listing.has("-c", "--cached")
+            every = UNTRACKED + EVERY if only_new else EVERY
+            return "\n".join(picks or [SOME if listing.has("-d", "--deleted") else every]) + "\n"
         case "diff" | "grep" if {"--name-only", "-l"}.intersection(words):
             return f"{SOME}\n"
     return None
@@ -94,6 +97,12 @@ def _checkout(call: Call, arguments: Arguments) -> None:
     operands = arguments.operands
     if arguments.only_describes() or arguments.has("-h"):
         return
+    if (
+        arguments.has("--ours", "--theirs")
+        and operands
+        and all(_is_file(call, each) for each in operands)
+    ):
+        return  # It resolves a conflict, and both sides stay in their commits.
     if arguments.after_dashes or arguments.has(*_OVER_FILES):
         call.report("git.checkout-files")
     elif arguments.has("-b", "-B", "--orphan", "-t", "--track", "--detach"):
@@ -102,13 +111,19 @@ def _checkout(call: Call, arguments: Arguments) -> None:
         call.report("git.checkout-files")
 
 
+def _is_file(call: Call, word: str) -> bool:
+    many = "*" in word or EVERY in word or word.startswith(":")
+    return not (many or word in (".", "..") or call.is_folder(word))
+
+
 def _is_path(call: Call, word: str) -> bool:
     """Git takes a word as a branch if there is one by that name, and else as a path."""
     if word == "-" or UNKNOWN in word or re.match(r"v?\d+\.\d+[\w.+-]*$", word):
         return False
     if not (_LOOKS_LIKE_A_PATH.search(word) or "*" in word or os.path.lexists(call.path(word))):
         return False
-    return not os.path.isfile(f"{_top_level(call)}/.git/refs/heads/{word}")
+    call.inspection.effort.spend(16)
+    return not has_ref(_top_level(call), word)
 
 
 def _rm(call: Call, arguments: Arguments) -> None:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.code import Language, inspect_code
-from hookd.guard.marks import DOWNLOAD
-from hookd.guard.programs.naming import name_of
+from hookd.guard.marks import DOWNLOAD, UNKNOWN
+from hookd.guard.naming import name_of
 from hookd.guard.programs.wrappers import package_manager
 from hookd.guard.verdict import Access
 
@@ -42,6 +42,8 @@ class _Interpreter(Struct):
 def _follow(call: Call, language: Language, code: str) -> None:
     if DOWNLOAD in code[:2]:
         call.report("shell.run-download")
+    elif code.strip() == UNKNOWN:
+        call.skip_computed()
     else:
         inspect_code(call, language, code)
 
@@ -53,15 +55,29 @@ def _run_named_script(call: Call, words: list[str]) -> str | None:
 
 
 _PYTHON = _Interpreter(Language.PYTHON, "-c", "-W -X")
+_PYTHON_VALUED = re.compile(r"-[bBdEiIOPqRsSuvx]*+([cmWX])")
 _NODE = _Interpreter(Language.JAVASCRIPT, "-e --eval -p --print -pe", "-r --require --import")
 _AWK_VALUED = names("-F -v -f -i -e")
 _PRINTS_A_COMMAND = r'\bprintf?[ (]?"(\w++ [\w /~.-]*+)'
 
 
+def _module_and_arguments(args: list[str]) -> list[str]:
+    """What follows `-m`, if that is among Python's own options."""
+    words = iter(args)
+    for word in words:
+        if word in ("-", "--") or not word.startswith("-"):
+            break
+        if option := _PYTHON_VALUED.match(word):
+            value = word[option.end() :] or next(words, "")
+            if option[1] in "cm":
+                return [value, *words] if option[1] == "m" else []
+    return []
+
+
 def _python(call: Call) -> str | None:
-    if "-m" not in call.args[:3] or "-c" in call.args[:1]:
+    if not (named := _module_and_arguments(call.args)):
         return _PYTHON(call)
-    module, *words = call.args[call.args.index("-m") + 1 :] or [""]
+    module, *words = named
     name = {"django": "django-admin", "awscli": "aws"}.get(module, module)
     return call.run(["hookctl" if module.startswith("hookd.cli") else name, *words])
 

@@ -13,6 +13,12 @@ _DAEMON = re.compile(
 _PACKAGE = re.compile(r"hookd(?![\w.-])")
 _OWNER_OPTIONS = ("-u", "--user", "--euid")
 _REMOVES = names("uninstall remove rm")
+# The store makes the codes. The guard cannot import it, so a test keeps the two alike.
+_APPROVAL = r"(?<![\w-])approve\s++(?:[a-z][0-9]){3}(?![\w-])"
+_ONLY_SHOWS = names("""
+    : [ test echo printf cat tee head tail less more wc sort uniq cut tr sed awk jq diff grep egrep
+    fgrep zgrep rg ag ack find fd git gh pytest hookctl
+""")
 
 
 def names_the_daemon(word: str) -> bool:
@@ -24,6 +30,26 @@ def check_uninstall(call: Call) -> None:
     removes = not _REMOVES.isdisjoint(call.args) and any(map(_PACKAGE.match, call.args))
     if removes and not Arguments(call.args).only_describes():
         call.report("self.uninstall")
+    elif _removes_every_tool(call) and not Arguments(call.args).only_describes():
+        call.report("self.uninstall-all")
+
+
+def _removes_every_tool(call: Call) -> bool:
+    if call.program == "pipx":
+        return "uninstall-all" in call.args and "hookd" not in call.args  # `--skip hookd`
+    return call.program == "uv" and {"tool", "uninstall", "--all"}.issubset(call.args)
+
+
+def check_approval(call: Call, words: list[str]) -> None:
+    """A program that is handed `approve CODE` may type it into the chat, or be hookctl."""
+    if call.program in _ONLY_SHOWS:
+        return
+    given, piped = " ".join(words).lower(), call.stdin.lower()
+    # Input may be a whole document, where only a line of its own could become a prompt.
+    if ("approve" in given and re.search(_APPROVAL, given)) or (
+        "approve" in piped and re.search(rf"(?m)^[ \t`]*+{_APPROVAL}[`.! \t\r]*+$", piped)
+    ):
+        call.report("self.control")
 
 
 def check_socket(call: Call) -> None:

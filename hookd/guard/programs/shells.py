@@ -21,7 +21,9 @@ def as_root(call: Call) -> Call:
 
 def run_stdin(call: Call, parameters: list[str] | None = None, name: str = "") -> str:
     """A shell with no script of its own runs its input."""
-    if call.stdin.strip() in ("", UNKNOWN):
+    if (script := call.stdin.strip()) in ("", UNKNOWN):
+        if script:
+            call.skip_computed()
         return UNKNOWN
     return call.reading("").run_script(call.stdin, parameters, name)
 
@@ -40,6 +42,7 @@ def _shell(call: Call) -> str | None:
         )
     if arguments.has("-s") or not operands:
         return run_stdin(call, operands)
+    call.name_script(operands)
     script = call.content(operands[0])
     return None if script is None else run_stdin(call.reading(script), operands[1:], operands[0])
 
