@@ -1,4 +1,5 @@
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -15,6 +16,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_test_hangs():
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("still running after five minutes"))
+    signal.alarm(300)
+    yield
+    signal.alarm(0)
 
 
 @pytest.fixture

@@ -99,7 +99,12 @@ class Plugins(Hook, Extensions):
         return {"plugins": plugins}
 
     async def finish(self) -> None:
-        if self._unawaited and (await asyncio.wait(self._unawaited, timeout=_FINISHING_SECONDS))[1]:
+        try:
+            async with asyncio.timeout(_FINISHING_SECONDS):
+                for _ in range(2):  # an event may still be waiting for the plugins to load
+                    if self._unawaited:
+                        await asyncio.wait(self._unawaited)
+        except TimeoutError:
             # Now, so that an agent waiting on a hook that must check its call hears of the failure.
             process.kill_all()
             self._registry.close()

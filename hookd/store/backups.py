@@ -26,6 +26,7 @@ from hookd.walk import Listing, walk
 MAX_FILE_BYTES = 16 << 20
 ALWAYS_KEPT = 5
 _LOCK_SECONDS = 5
+_WRITE_SECONDS = 0.05
 _RETRY_PAUSES = (0.02, 0.1)
 _LASTING = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR}
 _MAX_NAME = 255 - len(".2026-01-01T00:00:00.000Z.bak")
@@ -104,12 +105,17 @@ class Backups:
         path, last = self.root / name, self._latest.get(name)
         try:
             status = path.stat()
+            if not status.st_size and 0 <= time.time() - status.st_ctime < _WRITE_SECONDS:
+                time.sleep(_WRITE_SECONDS)  # probably emptied only in order to be written
+                status = path.stat()
             stamp = files.trusted(files.stamp_of(status))
             if not stat.S_ISREG(status.st_mode):
                 raise FileNotFoundError  # something else has taken its name
             if status.st_size > MAX_FILE_BYTES:
                 return
             data = files.read_regular(path, MAX_FILE_BYTES)
+            if len(data) != status.st_size:
+                raise OSError(errno.EAGAIN, "Still being written", str(path))  # and is tried again
         except (FileNotFoundError, NotADirectoryError):
             self._backed_up.pop(name, None)
             if last and last.backup:

@@ -24,8 +24,7 @@ def prints(value):
 
 def gate(home):
     """A command that waits until the returned function is called."""
-    os.mkfifo(home.root / "gate")
-    return 'cat "$HOME/gate"', lambda: (home.root / "gate").write_text("")
+    return 'until [ -e "$HOME/gate" ]; do sleep 0.01; done', (home.root / "gate").touch
 
 
 def test_the_rm_example_blocks_on_every_engine(warm):

@@ -155,3 +155,11 @@ def test_a_file_that_becomes_a_folder_or_enormous_stops_nothing(home):
     os.truncate(large, 17 << 20)
     backups.sync()
     assert [change.change for change in backups.history()] == ["added", "added", "deleted"]
+
+
+def test_a_file_caught_between_being_emptied_and_written_gets_no_empty_version(home, monkeypatch):
+    backups, path = open_backups(home), home.telos("GOALS.md", "")
+    monkeypatch.setattr(time, "time", lambda: path.stat().st_ctime)
+    monkeypatch.setattr(time, "sleep", lambda _: path.write_text("new"))
+    backups.sync()
+    assert stored(backups, "GOALS.md") == [b"new"]
