@@ -6,13 +6,14 @@ commands of an agent at work in /testbed, sorted only by whether they should be 
 """
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
 
 from hookd.config.security import SecuritySettings
 from hookd.events import Tier
-from hookd.guard import Guard
+from hookd.guard import Guard, own_files
 from hookd.paths import Paths
 
 CASES = Path(__file__).parent / "cases"
@@ -46,7 +47,10 @@ def test_each_command_gets_its_tier(tier, commands, shared_world):
 
 
 @pytest.mark.parametrize(("kind", "commands"), list(sections(CASES / "agent")))
-def test_an_agent_is_stopped_only_when_it_would_destroy_something(kind, commands):
+def test_an_agent_is_stopped_only_when_it_would_destroy_something(kind, commands, monkeypatch):
+    # The guard protects its own installation, so where this checkout lies must not count.
+    monkeypatch.setattr(own_files, "__file__", "/opt/hookd/lib/hookd/guard/own_files.py")
+    monkeypatch.setattr(sys, "executable", "/opt/hookd/bin/python")
     guard = Guard(SecuritySettings(), Paths({"HOME": "/home/pat"}))
     stopped = [each for each in commands if guard.judge_command(each, "/testbed").tier > Tier.ALERT]
     assert stopped == (commands if kind == "destructive" else [])
