@@ -55,8 +55,7 @@ class _Calls(Generic[_Answer]):
 
     def dispatch(self, trigger: EventKind | str, **fields: Any) -> _Answer:
         """Send any event, with the keys of the socket's `dispatch`."""
-        if trigger not in api.TRIGGERS:
-            raise ValueError(f"unknown event {trigger!r}; use one of: {', '.join(api.TRIGGERS)}")
+        api.check_trigger(trigger)
         given = {key: value for key, value in fields.items() if value is not None}
         keys = {"session_id": self.session_id, "cwd": self._cwd, **given, "trigger": trigger}
         return self._send(json.dumps(keys, default=_as_json).encode())

@@ -17,6 +17,11 @@ TRIGGERS = {kind.value: kind for kind in EventKind} | {
 }
 
 
+def check_trigger(trigger: str) -> None:
+    if trigger not in TRIGGERS:
+        raise ValueError(f"unknown event {trigger!r}; use one of: {', '.join(TRIGGERS)}")
+
+
 def _read_tool(name: str, arguments: Payload) -> Tool:
     """The tool names of Claude Code, Kiro and Gemini are all understood."""
     path = text(arguments, "file_path", "path")

@@ -97,8 +97,7 @@ def make_event(trigger: EventKind | str, **fields: Any) -> Event:
     from hookd.hosts import api  # a worker never needs the adapters
     from hookd.protocol.frame import Environment, Request
 
-    if trigger not in api.TRIGGERS:
-        raise ValueError(f"unknown event {trigger!r}; use one of: {', '.join(api.TRIGGERS)}")
+    api.check_trigger(trigger)
     request = Request("", (), os.getcwd(), Environment(), b"")
     _, event = api.read({**fields, "trigger": str(trigger)}, request)
     assert event

@@ -159,7 +159,7 @@ class Plugins(Hook, Extensions):
             await self._registry.update()
         except HookdError as error:  # a slow disk; the hooks as last read stay in force
             log.warning("plugins not read", error=error)
-        self._runner.keep_only(hook for hooks in self._registry.by_role.values() for hook in hooks)
+        self._runner.keep_only(self._registry.every_hook())
         self._report_problems()
 
     def _report_problems(self) -> None:

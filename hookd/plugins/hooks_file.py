@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from hookd import files
 from hookd.config.document import suggest
 from hookd.config.plugins import CommandDeclaration
 from hookd.errors import DocumentError, HookdError
-from hookd.plugins.user_hook import Unsupported
+from hookd.plugins.user_hook import Unsupported, declared_as
 
 MAX_FILE_BYTES = 1 << 20
 _KEYS = frozenset(CommandDeclaration.__struct_encode_fields__)
@@ -86,10 +84,7 @@ def declaration(keys: object) -> CommandDeclaration | None:
         # Other agents add keys of their own, but a misspelt filter would match everything.
         if (advice := suggest(key, _KEYS)).startswith("did you mean") and key[:1].isalpha():
             raise HookdError(f"unknown key `{key}`; {advice}")
-    try:
-        return msgspec.convert(keys, CommandDeclaration, strict=False)
-    except msgspec.ValidationError as error:
-        raise HookdError(str(error).replace("`$.", "`")) from None
+    return declared_as(CommandDeclaration, keys, strict=False)
 
 
 def _listed(value: object) -> list[object]:

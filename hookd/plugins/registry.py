@@ -3,7 +3,6 @@
 import asyncio
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from hookd.background import Worker
@@ -15,7 +14,7 @@ from hookd.paths import Paths
 from hookd.plugins.api import Role
 from hookd.plugins.catalog import PYTHON_FILE, Catalog, Plugin, discover
 from hookd.plugins.selection import Selector
-from hookd.plugins.user_hook import UserHook, prepare
+from hookd.plugins.user_hook import UserHook, declared_as, prepare
 from hookd.plugins.warm import WarmPlugin
 
 # The extension points are treated as hooks with these settings.
@@ -47,6 +46,9 @@ class Registry:
     @property
     def has_loaded(self) -> bool:
         return self._loaded_with is not None
+
+    def every_hook(self) -> list[UserHook]:
+        return [hook for hooks in self.by_role.values() for hook in hooks]
 
     def looks_current(self) -> bool:
         return (
@@ -114,11 +116,8 @@ def _add_functions(plugin: Plugin, warm: _Warm, by_role: dict[Role, list[UserHoo
         warm.plugin.kill()
     for index, function in enumerate(warm.plugin.functions or ()):
         with plugin.checking(f"{path}: {function.name}"):
-            try:
-                declared = _EXTENSIONS.get(function.role) or msgspec.convert(
-                    function.declaration, Declaration
-                )
-            except msgspec.ValidationError as error:
-                raise HookdError(str(error).replace("`$.", "`")) from None
+            declared = _EXTENSIONS.get(function.role) or declared_as(
+                Declaration, function.declaration, strict=True
+            )
             hook = prepare(plugin.name, plugin.root, function.name, declared)
             by_role[function.role].append(replace(hook, worker=warm.plugin, function=index))

@@ -20,10 +20,9 @@ def identity(hook: UserHook) -> dict[str, Any]:
 
 
 def problems(registry: Registry, runner: Runner) -> list[str]:
-    hooks = (hook for found in registry.by_role.values() for hook in found)
     return registry.catalog.problems + [
         f"{hook.plugin}: {hook.name} keeps failing; last it {runner.tally(hook).last_error}"
-        for hook in hooks
+        for hook in registry.every_hook()
         if runner.tally(hook).is_failing
     ]
 

@@ -2,7 +2,9 @@
 
 import re
 from pathlib import Path
+from typing import Any, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from hookd import redact
@@ -12,6 +14,8 @@ from hookd.errors import HookdError
 from hookd.events import NO_OBJECTION, EventKind, Outcome
 from hookd.plugins.matching import Filter
 from hookd.plugins.warm import WarmPlugin
+
+D = TypeVar("D", bound=Declaration)
 
 MAX_TIMEOUT = 3600
 _MAX_DETAIL = 400
@@ -78,6 +82,14 @@ class Result(Struct, frozen=True):
     def complaint(self) -> str:
         detail = " ".join(redact.tail(self.detail, _MAX_DETAIL).split())
         return f"{self.failure}: {detail}" if detail else self.failure
+
+
+def declared_as(kind: type[D], keys: dict[str, Any], *, strict: bool) -> D:
+    """Raises HookdError, which names the key."""
+    try:
+        return msgspec.convert(keys, kind, strict=strict)
+    except msgspec.ValidationError as error:
+        raise HookdError(str(error).replace("`$.", "`")) from None
 
 
 def prepare(plugin: str, root: Path, name: str, declared: Declaration) -> UserHook:
