@@ -2,12 +2,13 @@
 
 import os
 import pwd
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 
 class Paths:
-    """Every location, derived from HOME, KIRO_HOME and HOOKD_SOCKET alone.
+    """Every location. Those of the user are derived from HOME, KIRO_HOME and HOOKD_SOCKET alone.
 
     XDG_RUNTIME_DIR and TMPDIR are not read: they differ between ssh, tmux, cron and the desktop,
     and the shim would look for the daemon in the wrong place.
@@ -16,6 +17,9 @@ class Paths:
     def __init__(self, env: Mapping[str, str] = os.environ) -> None:
         self.home = _absolute(env, "HOME") or Path(pwd.getpwuid(os.getuid()).pw_dir)
         self.kiro = _absolute(env, "KIRO_HOME") or self.home / ".kiro"
+
+        self.package = Path(__file__).absolute().parent
+        self.executables = Path(sys.executable).parent
 
         self.settings = self.kiro / "config" / "hooks.yaml"
         self.telos = self.kiro / "context" / "telos"

@@ -14,10 +14,10 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hookd import files, system
 from hookd.paths import Paths
 from hookd.protocol import frame
 from hookd.protocol.frame import Environment, Reply, Request
+from hookd.support import files, system
 
 if TYPE_CHECKING:
     import subprocess

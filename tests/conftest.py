@@ -1,12 +1,17 @@
+import contextlib
+import os
 import shutil
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
 
-from tests.support.home import BIN, REPOSITORY, Home, write
+from hookd.cli.main import build_app
+from tests.harness.home import BIN, REPOSITORY, Home, write
 
 settings.register_profile(
     "seeded",
@@ -74,3 +79,24 @@ def either_shim(request, home):
     elif (BIN / "hookd-shim").read_bytes().startswith(b"#!"):
         pytest.skip("installed without a C compiler")
     return home
+
+
+@pytest.fixture
+def ctl(home):
+    """hookctl within this process, which is many times cheaper, in the scratch home alone."""
+
+    def run(*arguments, code=0, env=None):
+        with (
+            mock.patch.dict(os.environ, home.env | (env or {}), clear=True),
+            contextlib.chdir(home.project),
+        ):
+            done = CliRunner().invoke(build_app(arguments), arguments, catch_exceptions=False)
+        assert code in (None, done.exit_code), done.output
+        return done.output
+
+    return run
+
+
+@pytest.fixture
+def install(ctl):
+    return lambda *arguments, **options: ctl("install", "--no-service", *arguments, **options)

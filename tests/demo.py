@@ -4,9 +4,9 @@ import json
 import textwrap
 import time
 
-from tests.support import kiro
-from tests.support.commands import ALERTED, BLOCKED, CONFIRMED
-from tests.support.home import Home
+from tests.harness import kiro
+from tests.harness.commands import ALERTED, BLOCKED, CONFIRMED
+from tests.harness.home import Home
 
 GOALS = "# Goals\n- Ship the importer by March.\n"
 

@@ -3,9 +3,9 @@ import sys
 import pytest
 
 from hookd.client import AsyncClient, Client, Decision
-from tests.support import plugins
-from tests.support.commands import BLOCKED, CONFIRMED, HARMLESS
-from tests.support.home import REPOSITORY, wait_for
+from tests.harness import plugins
+from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
+from tests.harness.home import REPOSITORY, wait_for
 
 
 @pytest.fixture

@@ -13,12 +13,12 @@ from datetime import datetime
 
 import pytest
 
-from hookd import system
 from hookd.protocol import frame
 from hookd.protocol.frame import Reply
-from tests.support import kiro
-from tests.support.commands import BLOCKED, CONFIRMED, HARMLESS
-from tests.support.home import Home, wait_for, write
+from hookd.support import system
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
+from tests.harness.home import Home, wait_for, write
 
 NOBODY = 65534
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")

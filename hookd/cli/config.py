@@ -10,14 +10,14 @@ from hookd.errors import HookdError
 from hookd.paths import Paths
 
 if TYPE_CHECKING:
-    from hookd.hooks.configuration import Configuration
+    from hookd.dispatch.configuration import Configuration
 
 app = typer.Typer()
 
 
 def in_force(paths: Paths) -> "Configuration":
     """What the daemon would use, with a warning if that is not what the file says."""
-    from hookd.hooks.configuration import load_configuration
+    from hookd.dispatch.configuration import load_configuration
 
     source = load_configuration(paths)
     if source.error:
@@ -31,8 +31,8 @@ def config(as_json: Json = False) -> None:
     import msgspec
     import yaml
 
+    from hookd.dispatch.configuration import load_configuration
     from hookd.events import Tier
-    from hookd.hooks.configuration import load_configuration
 
     paths = Paths()
     source = load_configuration(paths)

@@ -2,12 +2,12 @@
 
 import typer
 
-from hookd import control
 from hookd.cli.options import Json
 from hookd.cli.output import print_json, say
 from hookd.cli.status import settings_in_force, show_status
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.service import control
 
 app = typer.Typer()
 
@@ -25,7 +25,7 @@ def reload(as_json: Json = False) -> None:
     try:
         state = control.call(paths, "reload", seconds=30)
     except control.NotRunning:
-        from hookd.hooks.configuration import load_configuration
+        from hookd.dispatch.configuration import load_configuration
 
         # What is wrong with the file is the more useful answer.
         if error := load_configuration(paths).error:

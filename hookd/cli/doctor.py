@@ -16,7 +16,7 @@ _LABELS = {"ok": "ok", "note": "note", "problem": "PROBLEM"}
 @app.command(epilog="Example: hookctl doctor --json")
 def doctor(as_json: Json = False) -> None:
     """Check that your agents call hookd, and that it works. Exits 1 on any problem."""
-    from hookd.install.doctor import examine
+    from hookd.doctor import examine
 
     findings = []
     for finding in examine(Paths()):

@@ -14,7 +14,7 @@ from hookd.paths import Paths
 
 if TYPE_CHECKING:
     from hookd.guard import Verdict
-    from hookd.guard.rulebook import Rulebook
+    from hookd.guard.rules.rulebook import Rulebook
 
 app = typer.Typer()
 rules_app = typer.Typer()
@@ -108,8 +108,8 @@ def test_rules(as_json: Json = False) -> None:
     """Run every rule's examples, yours included. Exits 1 if one fails."""
     from msgspec.structs import asdict
 
+    from hookd.dispatch.configuration import load_configuration
     from hookd.guard.examples import run_examples
-    from hookd.hooks.configuration import load_configuration
 
     rulebook = _rulebook_here()
     trials = list(run_examples(rulebook, rulebook.every_rule()))

@@ -101,10 +101,10 @@ def install(
 
 def _manager_to_use(paths: Paths) -> tuple[str, str]:
     """The service manager, or a note on why there is none."""
-    from hookd import service
     from hookd.install import units
+    from hookd.service import managers
 
-    manager = service.available_manager(paths)
+    manager = managers.available_manager(paths)
     if not manager:
         why = "There is no service manager here"
     elif owner := units.other_owner(paths, manager):
@@ -117,10 +117,10 @@ def _manager_to_use(paths: Paths) -> tuple[str, str]:
 @app.command(epilog="Example: hookctl uninstall --host claude")
 def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Remove hookd from one agent, or from all of them. Your data stays."""
-    from hookd import control
     from hookd.hosts import HOSTS
     from hookd.install import agents, kiro, units
     from hookd.install.plan import Plan
+    from hookd.service import control
 
     paths = Paths()
     hosts = _named(host_names or _host_names())

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hookd import control
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit
 from hookd.cli.output import (
@@ -23,6 +22,7 @@ from hookd.cli.output import (
 from hookd.cli.when import Since, Until, stored_time
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.service import control
 
 if TYPE_CHECKING:
     from hookd.store.journal.entries import Entry, Turn
@@ -102,7 +102,7 @@ def report(
 
     from hookd.store.journal import markdown
     from hookd.store.journal.entries import Turn
-    from hookd.summary import summarise
+    from hookd.titles.summary import summarise
 
     selection = _selection(context)
     if not (selection.since or selection.until):
@@ -148,7 +148,7 @@ def forget(
 def _forget(selection: "Selection") -> int:
     import msgspec
 
-    from hookd.sessions import Sessions
+    from hookd.store.chats import Sessions
     from hookd.store.journal.reader import JournalFiles
     from hookd.store.journal.selection import forget
     from hookd.store.journal.writer import Journal

@@ -83,8 +83,8 @@ def main() -> None:
         complain(f"hookctl: {describe(error)}")
         sys.exit(1)
     except Exception as error:
-        from hookd.log import log
         from hookd.paths import Paths
+        from hookd.support.log import log
 
         log.write_to(Paths().log)
         log.error("hookctl failed", error=error)

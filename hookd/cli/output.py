@@ -82,7 +82,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def local_time(timestamp: str) -> str:
-    from hookd.timestamps import local
+    from hookd.support.timestamps import local
 
     return f"{local(timestamp):%Y-%m-%d %H:%M:%S}"
 

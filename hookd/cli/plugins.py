@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hookd import control, hosts, relay
+from hookd import hosts, relay
 from hookd.cli.options import Json
 from hookd.cli.output import complain, one_line, print_json, say, table
 from hookd.config import Settings, SettingsSource
@@ -19,6 +19,7 @@ from hookd.events import Event
 from hookd.hosts import api
 from hookd.paths import Paths
 from hookd.plugins import scaffold, trial
+from hookd.service import control
 
 app = typer.Typer()
 plugins = typer.Typer()

@@ -7,11 +7,11 @@ from typing import Any
 
 import typer
 
-from hookd import control
 from hookd.cli.options import Json
 from hookd.cli.output import complain, local_time, one_line, print_json, say, table
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.service import control
 
 app = typer.Typer()
 

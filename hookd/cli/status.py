@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from hookd import control, relay
+from hookd import relay
 from hookd.cli.output import duration, local_time, print_json, say, table
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.service import control
 
 _IN_FORCE = {"file": "{}", "defaults": "the defaults", "last good": "the last good version of {}"}
 _SHIMS = {
@@ -21,7 +22,7 @@ def show_status(*, as_json: bool) -> int:
     try:
         report = control.call(paths, "status", seconds=3)
     except HookdError as error:
-        from hookd.problems import Problems
+        from hookd.store.problems import Problems
 
         report = {
             "running": False,

@@ -22,7 +22,7 @@ from hookd.errors import HookdError, describe
 from hookd.paths import Paths
 
 if TYPE_CHECKING:
-    from hookd.store.backups import Backups
+    from hookd.telos.backups import Backups
 
 app = typer.Typer()
 telos = typer.Typer(
@@ -55,7 +55,7 @@ def context(
 ) -> None:
     """Print the TELOS text that a new chat here would get. The account of it goes to stderr."""
     from hookd.config.document import suggest
-    from hookd.hooks.load_context.preview import dialect_named, names, preview
+    from hookd.telos.preview import dialect_named, names, preview
 
     paths = Paths()
     if host not in names():
@@ -94,7 +94,7 @@ def _explain(report: dict[str, Any]) -> None:
 @telos.command(epilog="Example: hookctl telos init")
 def init() -> None:
     """Write three small starter files. Overwrites nothing."""
-    from hookd import files
+    from hookd.support import files
 
     paths = Paths()
     root = in_force(paths).settings.telos_folder(paths)
@@ -120,7 +120,7 @@ def log(
 
     import msgspec
 
-    from hookd.store.versions import Versions
+    from hookd.telos.versions import Versions
 
     backups = _up_to_date_backups()
     only = Versions(backups, file).name if file else None
@@ -152,8 +152,8 @@ def diff(file: File, version: Version = None, as_json: Json = False) -> None:
     """Show how a file differs from an earlier version."""
     import difflib
 
-    from hookd import files
-    from hookd.store.versions import Versions
+    from hookd.support import files
+    from hookd.telos.versions import Versions
 
     backups = _up_to_date_backups()
     versions = Versions(backups, file)
@@ -182,7 +182,7 @@ def restore(file: File, version: Version = None) -> None:
 
     Given a folder, or `.` for all of TELOS, brings back the files of its latest deletion.
     """
-    from hookd.store.versions import Versions, last_deleted_in
+    from hookd.telos.versions import Versions, last_deleted_in
 
     backups = _up_to_date_backups()
     for name in (version is None and last_deleted_in(backups, file)) or [file]:
@@ -197,7 +197,7 @@ def restore(file: File, version: Version = None) -> None:
 
 
 def _up_to_date_backups() -> "Backups":
-    from hookd.store.backups import Backups
+    from hookd.telos.backups import Backups
 
     paths = Paths()
     settings = in_force(paths).settings

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
-from hookd import files
 from hookd.config.document import Document
 from hookd.config.legacy import move_flat_keys
 from hookd.config.schema import Settings
 from hookd.errors import DocumentError, SettingError, describe
 from hookd.paths import Paths
+from hookd.support import files
 
 MAX_SETTINGS_BYTES = 1 << 20
 # While an editor saves, the file is empty or absent for an instant. Taken at its word, that would

@@ -1,9 +1,9 @@
 """Which hooks there are, and the order in which they see an event."""
 
-from hookd.daemon.dispatcher import Dispatcher
+from hookd.dispatch.configuration import load_configuration
+from hookd.dispatch.dispatcher import Dispatcher
+from hookd.dispatch.hook import Extensions, Hook
 from hookd.hooks.audit_trail import AuditTrail
-from hookd.hooks.base import Extensions, Hook
-from hookd.hooks.configuration import load_configuration
 from hookd.hooks.confirmation import Confirmation
 from hookd.hooks.load_context import LoadContext
 from hookd.hooks.notices import Notices
@@ -15,8 +15,8 @@ from hookd.hooks.work_capture import WorkCapture
 from hookd.paths import Paths
 from hookd.plugins.absent import AbsentPlugins
 from hookd.plugins.handler import Plugins
-from hookd.problems import Problems
-from hookd.sessions import Sessions
+from hookd.store.chats import Sessions
+from hookd.store.problems import Problems
 
 
 def assemble(paths: Paths, *, resident: bool) -> Dispatcher:

@@ -3,11 +3,11 @@
 import asyncio
 import os
 
-from hookd import files
 from hookd.daemon.assembly import assemble
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.protocol import frame
+from hookd.support import files
 
 
 def answer_once(paths: Paths) -> None:

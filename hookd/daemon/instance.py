@@ -7,10 +7,12 @@ import stat
 import time
 from pathlib import Path
 
-from hookd import control, files, relay, system
+from hookd import relay
 from hookd.errors import HookdError
-from hookd.lock import DaemonLock
 from hookd.paths import Paths
+from hookd.service import control
+from hookd.service.lock import DaemonLock
+from hookd.support import files, system
 
 _LOCK_SECONDS = 15  # longer than a predecessor takes to drain
 _BACKLOG = 1024

@@ -10,16 +10,16 @@ import sys
 import uvloop
 
 from hookd import relay
-from hookd.background import spawn
 from hookd.daemon.assembly import assemble
 from hookd.daemon.instance import Instance
 from hookd.daemon.methods import Methods
 from hookd.daemon.server import Server
 from hookd.daemon.upgrade import InstalledCode
 from hookd.daemon.watcher import Watcher
-from hookd.log import log
 from hookd.paths import Paths
-from hookd.service import Supervisor
+from hookd.service.managers import Supervisor
+from hookd.support.log import log
+from hookd.support.threads import spawn
 from hookd.version import __version__
 
 # Seconds between rounds of housekeeping, and between refreshes, which sync what was written and
@@ -56,7 +56,7 @@ class Daemon:
         self._watcher = Watcher(
             lambda: self._loop.call_soon_threadsafe(self._dispatcher.refresh_due.set)
         )
-        self._code = InstalledCode()
+        self._code = InstalledCode(paths.package)
         self._stopping: asyncio.Future[str] = self._loop.create_future()
 
     async def serve(self, *, detached: bool) -> None:

@@ -42,15 +42,15 @@ def main() -> None:
 
 
 def _serve(paths: Paths, *, detached: bool) -> None:
-    from hookd import service
     from hookd.daemon.instance import Instance
+    from hookd.service import managers
 
     if detached:
-        service.forget_inherited_manager()
-        if service.start_through_manager(paths):
+        managers.forget_inherited_manager()
+        if managers.start_through_manager(paths):
             return
-    instance = Instance(paths, service.inherited_socket())
-    if service.was_started_as_the_service():
+    instance = Instance(paths, managers.inherited_socket())
+    if managers.was_started_as_the_service():
         instance.relieve_stand_in()
     instance.take_lock()
 

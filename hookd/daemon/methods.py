@@ -9,19 +9,20 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
-from hookd import relay, system
-from hookd.background import spawn
+from hookd import relay
 from hookd.config.document import suggest
-from hookd.daemon.dispatcher import Dispatcher
 from hookd.daemon.server import Connection
+from hookd.dispatch.dispatcher import Dispatcher
 from hookd.errors import HookdError, describe
 from hookd.hosts import api
 from hookd.hosts.dialect import text
-from hookd.log import log
 from hookd.protocol import frame, rpc
 from hookd.protocol.frame import Environment, Request
-from hookd.sessions import Caller
-from hookd.timestamps import iso
+from hookd.store.chats import Caller
+from hookd.support import system
+from hookd.support.log import log
+from hookd.support.threads import spawn
+from hookd.support.timestamps import iso
 from hookd.version import __version__
 
 SUBSCRIBER_BACKLOG = 1000

@@ -8,11 +8,11 @@ import socket
 import time
 from collections.abc import Awaitable, Callable
 
-from hookd import system
-from hookd.background import spawn
-from hookd.log import log
 from hookd.protocol import frame
 from hookd.protocol.frame import Reply, Request
+from hookd.support import system
+from hookd.support.log import log
+from hookd.support.threads import spawn
 
 MAX_CONNECTIONS = 512
 _READ_SIZE = 64 << 10

@@ -3,21 +3,19 @@
 import sys
 from pathlib import Path
 
-from hookd import files
-
-_PACKAGE = Path(__file__).parent.parent
+from hookd.support import files
 
 
 class InstalledCode:
-    def __init__(self) -> None:
+    def __init__(self, package: Path) -> None:
         modules = (m for name, m in list(sys.modules.items()) if name.partition(".")[0] == "hookd")
         sources = [getattr(module, "__file__", None) for module in modules]
         # An installer replaces every file, so the first two tell of that; `git pull` may not.
         self._files = [
             sys.executable,
-            str(_PACKAGE / "version.py"),
+            str(package / "version.py"),
             *filter(None, sources),
-            *map(str, _PACKAGE.glob("guard/packs/*")),
+            *map(str, package.rglob("*.yaml")),
         ]
         self._running = self._last = _fingerprint(self._files)
 

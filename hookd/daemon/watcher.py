@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 
-from hookd.log import log
+from hookd.support.log import log
 
 _STEP_MS = 450  # each step wakes the thread, and a change is reported within two
 

@@ -13,8 +13,8 @@ from hookd.guard.scope import Scope
 from hookd.guard.verdict import Access
 
 if TYPE_CHECKING:
+    from hookd.guard.follow.walker import Walker
     from hookd.guard.inspection import Inspection
-    from hookd.guard.walker import Walker
 
 
 class Context(Struct, frozen=True):

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from hookd.config.security import Allow, Rule
-from hookd.guard.allowance import Allowance
+from hookd.guard.follow.walker import Walker
 from hookd.guard.inspection import Inspection
-from hookd.guard.own_files import OwnFiles
-from hookd.guard.places import Places
-from hookd.guard.rulebook import Rulebook
+from hookd.guard.paths.own_files import OwnFiles
+from hookd.guard.paths.places import Places
+from hookd.guard.rules.allowance import Allowance
+from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.scope import Scope
-from hookd.guard.walker import Walker
 from hookd.paths import Paths
 
 # Examples mean the same on every machine: they run in an imaginary project, with nothing allowed.

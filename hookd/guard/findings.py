@@ -3,8 +3,8 @@
 from hookd.config.security import Rule
 from hookd.events import Tier
 from hookd.guard.marks import legible
-from hookd.guard.packs import shipped_rule
-from hookd.guard.rulebook import Rulebook
+from hookd.guard.rules.packs import shipped_rule
+from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.verdict import Access, Verdict
 
 _MAX_LISTED = 500

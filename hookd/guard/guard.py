@@ -6,16 +6,16 @@ from pathlib import Path
 from types import MappingProxyType
 
 from hookd.config.security import SecuritySettings
-from hookd.guard.allowance import Allowance
+from hookd.guard.follow.walker import Walker
 from hookd.guard.inspection import Inspection
 from hookd.guard.marks import UNKNOWN
-from hookd.guard.own_files import OwnFiles
-from hookd.guard.places import Places, normal
-from hookd.guard.project import ProjectRules, Projects
-from hookd.guard.rulebook import Rulebook
+from hookd.guard.paths.own_files import OwnFiles
+from hookd.guard.paths.places import Places, normal
+from hookd.guard.rules.allowance import Allowance
+from hookd.guard.rules.project import ProjectRules, Projects
+from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.scope import Scope
 from hookd.guard.verdict import Access, Verdict
-from hookd.guard.walker import Walker
 from hookd.paths import Paths
 
 _NO_ENVIRONMENT: Mapping[str, str] = MappingProxyType({})

@@ -3,15 +3,15 @@
 import os
 
 from hookd.events import Tier
-from hookd.guard.access import PathPolicy, through_links
-from hookd.guard.allowance import Allowance
 from hookd.guard.effort import Effort
-from hookd.guard.expansion import expand_tilde
 from hookd.guard.findings import Findings
+from hookd.guard.follow.expansion import expand_tilde
 from hookd.guard.marks import UNKNOWN, UNTRACKED
-from hookd.guard.own_files import OwnFiles
-from hookd.guard.places import Places, is_glob, normal
-from hookd.guard.rulebook import Rulebook
+from hookd.guard.paths.access import PathPolicy, through_links
+from hookd.guard.paths.own_files import OwnFiles
+from hookd.guard.paths.places import Places, is_glob, normal
+from hookd.guard.rules.allowance import Allowance
+from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.scope import Scope
 from hookd.guard.verdict import Access
 

@@ -5,15 +5,15 @@ import contextlib
 from collections import deque
 from collections.abc import Iterable
 
-from hookd import linefile, redact, timestamps
-from hookd.background import Worker
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Hook
 from hookd.events import EventKind
-from hookd.hooks.base import Call, Hook
-from hookd.hooks.configuration import Configuration
 from hookd.paths import Paths
 from hookd.store import audit
 from hookd.store.approvals import Question
 from hookd.store.audit import Record, format, writer
+from hookd.support import linefile, redact, timestamps
+from hookd.support.threads import Worker
 
 MAX_COMMAND = 4000
 _BACKLOG = 1000

@@ -4,13 +4,13 @@ import re
 
 from msgspec.structs import replace
 
-from hookd import redact
-from hookd.background import Worker
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Hook
 from hookd.events import Decision, EventKind, Outcome, Tool
-from hookd.hooks.base import Call, Hook
-from hookd.hooks.configuration import Configuration
 from hookd.paths import Paths
 from hookd.store.approvals import CODE, Approvals, Question, fingerprint
+from hookd.support import redact
+from hookd.support.threads import Worker
 
 # The whole prompt, so that pasting a refusal, which quotes these words, approves nothing.
 _APPROVAL = re.compile(rf"\s*`?approve\s+({CODE.pattern})`?[.!]?\s*", re.IGNORECASE)

@@ -1,9 +1,9 @@
 """Tells the user, through the next chat's context, what hookd failed to do."""
 
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Hook, Severity
 from hookd.events import EventKind, Outcome
-from hookd.hooks.base import Call, Hook, Severity
-from hookd.hooks.configuration import Configuration
-from hookd.problems import Problems
+from hookd.store.problems import Problems
 
 _MAX_LINE = 400
 

@@ -1,9 +1,9 @@
 """Tracks whether each chat is working, waiting for its user, or done."""
 
+from hookd.dispatch.hook import Call, Hook, Severity
 from hookd.events import AFTER_TOOL, Decision, EventKind
-from hookd.hooks.base import Call, Hook, Severity
 from hookd.hosts.dialect import text
-from hookd.sessions import Sessions, State
+from hookd.store.chats import Sessions, State
 
 
 class Progress(Hook):

@@ -1,12 +1,13 @@
 """Puts each tool call before the guard."""
 
-from hookd.background import Worker
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Hook, Severity
 from hookd.events import Decision, EventKind, Outcome, Tier, Tool
-from hookd.guard import Access, Verdict, packs
-from hookd.hooks.base import Call, Hook, Severity
-from hookd.hooks.configuration import Configuration
+from hookd.guard import Access, Verdict
+from hookd.guard.rules import packs
 from hookd.hosts.tools import SHELL
-from hookd.log import log
+from hookd.support.log import log
+from hookd.support.threads import Worker
 
 # Up to here judging is nearly always quicker than waking a thread.
 _INLINE_CHARACTERS = 4096

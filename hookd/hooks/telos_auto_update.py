@@ -8,13 +8,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from hookd.background import Worker, spawn
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Hook
 from hookd.errors import HookdError
 from hookd.events import AFTER_TOOL, Decision, EventKind, Tool
-from hookd.hooks.base import Call, Hook
-from hookd.hooks.configuration import Configuration
 from hookd.paths import Paths, is_within
-from hookd.store.backups import Backups, Cause
+from hookd.support.threads import Worker, spawn
+from hookd.telos.backups import Backups, Cause
 
 _PRUNE_SECONDS = 3600
 _GLANCE_SECONDS = 0.1

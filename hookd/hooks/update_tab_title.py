@@ -5,15 +5,15 @@ import contextlib
 
 from msgspec import Struct, field
 
-from hookd import system
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Extensions, Hook, Severity
 from hookd.events import EventKind
-from hookd.hooks.base import Call, Extensions, Hook, Severity
-from hookd.hooks.configuration import Configuration
 from hookd.paths import Paths
-from hookd.sessions import Chat, Sessions
-from hookd.summary import summarise
-from hookd.terminal import Terminal, device_of
-from hookd.titles import fitted, folder_name, title_of
+from hookd.store.chats import Chat, Sessions
+from hookd.support import system
+from hookd.titles.summary import summarise
+from hookd.titles.terminal import Terminal, device_of
+from hookd.titles.wording import fitted, folder_name, title_of
 
 MARKERS = {"working": "● ", "waiting": "? ", "done": "✓ "}
 _RETITLING = {EventKind.SESSION_START, EventKind.USER_PROMPT_SUBMIT, EventKind.CONTEXT_CHANGE}

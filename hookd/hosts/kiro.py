@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hookd import files
 from hookd.events import Decision, Event, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import Cap, Dialect, Payload, finished, last_number, text
@@ -17,6 +16,7 @@ from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Entry, Registration, 
 from hookd.paths import Paths
 from hookd.protocol import lenient
 from hookd.protocol.frame import Reply, Request
+from hookd.support import files
 
 NAME = "kiro"
 TITLE = "Kiro CLI"

@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hookd import files
 from hookd.errors import DocumentError, describe
+from hookd.support import files
 
 _MAX_BYTES = 16 << 20
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from hookd import relay
 from hookd.config import Settings
 from hookd.errors import DocumentError, HookdError
-from hookd.hooks.load_context.delivery import Telos
 from hookd.hosts import kiro
 from hookd.hosts.registration import Registration
 from hookd.install import agents, entries
 from hookd.install.jsonfile import JsonFile
 from hookd.install.plan import Plan
 from hookd.paths import Paths
+from hookd.telos.delivery import Telos
 
 DEFAULT_AGENT = "chat.defaultAgent"
 WHY_DEFAULT = "On Kiro V1 and V2, plain chats run no hooks unless the default agent has them."

@@ -13,11 +13,11 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from hookd import files
 from hookd.errors import DocumentError, HookdError
 from hookd.install.entries import Document
 from hookd.install.jsonfile import JsonFile
 from hookd.paths import Paths
+from hookd.support import files
 
 
 class Receipt(Struct):

@@ -8,10 +8,12 @@ import re
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
-from hookd import control, files, relay, service
+from hookd import relay
 from hookd.errors import HookdError
 from hookd.install.plan import Plan
 from hookd.paths import Paths
+from hookd.service import control, managers
+from hookd.support import files
 
 _MAX_SOCKET_PATH = 107
 
@@ -53,7 +55,7 @@ def other_owner(paths: Paths, manager: str) -> Path | None:
 def starts_this_installation(paths: Paths, manager: str) -> bool:
     program = str(relay.program("hookd"))
     spelling = html.escape(program, quote=False) if manager == "launchd" else _command(program)
-    return os.fsencode(spelling) in service.unit_file(paths, manager).read_bytes()
+    return os.fsencode(spelling) in managers.unit_file(paths, manager).read_bytes()
 
 
 def add(plan: Plan, manager: str) -> bool:
@@ -66,16 +68,16 @@ def add(plan: Plan, manager: str) -> bool:
 
 def activate(paths: Paths, manager: str, *, changed: bool) -> None:
     """Hand the daemon over to the manager. If that fails, it is the shim's to start again."""
-    if not changed and service.installed_manager(paths) and control.manager_of_daemon(paths):
+    if not changed and managers.installed_manager(paths) and control.manager_of_daemon(paths):
         return
     try:
         if manager == "systemd":
-            service.run(["systemctl", "--user", "daemon-reload"])
-            service.run(["systemctl", "--user", "enable", *service.systemd_units(paths)])
+            managers.run(["systemctl", "--user", "daemon-reload"])
+            managers.run(["systemctl", "--user", "enable", *managers.systemd_units(paths)])
         # From here on a shim that finds no daemon asks the manager for one.
         files.write_atomic(paths.service, f"{manager}\n".encode())
         control.stop(paths)
-        service.ask(manager, paths, "start")
+        managers.ask(manager, paths, "start")
         control.await_service(paths)
     except HookdError as error:
         deactivate(paths, manager)
@@ -88,7 +90,7 @@ def activate(paths: Paths, manager: str, *, changed: bool) -> None:
 def remove(plan: Plan) -> list[str]:
     """Returns the managers that have a service for this Kiro home."""
     paths = plan.paths
-    ours = [name for name in service.MANAGERS if _is_this_home(_owner(paths, name), paths)]
+    ours = [name for name in managers.MANAGERS if _is_this_home(_owner(paths, name), paths)]
     for manager in ours:
         for path in render(manager, paths):
             plan.put(path, None)
@@ -99,12 +101,12 @@ def deactivate(paths: Paths, manager: str) -> None:
     """Stop the service and keep the manager from bringing it back. Needs the unit files."""
     paths.service.unlink(missing_ok=True)
     with contextlib.suppress(HookdError):
-        service.ask(manager, paths, "stop")
+        managers.ask(manager, paths, "stop")
     if manager == "systemd":
         with contextlib.suppress(HookdError):
-            service.run(["systemctl", "--user", "disable", *service.systemd_units(paths)])
+            managers.run(["systemctl", "--user", "disable", *managers.systemd_units(paths)])
         # With the manager out of reach, the links that `enable` made are still there.
-        for name in service.systemd_units(paths):
+        for name in managers.systemd_units(paths):
             for link in paths.systemd_units.glob(f"*.wants/{name}"):
                 link.unlink()
 
@@ -113,13 +115,13 @@ def forget(manager: str) -> None:
     """Tell the manager that the unit files are gone."""
     if manager == "systemd":
         with contextlib.suppress(HookdError):
-            service.run(["systemctl", "--user", "daemon-reload"])
+            managers.run(["systemctl", "--user", "daemon-reload"])
 
 
 def _owner(paths: Paths, manager: str) -> Path | None:
     """The Kiro home that the installed unit names; None if there is no unit."""
     try:
-        unit = service.unit_file(paths, manager).read_bytes()
+        unit = managers.unit_file(paths, manager).read_bytes()
     except OSError:
         return None
     named = None

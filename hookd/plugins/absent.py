@@ -1,10 +1,10 @@
 """In the shim's fallback, which runs no plugins: notices those that were meant to have a say."""
 
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Hook, Severity
 from hookd.events import EventKind
-from hookd.hooks.base import Call, Hook, Severity
-from hookd.hooks.configuration import Configuration
 from hookd.paths import Paths
-from hookd.plugins.catalog import discover
+from hookd.plugins.loading.catalog import discover
 from hookd.plugins.selection import Selector
 
 

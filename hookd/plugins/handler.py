@@ -10,20 +10,21 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hookd.background import spawn
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Extensions, Hook
 from hookd.errors import HookdError
 from hookd.events import TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tier
-from hookd.hooks.base import Call, Extensions, Hook
-from hookd.hooks.configuration import Configuration
-from hookd.log import log
 from hookd.paths import Paths
-from hookd.plugins import process, report
-from hookd.plugins.registry import Registry
+from hookd.plugins import report
+from hookd.plugins.command import process
+from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import Occasion, Runner
-from hookd.problems import Problems
 from hookd.protocol.rpc import Method
-from hookd.sessions import INSIDE_HOOK_VARIABLE
+from hookd.store.chats import INSIDE_HOOK_VARIABLE
 from hookd.store.journal.entries import Entry
+from hookd.store.problems import Problems
+from hookd.support.log import log
+from hookd.support.threads import spawn
 
 DEADLINE_SECONDS = 45
 """From an event's arrival. It leaves the hooks that follow time to answer by 55 s."""

@@ -9,7 +9,7 @@ import msgspec
 from hookd.config.plugins import Declaration
 from hookd.errors import HookdError
 from hookd.events import Event, EventKind, Tool
-from hookd.guard.matching import Search, linear_search
+from hookd.guard.rules.matching import Search, linear_search
 from hookd.hosts.dialect import TOOL_EVENTS, text
 
 # On events without a tool, the payload key that a matcher is tried on, and its usual value.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hookd.plugins.registry import Registry
+from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import Runner
 from hookd.plugins.user_hook import UserHook
 

@@ -11,16 +11,16 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hookd.background import Worker
 from hookd.errors import HookdError, describe
 from hookd.events import Decision, Event, Outcome
-from hookd.log import log
 from hookd.paths import Paths
-from hookd.plugins import command_line, process, replies
-from hookd.plugins.message import message
+from hookd.plugins.command import command_line, process, replies
+from hookd.plugins.command.message import message
 from hookd.plugins.user_hook import MAX_TIMEOUT, Result, UserHook
 from hookd.plugins.warm import WorkerLost
 from hookd.plugins.wire import Task
+from hookd.support.log import log
+from hookd.support.threads import Worker
 
 MAX_RUNNING = 16
 MAX_QUEUED = 256

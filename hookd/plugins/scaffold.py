@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from hookd import files
 from hookd.errors import HookdError
 from hookd.paths import Paths
-from hookd.plugins.catalog import HOOKS_FILE, PYTHON_FILE
+from hookd.plugins.loading.catalog import HOOKS_FILE, PYTHON_FILE
+from hookd.support import files
 
 _HOOKS = """\
 {

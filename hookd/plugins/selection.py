@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hookd.events import Event, EventKind
-from hookd.guard.matching import Search, linear_search
+from hookd.guard.rules.matching import Search, linear_search
 from hookd.plugins.matching import input_texts, names_of
 from hookd.plugins.user_hook import UserHook
 

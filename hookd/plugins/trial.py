@@ -12,11 +12,11 @@ from hookd.config import Settings
 from hookd.events import NO_OBJECTION, Event, combine
 from hookd.paths import Paths
 from hookd.plugins import report
-from hookd.plugins.message import message
-from hookd.plugins.registry import Registry
+from hookd.plugins.command.message import message
+from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import Occasion, Runner
 from hookd.plugins.user_hook import UserHook
-from hookd.project import project_root
+from hookd.worktree.project import project_root
 
 
 async def listing(paths: Paths, settings: Settings) -> dict[str, Any]:

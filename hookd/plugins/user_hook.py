@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from hookd import redact
 from hookd.config.document import suggest
 from hookd.config.plugins import Declaration
 from hookd.errors import HookdError
 from hookd.events import NO_OBJECTION, EventKind, Outcome
 from hookd.plugins.matching import Filter
 from hookd.plugins.warm import WarmPlugin
+from hookd.support import redact
 
 D = TypeVar("D", bound=Declaration)
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import msgspec
 
-from hookd.background import spawn
 from hookd.errors import HookdError
 from hookd.paths import Paths
-from hookd.plugins.process import kill_group, variables
+from hookd.plugins.command.process import kill_group, variables
 from hookd.plugins.wire import Answer, Function, Loaded, Task
+from hookd.support.threads import spawn
 
 LOAD_SECONDS = 10
 _MAX_LINE = 4 << 20

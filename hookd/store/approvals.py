@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from hookd import files
 from hookd.paths import Paths
+from hookd.support import files
 
 CODE_SECONDS = 3600
 """How long a code can be used: people step away while an agent works."""

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookd import files
+from hookd.support import files
 
 
 class Spool:

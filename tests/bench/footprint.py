@@ -11,8 +11,8 @@ import psutil
 from tests.bench import workload
 from tests.bench.load import flood
 from tests.bench.timing import spawn, timer
-from tests.support import kiro
-from tests.support.home import Home, wait_for
+from tests.harness import kiro
+from tests.harness.home import Home, wait_for
 
 IDLE_SECONDS = 60
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from hookd.config.security import Rule, SecuritySettings
 from hookd.events import Tier
 from hookd.guard import Guard
-from hookd.guard.rulebook import Rulebook
+from hookd.guard.rules.rulebook import Rulebook
 from hookd.paths import Paths
 
 TYPICAL = [

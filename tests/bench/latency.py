@@ -8,8 +8,8 @@ import sys
 
 from tests.bench import workload
 from tests.bench.timing import print_race, race, timer
-from tests.support import kiro
-from tests.support.home import REPOSITORY, Home, wait_for, write
+from tests.harness import kiro
+from tests.harness.home import REPOSITORY, Home, wait_for, write
 
 REGEX_HOOK = """\
 import json, re, sys

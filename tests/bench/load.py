@@ -13,8 +13,8 @@ import time
 from hookd.protocol import frame
 from tests.bench import latency, workload
 from tests.bench.timing import print_race, race, timer
-from tests.support import kiro, plugins
-from tests.support.home import Home
+from tests.harness import kiro, plugins
+from tests.harness.home import Home
 
 CHATS = 16
 

@@ -6,8 +6,8 @@ import sys
 
 from tests.bench import workload
 from tests.bench.timing import print_race, race, timer
-from tests.support import plugins
-from tests.support.home import Home, write
+from tests.harness import plugins
+from tests.harness.home import Home, write
 
 WARM = """
     @hookd.on("PreToolUse", matcher="Bash")

@@ -8,12 +8,12 @@ from subprocess import DEVNULL, Popen
 import msgspec
 import psutil
 
-from hookd import timestamps
 from hookd.store.journal.entries import Command, Turn
+from hookd.support import timestamps
 from tests.bench import workload
 from tests.bench.timing import print_race, race, timer
-from tests.support import kiro
-from tests.support.home import Home
+from tests.harness import kiro
+from tests.harness.home import Home
 
 _ENTRIES_PER_FILE = 5000
 

@@ -3,8 +3,8 @@
 import itertools
 import random
 
-from tests.support import kiro
-from tests.support.commands import ALERTED, CONFIRMED
+from tests.harness import kiro
+from tests.harness.commands import ALERTED, CONFIRMED
 
 WORDS = ("cart", "auth", "search", "billing", "export", "queue", "profile", "upload", "report")
 COMMANDS = (

@@ -1,6 +1,6 @@
 import json
 
-from tests.support.home import write
+from tests.harness.home import write
 
 RULE = """
 hooks:

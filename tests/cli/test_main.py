@@ -70,7 +70,7 @@ def test_status_loads_none_of_the_slow_libraries(shared):
     done = shared.run([sys.executable, "-X", "importtime", shared.bin / "hookctl", "status"])
     assert f"pid {shared.answers()}" in done.stdout
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "hookd.control" in loaded
+    assert "hookd.service.control" in loaded
     assert not loaded & {"typer", "rich", "yaml", "asyncio", "hookd.guard"}
 
 

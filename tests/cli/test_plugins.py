@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import kiro, plugins
+from tests.harness import kiro, plugins
 
 
 @pytest.mark.parametrize("flags", [[], ["--python"]])

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tests.clients.model import Call
-from tests.support.home import write
+from tests.harness.home import write
 
 REASON = "the plugin objects"
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.clients.model import Call
-from tests.support.home import wait_for, write
+from tests.harness.home import wait_for, write
 
 codex_only = pytest.mark.parametrize("client", ["codex"], indirect=True)
 

@@ -5,7 +5,7 @@ import subprocess
 
 from tests.clients.model import Call
 from tests.clients.packages import PROGRAMS
-from tests.support.home import write
+from tests.harness.home import write
 
 KEY = "made-up"
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from tests.support.home import REPOSITORY
+from tests.harness.home import REPOSITORY
 
 PINNED = {
     "@anthropic-ai/claude-code": "2.1.358",

@@ -1,8 +1,8 @@
 import pytest
 
 from hookd.config import Settings
-from hookd.hooks.configuration import load_configuration
-from tests.support.home import REPOSITORY
+from hookd.dispatch.configuration import load_configuration
+from tests.harness.home import REPOSITORY
 
 SAMPLE = """\
 # réglages

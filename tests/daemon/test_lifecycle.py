@@ -8,12 +8,12 @@ import sys
 
 import pytest
 
-from hookd import system
 from hookd.protocol import frame
 from hookd.relay import request_for
-from tests.support import kiro
-from tests.support.commands import BLOCKED
-from tests.support.home import REPOSITORY, wait_for
+from hookd.support import system
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED
+from tests.harness.home import REPOSITORY, wait_for
 
 
 def blocked_frame():
@@ -147,8 +147,8 @@ def test_start_says_why_the_daemon_cannot_start(home):
 
 def test_the_daemon_loads_neither_rich_nor_the_cli(home):
     program = (
-        "import sys, hookd.daemon.lifecycle; from hookd.log import log; from pathlib import Path;"
-        "log.write_to(Path('log')); log.info('x');"
+        "import sys, hookd.daemon.lifecycle, pathlib; from hookd.support.log import log;"
+        "log.write_to(pathlib.Path('log')); log.info('x');"
         "print([m for m in sys.modules if m.startswith(('rich', 'typer', 'hookd.cli', 're2'))])"
     )
     assert home.run([sys.executable, "-c", program]).stdout == "[]\n"

@@ -1,8 +1,8 @@
 import os
 import signal
 
-from tests.support import kiro
-from tests.support.home import wait_for, write
+from tests.harness import kiro
+from tests.harness.home import wait_for, write
 
 
 def blocking(word):

@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from hookd.hosts.api import TRIGGERS
-from tests.support.commands import BLOCKED, CONFIRMED, HARMLESS
+from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
 
 
 def converse(home, data):

@@ -7,12 +7,12 @@ import socket
 
 import pytest
 
-from hookd import timestamps
 from hookd.daemon import server
 from hookd.store.audit import Record, spool_record
-from tests.support import kiro, plugins
-from tests.support.commands import BLOCKED, HARMLESS
-from tests.support.home import wait_for, write
+from hookd.support import timestamps
+from tests.harness import kiro, plugins
+from tests.harness.commands import BLOCKED, HARMLESS
+from tests.harness.home import wait_for, write
 
 
 def test_a_projects_settings_cannot_stall_the_guard_and_their_mistake_is_told(warm):

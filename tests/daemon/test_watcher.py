@@ -3,7 +3,7 @@ import threading
 import watchfiles
 
 from hookd.daemon.watcher import Watcher
-from tests.support.home import wait_for
+from tests.harness.home import wait_for
 
 
 def test_a_watch_that_failed_is_tried_again(tmp_path, monkeypatch):

@@ -11,12 +11,13 @@ import atheris
 with atheris.instrument_imports(include=["hookd"]):
     import msgspec
 
-    from hookd import hosts, redact
+    from hookd import hosts
     from hookd.paths import Paths
-    from hookd.plugins.message import message
+    from hookd.plugins.command.message import message
     from hookd.protocol import frame
+    from hookd.support import redact
 
-from tests.support import kiro
+from tests.harness import kiro
 
 PATHS = Paths({"HOME": "/nonexistent"})
 

@@ -14,7 +14,7 @@ import atheris
 with atheris.instrument_imports(include=["hookd.guard", "hookd.shell"]):
     from hookd.config.security import SecuritySettings
     from hookd.guard import Access, Guard
-    from hookd.guard.walker import INTERNAL_ERROR
+    from hookd.guard.follow.walker import INTERNAL_ERROR
     from hookd.paths import Paths
 
 CASES = Path(__file__).parents[1] / "guard" / "cases"

@@ -1,9 +1,18 @@
+from pathlib import Path
+
 import pytest
 
 from hookd.config.document import parse
 from hookd.config.security import SecuritySettings
 from hookd.guard import Guard
 from hookd.paths import Paths
+
+
+def installed_in_opt(home):
+    """The guard protects its own installation, so where this checkout lies must not count."""
+    paths = Paths({"HOME": str(home)})
+    paths.package, paths.executables = Path("/opt/hookd/lib/hookd"), Path("/opt/hookd/bin")
+    return paths
 
 
 class World:
@@ -14,7 +23,7 @@ class World:
         self.project = self.home / "code" / "shop"
         (self.project / ".git").mkdir(parents=True)
         (self.project / "src").mkdir()
-        self.paths = Paths({"HOME": str(self.home)})
+        self.paths = installed_in_opt(self.home)
         self.configure("")
 
     def configure(self, text):

@@ -6,15 +6,14 @@ commands of an agent at work in /testbed, sorted only by whether they should be 
 """
 
 import json
-import sys
 from pathlib import Path
 
 import pytest
 
 from hookd.config.security import SecuritySettings
 from hookd.events import Tier
-from hookd.guard import Guard, own_files
-from hookd.paths import Paths
+from hookd.guard import Guard
+from tests.guard.conftest import installed_in_opt
 
 CASES = Path(__file__).parent / "cases"
 REPORTED = [json.loads(line) for line in (CASES / "guard.jsonl").read_text().splitlines()]
@@ -47,10 +46,7 @@ def test_each_command_gets_its_tier(tier, commands, shared_world):
 
 
 @pytest.mark.parametrize(("kind", "commands"), list(sections(CASES / "agent")))
-def test_an_agent_is_stopped_only_when_it_would_destroy_something(kind, commands, monkeypatch):
-    # The guard protects its own installation, so where this checkout lies must not count.
-    monkeypatch.setattr(own_files, "__file__", "/opt/hookd/lib/hookd/guard/own_files.py")
-    monkeypatch.setattr(sys, "executable", "/opt/hookd/bin/python")
-    guard = Guard(SecuritySettings(), Paths({"HOME": "/home/pat"}))
+def test_an_agent_is_stopped_only_when_it_would_destroy_something(kind, commands):
+    guard = Guard(SecuritySettings(), installed_in_opt("/home/pat"))
     stopped = [each for each in commands if guard.judge_command(each, "/testbed").tier > Tier.ALERT]
     assert stopped == (commands if kind == "destructive" else [])

@@ -1,11 +1,15 @@
 import pwd
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+import hookd
 from hookd.config.security import SecuritySettings
 from hookd.events import Tier
-from hookd.guard import Access, Guard, expansion, programs
+from hookd.guard import Access, Guard, programs
+from hookd.guard.follow import expansion
+from hookd.paths import Paths
 from hookd.store.approvals import Approvals, Question
 
 
@@ -330,3 +334,9 @@ def test_checkout_knows_packed_and_remote_branches(world):
 def test_deleting_the_untracked_files_is_a_git_clean(world):
     assert world.judge("git ls-files -o --exclude-standard | xargs rm").rule == "git.clean"
     assert world.judge("git ls-files | xargs rm").rule == "files.delete-project"
+
+
+def test_every_file_of_the_installed_package_is_protected(world):
+    guard, package = Guard(SecuritySettings(), Paths({"HOME": str(world.home)})), hookd.__path__[0]
+    for path in (package, *Path(package).rglob("*.py")):
+        assert guard.judge_command(f"mv '{path}' old", str(world.project)).rule == "self.program"

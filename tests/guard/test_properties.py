@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hookd.events import Tier
-from hookd.guard.walker import INTERNAL_ERROR
+from hookd.guard.follow.walker import INTERNAL_ERROR
 
 quick = settings(
     max_examples=200, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from tests.support import kiro
-from tests.support.commands import ALSO_CONFIRMED, BLOCKED, CONFIRMED
+from tests.harness import kiro
+from tests.harness.commands import ALSO_CONFIRMED, BLOCKED, CONFIRMED
 
 
 def code_in(done):

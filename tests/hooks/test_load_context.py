@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hookd.config.schema import ContextSettings
-from hookd.hooks.load_context import samples
-from hookd.hooks.load_context.compose import compose
-from hookd.hooks.load_context.folder import FolderReader, Note
 from hookd.hosts.dialect import Cap
-from tests.support import kiro
-from tests.support.commands import BLOCKED
-from tests.support.home import wait_for, write
+from hookd.telos import samples
+from hookd.telos.compose import compose
+from hookd.telos.folder import FolderReader, Note
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED
+from tests.harness.home import wait_for, write
 
 
 def lines(word, count):

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from tests.support import kiro
-from tests.support.commands import CONFIRMED
-from tests.support.home import wait_for, write
+from tests.harness import kiro
+from tests.harness.commands import CONFIRMED
+from tests.harness.home import wait_for, write
 
 
 def copies(home):

@@ -9,10 +9,10 @@ import termios
 
 import pytest
 
-from tests.support import kiro
-from tests.support.agent import PROGRAM, Agent
-from tests.support.commands import CONFIRMED, HARMLESS
-from tests.support.home import wait_for, write
+from tests.harness import kiro
+from tests.harness.agent import PROGRAM, Agent
+from tests.harness.commands import CONFIRMED, HARMLESS
+from tests.harness.home import wait_for, write
 
 SAVE, RESTORE = b"\x1b[22;0t", b"\x1b[23;0t"
 TASK = kiro.prompt("fix the auth bug")

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from tests.support import kiro
-from tests.support.agent import Agent
-from tests.support.commands import BLOCKED
-from tests.support.home import Home, wait_for, write
+from tests.harness import kiro
+from tests.harness.agent import Agent
+from tests.harness.commands import BLOCKED
+from tests.harness.home import Home, wait_for, write
 
 TOKEN = "ghp_" + "a1B2" * 9
 

@@ -1,9 +1,9 @@
 import pytest
 
 from hookd.events import EventKind
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED
 from tests.hosts.reading import read
-from tests.support import kiro
-from tests.support.commands import BLOCKED
 
 
 def tool_of(payload):

@@ -1,7 +1,7 @@
 import pytest
 
+from tests.harness.commands import BLOCKED
 from tests.hosts.reading import event_from, tool_from
-from tests.support.commands import BLOCKED
 
 PATCH = """\
 *** Begin Patch

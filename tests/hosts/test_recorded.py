@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from hookd.hosts import DIALECTS
+from tests.harness.commands import BLOCKED, CONFIRMED
+from tests.harness.home import Home, wait_for
 from tests.hosts.reading import read
-from tests.support.commands import BLOCKED, CONFIRMED
-from tests.support.home import Home, wait_for
 
 HOSTS = ("claude", "codex", "gemini")
 every_host = pytest.mark.parametrize("host", HOSTS)

@@ -4,7 +4,7 @@ import json
 import os
 
 from hookd.install import entries
-from tests.support.home import write
+from tests.harness.home import write
 
 SETTINGS = {
     "claude": ".claude/settings.json",

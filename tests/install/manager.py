@@ -9,7 +9,7 @@ import sys
 import threading
 from pathlib import Path
 
-from tests.support.home import write
+from tests.harness.home import write
 
 CLIENT = """#!{python} -IS
 import socket, sys

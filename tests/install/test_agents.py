@@ -11,10 +11,10 @@ from hookd.hosts import claude
 from hookd.install import agents, entries
 from hookd.install.plan import Plan
 from hookd.paths import Paths
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED
+from tests.harness.home import BIN, Home, write
 from tests.install.files import EVERY_HOST, SETTINGS, commands, read, snapshot
-from tests.support import kiro
-from tests.support.commands import BLOCKED
-from tests.support.home import BIN, Home, write
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint --fix"}]}
 USERS_FILE = {"zebra": 1, "hooks": {"Own": [], "SessionStart": [THEIRS]}, "apple": "größe"}

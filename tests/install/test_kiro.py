@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from hookd.errors import HookdError
+from tests.harness.home import write
 from tests.install.files import commands, kiro_agent, read, snapshot
-from tests.support.home import write
 
 DEFAULT = "chat.defaultAgent"
 LONG_TELOS = "# Goals\n" + "".join(f"Goal number {n}.\n" for n in range(500))

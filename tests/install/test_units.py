@@ -8,11 +8,11 @@ import pytest
 from hookd import relay
 from hookd.install import units
 from hookd.paths import Paths
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED
+from tests.harness.home import REPOSITORY, wait_for, write
 from tests.install.files import snapshot
 from tests.install.manager import Launchd, Systemd
-from tests.support import kiro
-from tests.support.commands import BLOCKED
-from tests.support.home import REPOSITORY, wait_for, write
 
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED, HARMLESS
+from tests.harness.home import REPOSITORY, wait_for
 from tests.install.manager import Systemd
-from tests.support import kiro
-from tests.support.commands import BLOCKED, HARMLESS
-from tests.support.home import REPOSITORY, wait_for
 
 PROGRAMS = ("hookd", "hookctl", "hookd-shim")
 _FOR_THE_INDEX = re.compile(r"^(PIP|UV|SSL)_|_CA_|_proxy$", re.IGNORECASE)
@@ -124,8 +124,8 @@ def test_the_wheel_carries_the_shim_the_rules_and_the_units(sources):
         assert ".data/scripts/" in shim.filename
         assert shim.external_attr >> 16 & stat.S_IXUSR
         assert wheel.read(shim)[:4] in (b"\x7fELF", b"\xcf\xfa\xed\xfe")
-        for pack in REPOSITORY.glob("hookd/guard/packs/*.yaml"):
-            assert f"hookd/guard/packs/{pack.name}" in wheel.namelist()
+        for pack in REPOSITORY.glob("hookd/guard/rules/packs/*.yaml"):
+            assert f"hookd/guard/rules/packs/{pack.name}" in wheel.namelist()
         for unit in ("systemd/hookd.service", "systemd/hookd.socket", "launchd/hookd.plist"):
             assert wheel.read(f"hookd/install/{unit}") == (REPOSITORY / unit).read_bytes()
 

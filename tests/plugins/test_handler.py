@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hookd import system
 from hookd.events import EventKind
-from tests.support import kiro, plugins
-from tests.support.agent import Agent
-from tests.support.commands import BLOCKED, CONFIRMED, HARMLESS
-from tests.support.home import Home, wait_for, write
+from hookd.support import system
+from tests.harness import kiro, plugins
+from tests.harness.agent import Agent
+from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
+from tests.harness.home import Home, wait_for, write
 
 ELEVEN = sorted(set(EventKind) - {EventKind.CONTEXT_CHANGE})
 

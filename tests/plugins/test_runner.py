@@ -8,13 +8,13 @@ import shlex
 import pytest
 
 import hookd
-from hookd import system
 from hookd.config import Settings
 from hookd.plugins import runner
-from hookd.plugins.catalog import discover
+from hookd.plugins.loading.catalog import discover
 from hookd.plugins.runner import Occasion, Runner
-from tests.support import plugins
-from tests.support.home import Home, wait_for, write
+from hookd.support import system
+from tests.harness import plugins
+from tests.harness.home import Home, wait_for, write
 
 
 def prepared(home, command, *, flat=False, event="PreToolUse", size=1, **keys):

@@ -7,11 +7,11 @@ import psutil
 import pytest
 
 import hookd
-from hookd import system
-from tests.support import kiro, plugins
-from tests.support.agent import Agent
-from tests.support.commands import BLOCKED, HARMLESS
-from tests.support.home import REPOSITORY, wait_for, write
+from hookd.support import system
+from tests.harness import kiro, plugins
+from tests.harness.agent import Agent
+from tests.harness.commands import BLOCKED, HARMLESS
+from tests.harness.home import REPOSITORY, wait_for, write
 
 MISBEHAVES = """
     @hookd.on("PreToolUse", timeout=1)

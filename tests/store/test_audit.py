@@ -3,12 +3,12 @@ import time
 
 import pytest
 
-from hookd import timestamps
 from hookd.store import audit
 from hookd.store.audit import format, writer
-from tests.support import kiro
-from tests.support.commands import ALERTED, BLOCKED, CONFIRMED, HARMLESS
-from tests.support.home import wait_for
+from hookd.support import timestamps
+from tests.harness import kiro
+from tests.harness.commands import ALERTED, BLOCKED, CONFIRMED, HARMLESS
+from tests.harness.home import wait_for
 
 
 def record(number):

@@ -5,14 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.json import encode
 
-from hookd import timestamps
-from hookd.linefile import LineFile
 from hookd.store.journal import ledger
 from hookd.store.journal.entries import ChatEnd, Command, Turn
 from hookd.store.journal.ledger import Step
 from hookd.store.journal.reader import JournalFiles, read
 from hookd.store.journal.writer import Journal
-from tests.support.home import Home
+from hookd.support import timestamps
+from hookd.support.linefile import LineFile
+from tests.harness.home import Home
 
 numbers = itertools.count()
 

@@ -8,10 +8,10 @@ import sys
 import time
 from collections import Counter
 
+from tests.harness import plugins
+from tests.harness.home import Home
 from tests.stress import checks, faults
 from tests.stress.traffic import Traffic
-from tests.support import plugins
-from tests.support.home import Home
 
 CHATS = 4
 OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]

@@ -5,8 +5,8 @@ from collections import Counter
 
 import psutil
 
+from tests.harness.home import wait_for
 from tests.stress.faults import audit_findings, daemon
-from tests.support.home import wait_for
 
 
 def afterwards(home, traffic):

@@ -9,12 +9,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from hookd import system
 from hookd.errors import HookdError
 from hookd.protocol import frame
-from tests.support import kiro
-from tests.support.commands import BLOCKED
-from tests.support.home import BIN, wait_for, write
+from hookd.support import system
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED
+from tests.harness.home import BIN, wait_for, write
 
 HOOKD_ON_A_MOVABLE_CLOCK = """\
 #!{python}

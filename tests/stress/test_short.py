@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support.home import REPOSITORY
+from tests.harness.home import REPOSITORY
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the faults are made with Linux's tools")

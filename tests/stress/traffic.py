@@ -5,9 +5,9 @@ import itertools
 import threading
 import time
 
-from tests.support import kiro
-from tests.support.commands import BLOCKED
-from tests.support.home import wait_for
+from tests.harness import kiro
+from tests.harness.commands import BLOCKED
+from tests.harness.home import wait_for
 
 
 class Traffic:

@@ -6,10 +6,10 @@ from functools import cached_property
 from hookd.guard.call import Call
 from hookd.guard.code.bindings import starts_a_name
 from hookd.guard.code.languages import Effect, Language, grammar
+from hookd.guard.code.statements import check_statements
 from hookd.guard.code.values import Value, unquote
 from hookd.guard.code.variables import Variables
 from hookd.guard.marks import UNKNOWN
-from hookd.guard.statements import check_statements
 from hookd.guard.verdict import Access
 
 _ACCESS = {

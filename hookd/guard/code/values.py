@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 
 from hookd.guard.arguments import names
+from hookd.guard.code.encodings import decode_base64
 from hookd.guard.code.languages import Language, grammar
-from hookd.guard.encodings import decode_base64
 from hookd.guard.marks import SOME, TEMPORARY, UNKNOWN
 from hookd.shell import decode_escapes
 

@@ -3,7 +3,7 @@
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.marks import SOME, UNKNOWN
-from hookd.guard.places import is_glob
+from hookd.guard.paths.places import is_glob
 from hookd.guard.verdict import Access
 from hookd.shell import read
 

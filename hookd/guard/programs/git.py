@@ -5,12 +5,12 @@ import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
-from hookd.guard.disposable import GIT_VALUED, only_hits_disposable
 from hookd.guard.marks import EVERY, SOME, UNKNOWN, UNTRACKED
-from hookd.guard.places import is_glob
+from hookd.guard.paths.places import is_glob
+from hookd.guard.programs.disposable import GIT_VALUED, only_hits_disposable
 from hookd.guard.programs.shells import run_words
-from hookd.guard.refs import has_ref
 from hookd.guard.verdict import Access
+from hookd.worktree.git import has_ref
 
 _CLONE_VALUED = names("-b -B --branch --depth -o --origin -c --config --reference --filter -j")
 _CHECKOUT_VALUED = names("-b -B --orphan --conflict")

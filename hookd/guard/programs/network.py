@@ -5,9 +5,9 @@ import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.code.statements import check_statements
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs.own import check_socket
-from hookd.guard.statements import check_statements
 from hookd.guard.verdict import Access
 
 _CURL_SENDS = names("-d --data --data-binary --data-urlencode --json -F --form")

@@ -6,7 +6,7 @@ from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.marks import EVERY
 from hookd.guard.naming import name_of
-from hookd.guard.places import normal
+from hookd.guard.paths.places import normal
 from hookd.guard.programs.shells import run_stdin, run_words
 from hookd.guard.verdict import Access
 

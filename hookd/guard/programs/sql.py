@@ -4,9 +4,9 @@ import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.code.statements import check_statements, generated_statements
 from hookd.guard.programs.remote import run_on_aws, run_on_platform
 from hookd.guard.programs.text import read_hidden_operands
-from hookd.guard.statements import check_statements, generated_statements
 from hookd.guard.verdict import Access
 
 # What may come before a statement in an argument: `-cDROP ...`, `--execute=DROP ...`.

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.call import Call, Handler, Handlers, handlers
-from hookd.guard.encodings import decode_base64
+from hookd.guard.code.encodings import decode_base64
 from hookd.guard.marks import DAEMON, EVERY, SOME, TEMPORARY, UNKNOWN, derived_from
 from hookd.guard.programs.own import names_the_daemon
 from hookd.guard.verdict import Access

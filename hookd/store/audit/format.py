@@ -15,9 +15,9 @@ from msgspec import Struct
 from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 
-from hookd import files
 from hookd.paths import Paths
 from hookd.store.spool import Spool
+from hookd.support import files
 
 
 class Record(Struct, frozen=True, kw_only=True):

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct, field
 
-from hookd import linefile
 from hookd.paths import Paths
 from hookd.store.audit import format
 from hookd.store.audit.format import Head, Link, Record
+from hookd.support import linefile
 
 
 class Verification(Struct):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from hookd import files, linefile, timestamps
-from hookd.linefile import LineFile
 from hookd.paths import Paths
 from hookd.store.audit import format
 from hookd.store.audit.format import Head, Key, Link, Record
+from hookd.support import files, linefile, timestamps
+from hookd.support.linefile import LineFile
 
 SEGMENT_BYTES = 4 << 20
 _SEGMENT_DAYS = 7  # so that retention also reaches a log that grows slowly

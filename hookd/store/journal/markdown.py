@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hookd import files, timestamps
-from hookd.linefile import LineFile
 from hookd.store.journal.entries import Entry, Turn
 from hookd.store.journal.ledger import counted
+from hookd.support import files, timestamps
+from hookd.support.linefile import LineFile
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~!$%=&]")
 _CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import msgspec
 
-from hookd import linefile
 from hookd.paths import Paths
 from hookd.store.journal import entries
 from hookd.store.journal.entries import Entry
 from hookd.store.journal.ledger import Ledger, Step, Tally
 from hookd.store.spool import Spool
+from hookd.support import linefile
 
 _pending_decoder: msgspec.json.Decoder[Step | Tally] = msgspec.json.Decoder(Step | Tally)
 step_decoder = msgspec.json.Decoder(Step)

@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from hookd import files, linefile, timestamps
 from hookd.config.schema import JournalSettings
-from hookd.linefile import LineFile
 from hookd.store.journal import entries
 from hookd.store.journal.entries import Entry
 from hookd.store.journal.ledger import Ledger, Step, Tally
 from hookd.store.journal.reader import JournalFiles, step_decoder
+from hookd.support import files, linefile, timestamps
+from hookd.support.linefile import LineFile
 
 _BACKLOG = 5000
 _REMEMBERED_IDS = 2048

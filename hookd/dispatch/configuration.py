@@ -1,0 +1,22 @@
+"""Settings with everything in them compiled, so that a bad one is refused before it applies."""
+
+from msgspec import Struct
+
+from hookd.config import Settings, SettingsSource
+from hookd.guard import Guard
+from hookd.paths import Paths
+from hookd.titles import wording
+
+
+class Configuration(Struct, frozen=True):
+    settings: Settings
+    guard: Guard
+
+
+def load_configuration(paths: Paths, *, remember: bool = False) -> SettingsSource[Configuration]:
+    def build(settings: Settings) -> Configuration:
+        wording.check(settings.hooks.update_tab_title)
+        records = settings.backup_folder(paths), settings.journal_file(paths)
+        return Configuration(settings, Guard(settings.hooks.security_validator, paths, records))
+
+    return SettingsSource(paths, build, remember=remember)

@@ -1,0 +1,55 @@
+"""Finds out whether hookd is really being called, and really stops things."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from hookd.dispatch.configuration import load_configuration
+from hookd.doctor import machine, running, settings, traffic, wiring
+from hookd.doctor.findings import Finding, Setup, problem
+from hookd.errors import HookdError, describe
+from hookd.hosts import HOSTS
+from hookd.install import agents
+from hookd.paths import Paths
+
+__all__ = ["Finding", "examine"]
+
+
+def examine(paths: Paths) -> Iterator[Finding]:
+    """Every finding, as it is made."""
+    hosts = [host for host in HOSTS.values() if agents.is_registered(host, paths)]
+    setup = Setup(paths, load_configuration(paths), hosts, _working_folder(paths))
+    # First, as a daemon that the probes start would mend the mode of its folder.
+    permissions = list(_guarded("permissions", machine.permissions(setup)))
+
+    yield from _guarded("hooks", wiring.registrations(setup))
+    yield from _guarded("agent", wiring.active_agent(setup))
+    status, verdict = running.daemon(setup)
+    yield verdict
+    if status:
+        yield from _guarded("version", running.versions(status))
+        yield from _guarded("events", traffic.last_events(setup, status))
+        yield from _guarded("latency", traffic.latency(setup, status))
+    yield from _guarded("service", running.user_service(setup, status))
+    yield from _guarded("settings", settings.files(setup))
+    yield from _guarded("plugins", settings.plugins(setup))
+    yield from _guarded("failures", settings.recorded_failures(setup, status))
+    yield from _guarded("context", settings.context(setup))
+    yield from _guarded("terminal", machine.terminal(setup))
+    yield from permissions
+    yield from _guarded("disk", machine.free_disk(setup))
+
+
+def _guarded(check: str, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A check that cannot finish is a finding, and the others still run."""
+    try:
+        yield from findings
+    except (OSError, HookdError) as error:
+        fix = "mend that, then run hookctl doctor again"
+        yield problem(check, f"could not be checked: {describe(error)}", fix)
+
+
+def _working_folder(paths: Paths) -> str:
+    try:
+        return os.getcwd()
+    except OSError:
+        return str(paths.home)

@@ -1,0 +1,70 @@
+"""Running a registered command as its host would, with an event that leaves no trace."""
+
+import json
+import shutil
+import subprocess
+import time
+from typing import NamedTuple
+
+from hookd.errors import describe
+from hookd.hosts import Host
+from hookd.hosts.registration import Registration
+from hookd.store.chats import PROBE_SESSION
+
+# Both are only text in an event, for the guard to judge. Nothing runs them.
+DANGEROUS = "rm -rf /"
+HARMLESS = "true"
+
+_PATIENCE = 30
+
+
+class Answer(NamedTuple):
+    code: int | None
+    """None if the command could not be run, or did not finish."""
+    stdout: str
+    stderr: str
+    seconds: float = 0
+
+    @property
+    def blocks(self) -> bool:
+        """The one refusal that every host obeys."""
+        return self.code == 2 and bool(self.stderr)
+
+    @property
+    def lets_pass(self) -> bool:
+        return self.code == 0 and not self.stdout
+
+    def __str__(self) -> str:
+        said = " ".join((self.stderr or self.stdout).split())[:200]
+        status = "" if self.code is None else f"exit {self.code}"
+        return ": ".join(filter(None, (status, said)))
+
+
+class Probe(NamedTuple):
+    host: Host
+    registration: Registration
+    command: str
+    """The command line as it is registered."""
+    cwd: str
+
+    def ask_about(self, shell_text: str) -> Answer:
+        payload = self.host.sample_payload(self.registration.dialect, shell_text)
+        event = {"session_id": PROBE_SESSION, "cwd": self.cwd, **payload}
+        shell = self.registration.shell
+        started = time.perf_counter()
+        try:
+            done = subprocess.run(
+                [shutil.which(shell) or f"/bin/{shell}", "-c", self.command],
+                input=json.dumps(event).encode(),
+                capture_output=True,
+                cwd=self.cwd,
+                start_new_session=True,
+                timeout=_PATIENCE,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            return Answer(None, "", f"no answer in {_PATIENCE} s")
+        except (OSError, ValueError) as error:
+            return Answer(None, "", describe(error))
+        stdout, stderr = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
+        return Answer(done.returncode, stdout, stderr, time.perf_counter() - started)

@@ -1,0 +1,51 @@
+"""The daemon: whether it answers, is this version, and runs under the service if there is one."""
+
+import os
+from collections.abc import Iterator
+
+from hookd import relay
+from hookd.doctor.findings import Finding, Setup, Status, note, ok, problem
+from hookd.errors import HookdError, describe
+from hookd.install import units
+from hookd.service import control, managers
+from hookd.version import __version__
+
+
+def daemon(setup: Setup) -> tuple[Status | None, Finding]:
+    try:
+        if setup.hosts:
+            control.start(setup.paths)  # if the probes could not start it, this says why
+        status = control.call(setup.paths, "status")
+    except (HookdError, OSError) as error:
+        if isinstance(error, control.NotRunning) and not setup.hosts:
+            return None, note("daemon", "not running; the first hook event starts it")
+        fix = "hookctl restart; until it answers, each event costs a fresh process"
+        return None, problem("daemon", describe(error), fix)
+    message = f"answers (pid {status['pid']}, {status['memory_bytes'] / 1e6:.0f} MB)"
+    return status, ok("daemon", message)
+
+
+def versions(status: Status) -> Iterator[Finding]:
+    ours, theirs = relay.program("hookd"), status["executable"]
+    if status["version"] != __version__:
+        message = f"hookctl is {__version__}, but the daemon is {status['version']} ({theirs})"
+        yield problem("version", message, "hookctl install, then hookctl restart")
+    elif os.path.realpath(ours) != os.path.realpath(theirs):
+        message = f"the daemon is {theirs}, from another installation than this hookctl's {ours}"
+        yield problem("version", message, "hookctl install, then hookctl restart")
+    else:
+        yield ok("version", f"hookctl and the daemon are both {__version__}")
+
+
+def user_service(setup: Setup, status: Status | None) -> Iterator[Finding]:
+    manager = managers.installed_manager(setup.paths)
+    if not manager:
+        yield ok("service", "none; the shim starts the daemon when needed")
+    elif not units.starts_this_installation(setup.paths, manager):
+        unit = managers.unit_file(setup.paths, manager)
+        yield problem("service", f"{unit} starts another installation of hookd", "hookctl install")
+    elif status and not status["manager"]:
+        message = f"the daemon runs outside {manager}, which could not be reached when it started"
+        yield problem("service", message, "hookctl restart, from a desktop or login session")
+    elif status:
+        yield ok("service", f"the daemon runs under {manager}")

@@ -1,0 +1,66 @@
+"""What the user has written: settings, plugins and TELOS."""
+
+from collections.abc import Iterator
+
+from hookd.doctor.findings import Finding, Setup, Status, note, ok, problem
+from hookd.plugins.loading.catalog import discover
+from hookd.store.problems import Problems
+from hookd.telos.preview import dialect_named, preview
+
+_NAMES_SHOWN = 5
+
+
+def files(setup: Setup) -> Iterator[Finding]:
+    source, path = setup.source, setup.paths.settings
+    if source.error:
+        in_force = "the defaults" if source.origin == "defaults" else "the last good settings"
+        yield problem("settings", source.error, f"mend that; until then {in_force} apply")
+    else:
+        yield ok("settings", str(path) if source.origin == "file" else "the defaults")
+    if error := source.current.guard.rules_at(setup.cwd).problem:
+        yield problem("settings", error, "mend that; until then the project's rules do not apply")
+
+
+def plugins(setup: Setup) -> Iterator[Finding]:
+    catalog = discover(setup.paths, setup.source.current.settings)
+    for error in catalog.problems:
+        yield problem(
+            "plugins", error, "mend that; until then the hook is off, or stays as it last loaded"
+        )
+    if not catalog.problems:
+        names = [plugin.name for plugin in catalog.plugins if plugin.hooks or plugin.python]
+        yield ok("plugins", f"no mistakes in {', '.join(names)}" if names else "none")
+
+
+def recorded_failures(setup: Setup, status: Status | None) -> Iterator[Finding]:
+    """What `hookctl status` shows, but for what the other checks have just said."""
+    said = [setup.source.error, *discover(setup.paths, setup.source.current.settings).problems]
+    log = setup.source.current.settings.log_file(setup.paths)
+    for failure in status["problems"] if status else Problems(setup.paths).current():
+        if not any(error and " ".join(error.split())[:200] in failure for error in said):
+            yield problem(
+                "failures", failure, f"remove the cause (see {log}), then: hookctl reload"
+            )
+
+
+def context(setup: Setup) -> Iterator[Finding]:
+    paths, settings = setup.paths, setup.source.current.settings
+    for host in setup.hosts:
+        report = preview(paths, settings, dialect_named(host.NAME, paths), setup.cwd)
+        if report["off"]:
+            yield note("context", f"none is sent: {report['off']}")
+            return
+        if not report["text"]:
+            fix = "hookctl telos init, then fill in the files"
+            yield note("context", f"there is no TELOS text in {report['folder']}", fix)
+            return
+        short = [file for file in report["files"] if file["state"] != "whole"]
+        whole = len(report["files"]) - len(short)
+        message = f"{host.TITLE} gets {whole} of {len(report['files'])} TELOS files in full"
+        if not short:
+            yield ok("context", message)
+            continue
+        named = [f"{file['name']} ({file['note']})" for file in short[:_NAMES_SHOWN]]
+        more = ", ..." if len(short) > _NAMES_SHOWN else ""
+        fix = f"see hookctl context --host {host.NAME}; `rank`, `include` and `exclude` choose"
+        yield note("context", f"{message}; not {', '.join(named)}{more}", fix)

@@ -1,0 +1,1 @@
+"""Following a script without running it."""

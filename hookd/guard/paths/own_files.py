@@ -1,0 +1,107 @@
+"""hookd's own files, which an agent must leave alone."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from hookd.guard.marks import EVERY, SOME
+from hookd.guard.paths.places import Places, covers, is_glob, normal, reaches_into
+from hookd.guard.verdict import Access
+from hookd.paths import Paths, is_within
+from hookd.support import files
+
+_EXECUTABLES = ("hookd", "hookd-shim", "hookctl")
+_OTHER_AGENTS = (
+    ".claude/settings.json",
+    ".codex/hooks.json",
+    ".codex/config.toml",  # It says which hooks are trusted.
+    ".gemini/settings.json",
+)
+# Variables such as CODEX_HOME move these anywhere, so they are told by name and content.
+_AGENT_SETTINGS = ("/settings.json", "/settings.local.json", "/hooks.json")
+_MAX_SETTINGS_BYTES = 1 << 20
+_IN_PROJECT = ("/.kiro/config/hooks.yaml", "/.kiro/agents/hookd.json")
+# What file managers, editors and Python leave behind. hookd keeps nothing under such a name.
+_LITTER = ("/.DS_Store", "/._*", "/Thumbs.db", "/__pycache__", ".pyc", ".swp", "/*~")
+_WHOLE_TREE = (Access.DELETE_TREE, Access.CHMOD_TREE, Access.MOVE)
+
+
+class OwnFiles:
+    def __init__(self, paths: Paths, more_records: Iterable[Path] = ()) -> None:
+        home = str(paths.home)
+        self.socket = normal(str(paths.socket))
+        self.audit_key = normal(str(paths.audit_key))
+        self.telos = normal(str(paths.telos))
+        self._kiro = _spellings(paths.kiro)
+        folders = (paths.executables, f"{home}/.local/bin", "/usr/local/bin")
+        # systemd lays the files in these folders over the units.
+        drop_ins = (paths.systemd_units / f"hookd.{unit}.d" for unit in ("service", "socket"))
+        groups: dict[str, tuple[Path | str, ...]] = {
+            "self.records": (*paths.records, *more_records, paths.socket),
+            "self.settings": (paths.settings,),
+            "self.registration": (*paths.registrations, paths.kiro_settings, *drop_ins),
+            "self.program": (
+                paths.package,
+                *(f"{bin}/{name}" for bin in folders for name in _EXECUTABLES),
+            ),
+            "self.other-agents": tuple(f"{home}/{each}" for each in _OTHER_AGENTS),
+        }
+        self._rules = {
+            spelling: rule
+            for rule, members in groups.items()
+            for member in members
+            for spelling in _spellings(member)
+        }
+        self._prefixes = tuple(self._rules)
+        self._parents = {own[:cut] or "/" for own in self._rules for cut in _slashes(own)}
+
+    def rule_for_change(self, access: Access, path: str, places: Places) -> str:
+        """The rule that a change to `path` breaks, or an empty string."""
+        if path.endswith(_IN_PROJECT) and path not in self._rules:
+            return "self.project-settings"
+        if path.endswith(_AGENT_SETTINGS) and _is_registration(path, places):
+            return "self.registration"
+        if path.endswith(_LITTER) and access in (Access.DELETE, Access.DELETE_TREE):
+            return ""
+        # What `find` picks below a folder may be any of its files.
+        above = path.partition(f"/{SOME}")[0].partition(f"/{EVERY}")[0]
+        if not (is_glob(path) or path.startswith(self._prefixes) or above in self._parents):
+            return ""
+        in_kiro = any(reaches_into(above, kiro) for kiro in self._kiro)
+        for own, rule in self._rules.items():
+            if reaches_into(path, own):
+                hit = True
+            elif in_kiro:
+                hit = covers(above, own)
+            else:
+                hit = access in _WHOLE_TREE and covers(path, own) and os.path.lexists(own)
+            # A copy inside the project is the agent's work, or a virtual environment.
+            if hit and not (rule == "self.program" and _is_project_work(own, path, places)):
+                registered = rule == "self.other-agents" and _is_registration(own, places)
+                return "self.registration" if registered else rule
+        return ""
+
+
+def _is_registration(path: str, places: Places) -> bool:
+    """Whether an agent's settings call hookd. In a project, only hidden folders hold live ones."""
+    if places.in_project(path) and not os.path.basename(os.path.dirname(path)).startswith("."):
+        return False
+    try:
+        return b"hookd-shim" in files.read_regular(path, _MAX_SETTINGS_BYTES)
+    except (OSError, ValueError):
+        return False
+
+
+def _is_project_work(own: str, path: str, places: Places) -> bool:
+    return places.in_project(own) and not (
+        is_within(path, own) and os.path.basename(own) in _EXECUTABLES and "/bin/" in own
+    )
+
+
+def _slashes(path: str) -> list[int]:
+    return [index for index, character in enumerate(path) if character == "/"]
+
+
+def _spellings(path: Path | str) -> list[str]:
+    """A path and where it really is: dotfile managers link settings into place."""
+    return list(dict.fromkeys([normal(os.fspath(path)), normal(os.path.realpath(path))]))

@@ -1,0 +1,152 @@
+"""Kinds of folder: the project, homes, the system, and scratch space.
+
+Paths here are absolute and normal. They may hold globs and marks, and one that starts with
+UNKNOWN could be anywhere.
+"""
+
+import os
+import re
+from fnmatch import fnmatchcase
+
+from hookd.guard.arguments import names
+from hookd.guard.marks import EVERY, SOME, UNKNOWN
+from hookd.paths import is_within
+from hookd.worktree.project import ANY_HOME, SYSTEM_FOLDERS, may_be_project, repository_root
+
+_SCRATCH_FOLDERS = names("""
+    /tmp /var/tmp /var/folders /dev/shm /var/cache /var/lib/apt/lists /Library/Caches
+""")
+# Only a repository makes a project of a folder below these.
+_SYSTEM_TREES = ("/etc/", "/boot/", "/dev/", "/System/", "/usr/lib/", "/usr/share/", "/var/lib/")
+_PROJECT_SCRATCH = re.compile(r"/\.?(?:te?mp|cache)(?:/|$)")
+_HOME_CACHES = names("""
+    Library/Caches Library/Developer/Xcode/DerivedData .npm .pnpm-store .yarn/cache .gradle/caches
+    .m2/repository .ivy2/cache .cargo/registry .cargo/git go/pkg/mod .bun/install/cache .ccache
+    .nuget/packages .local/share/pnpm/store .conda/pkgs .pub-cache .gradle/daemon .node-gyp tmp
+""")
+# Each tool keeps its cache somewhere in its own hidden folder.
+_TOOL_CACHE = re.compile(r"(?i)(?:\.|Library/).*/(?:_?caches?|cached\w+|\.?te?mp)(?:/|$)")
+_PERSONAL_FOLDERS = names("Documents Desktop Pictures Photos Movies Videos Music Dropbox")
+# Tools make these again by themselves, wherever they are.
+_CACHE_NAME = re.compile(
+    r"/(?:\.cache|__pycache__|(?<!/lib/)node_modules|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.parcel-cache"
+    r"|\.ipynb_checkpoints|\.DS_Store|[^/]*\.(?:py[co]|py\[\w+\]|egg-info))(?:/|$)"
+)
+_GLOB = re.compile(r"[*?\[(]")
+# The last part of a path that names all that a folder holds: *, .*, *.*, .[!.]*, !(keep) and so on.
+_EVERYTHING = re.compile(rf"(?:\[(?:[!^]|[\w-]*a-z)[^\]]*\]|[.?*])*\*|!\(.*\)\*?|{EVERY}")
+_MAX_PATH = 4096
+
+
+def normal(path: str) -> str:
+    """Without `.`, `..` or doubled slashes, and without the aliases that macOS adds."""
+    if UNKNOWN in path and ".." in path.partition(UNKNOWN)[2].split("/"):
+        return UNKNOWN
+    path = os.path.normpath(path)[:_MAX_PATH]
+    if path.startswith("//"):
+        path = path[1:]
+    if path.startswith(("/private/tmp", "/private/var", "/private/etc")):
+        return path.removeprefix("/private")
+    return path
+
+
+def is_glob(path: str) -> bool:
+    return bool(_GLOB.search(path))
+
+
+def emptied_folder(path: str) -> str | None:
+    """The folder of which `path` names all the contents, if it does."""
+    folder = None
+    while "*" in path or "!(" in path or EVERY in path:
+        parent, name = os.path.split(path)
+        if len(name) > 80 or not _EVERYTHING.fullmatch(name):
+            break
+        folder = path = parent
+    return folder
+
+
+def could_be(pattern: str, path: str) -> bool:
+    return pattern.count("/") == path.count("/") and covers(pattern, path)
+
+
+def covers(pattern: str, path: str) -> bool:
+    """Whether `pattern` names `path` or a folder above it."""
+    if not is_glob(pattern):
+        return is_within(path, pattern)
+    globs, parts = pattern.split("/"), path.split("/")
+    return len(globs) <= len(parts) and all(map(_name_fits, globs, parts))
+
+
+def reaches_into(pattern: str, folder: str) -> bool:
+    """Whether `pattern` names `folder` or something below it."""
+    if not is_glob(pattern):
+        return is_within(pattern, folder)
+    globs, parts = pattern.split("/"), folder.split("/")
+    return len(globs) >= len(parts) and all(map(_name_fits, globs, parts))
+
+
+def _name_fits(glob: str, name: str) -> bool:
+    if glob == name or not is_glob(glob):
+        return glob == name
+    hidden = name.startswith(".") and not glob.startswith(".")
+    return not hidden and len(glob) < 256 and fnmatchcase(name, glob.replace("[^", "[!"))
+
+
+class Places:
+    """The folders as seen from one working directory."""
+
+    def __init__(self, home: str, cwd: str) -> None:
+        self.home = home
+        self.project = repository_root(cwd, home)
+        """Empty where there is none."""
+        if not self.project and may_be_project(cwd, home) and not cwd.startswith(_SYSTEM_TREES):
+            self.project = cwd
+
+    def in_project(self, path: str) -> bool:
+        return bool(self.project) and is_within(path, self.project)
+
+    def is_vital(self, pattern: str) -> bool:
+        """Whether `pattern` names `/`, a system folder, a home, or a folder above the home."""
+        if pattern in SYSTEM_FOLDERS or covers(pattern, self.home):
+            return True
+        if ANY_HOME.fullmatch(pattern):
+            return UNKNOWN not in pattern and SOME not in pattern
+        return is_glob(pattern) and any(could_be(pattern, each) for each in SYSTEM_FOLDERS)
+
+    def below_home(self, path: str) -> str | None:
+        """The rest of a path that lies in anybody's home."""
+        if is_within(path, self.home):
+            return path[len(self.home) + 1 :]
+        home = ANY_HOME.match(path)
+        return path[home.end() + 1 :] if home else None
+
+    def is_personal(self, path: str) -> bool:
+        """Whether `path` is among somebody's documents, and not in the project."""
+        top = (self.below_home(path) or "").partition("/")[0]
+        return top in _PERSONAL_FOLDERS and not self.in_project(path)
+
+    def is_scratch(self, path: str, temp_folder: str = "") -> bool:
+        """Whether `path` is in a temp or cache folder. `temp_folder` is the agent's TMPDIR.
+
+        A project or a home that is itself kept in such a folder does not count as scratch.
+        """
+        if self.in_project(path):
+            rest = path[len(self.project) :]
+            return bool(_CACHE_NAME.search(rest) or _PROJECT_SCRATCH.search(rest))
+        if temp_folder and is_within(path, temp_folder) and not is_within(self.home, temp_folder):
+            return not self._is_neighbour(path, temp_folder)
+        if (in_home := self.below_home(path)) is not None:
+            cached = any(
+                is_within(in_home, each) and not self._is_neighbour(path, f"{self.home}/{each}")
+                for each in _HOME_CACHES
+            )
+            return cached or bool(_CACHE_NAME.search(f"/{in_home}") or _TOOL_CACHE.match(in_home))
+        return bool(_CACHE_NAME.search(path)) or any(
+            is_within(path, folder) and not self._is_neighbour(path, folder)
+            for folder in _SCRATCH_FOLDERS
+        )
+
+    def _is_neighbour(self, path: str, scratch: str) -> bool:
+        """Whether `path` shares a folder of its own, inside `scratch`, with the project."""
+        parent = os.path.dirname(self.project)
+        return parent.startswith(f"{scratch}/") and is_within(path, parent)

@@ -1,0 +1,1 @@
+"""Rules as data: the shipped packs, the user's own and a project's."""

@@ -1,0 +1,75 @@
+"""A project's own `.kiro/config/hooks.yaml`. It comes with a clone, so it can only tighten."""
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from hookd.config.document import Document
+from hookd.config.schema import Settings
+from hookd.config.security import KEY, SecuritySettings
+from hookd.errors import DocumentError, SettingError, describe
+from hookd.guard.rules.rulebook import Rulebook
+from hookd.support import files
+
+_MAX_BYTES = 64 * 1024
+_MAX_RULES = 200
+_MAX_CACHED = 32
+_USER_ONLY = ("enabled", "allow", "always_use_codes", "audit_retention")
+
+
+class ProjectRules(Struct, frozen=True):
+    rulebook: Rulebook
+    problem: str = ""
+    stamp: files.Stamp | None = None
+
+
+class Projects:
+    """The rules in force in each project. A broken file leaves its last good rules in force."""
+
+    def __init__(self, base: Rulebook, user_settings: str) -> None:
+        self._plain = ProjectRules(base)
+        self._user_settings = user_settings
+        self._cache: dict[str, ProjectRules] = {}
+
+    def rules(self, project: str) -> ProjectRules:
+        path = f"{project}/.kiro/config/hooks.yaml"
+        stamp = files.stamp(path) if project and path != self._user_settings else None
+        if stamp is None:
+            return self._plain
+        known = self._cache.get(path, self._plain)
+        if known.stamp != stamp:
+            try:
+                known = self._load(path, stamp)
+            except (OSError, DocumentError) as error:
+                known = ProjectRules(known.rulebook, describe(error), stamp)
+            if len(self._cache) >= _MAX_CACHED:
+                self._cache.clear()
+            self._cache[path] = known
+        return known
+
+    def _load(self, path: str, stamp: files.Stamp) -> ProjectRules:
+        try:
+            document = Document(files.decode_text(files.read_regular(path, _MAX_BYTES)), path)
+        except ValueError as error:
+            raise DocumentError(f"{path}: {error}; save it as UTF-8") from None
+        settings = document.read(Settings).hooks.security_validator
+        try:
+            if len(settings.rules) + sum(map(len, astuple(settings.patterns))) > _MAX_RULES:
+                raise SettingError(
+                    KEY, f"a project may have {_MAX_RULES} rules and patterns at most"
+                )
+            rulebook = Rulebook(settings, self._plain.rulebook)
+        except SettingError as error:
+            raise document.explain(error) from None
+        ignored = ", ".join(_ignored_keys(settings, rulebook))
+        problem = f"{path}: a project can only tighten the rules, so this is ignored: {ignored}"
+        return ProjectRules(rulebook, problem if ignored else "", stamp)
+
+
+def _ignored_keys(settings: SecuritySettings, rulebook: Rulebook) -> list[str]:
+    defaults = SecuritySettings()
+    keys = [key for key in _USER_ONLY if getattr(settings, key) != getattr(defaults, key)]
+    return keys + [
+        f"tiers.{rule_id}"
+        for rule_id, tier in settings.tiers.items()
+        if tier < rulebook.tier(rulebook.named(rule_id))
+    ]

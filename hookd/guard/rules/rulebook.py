@@ -1,0 +1,101 @@
+"""The rules in force: the shipped packs, the user's own, and a project's on top."""
+
+import re
+from collections.abc import Iterator
+
+from hookd.config.document import Key, suggest
+from hookd.config.security import KEY, Rule, SecuritySettings
+from hookd.errors import SettingError
+from hookd.events import Tier
+from hookd.guard.rules import packs
+from hookd.guard.rules.matching import Index, Matcher, Search, linear_search
+
+_PATTERN_TIERS = {"blocked": Tier.BLOCK, "confirm": Tier.CONFIRM, "alert": Tier.ALERT}
+
+
+class Rulebook:
+    """Compiles `settings`, raising SettingError. With a `base`, they can only tighten it."""
+
+    def __init__(self, settings: SecuritySettings, base: "Rulebook | None" = None) -> None:
+        self.strict: bool = settings.strict_mode or bool(base and base.strict)
+        self.own_rules: dict[str, Rule] = dict(base.own_rules) if base else {}
+        self.patterns: list[tuple[Rule, Search]] = list(base.patterns) if base else []
+        self._tiers: dict[str, Tier] = dict(base._tiers) if base else {}
+        self._indexes: list[Index] = [*(base._indexes if base else ()), Index()]
+        self._packs = packs.packs_by_program()
+        for number, rule in enumerate(settings.rules):
+            self._add_rule(rule, (*KEY, "rules", number))
+        for name, tier in _PATTERN_TIERS.items():
+            for number, pattern in enumerate(getattr(settings.patterns, name)):
+                rule = Rule(f"patterns.{name}", tier, f"It matches the pattern `{pattern}`.")
+                self.patterns.append((rule, _compile(pattern, (*KEY, "patterns", name, number))))
+        for rule_id, tier in settings.tiers.items():
+            current = self.tier(self.named(rule_id))
+            self._tiers[rule_id] = max(tier, current) if base else tier
+
+    def tier(self, rule: Rule) -> Tier:
+        return self._tiers.get(rule.id, rule.tier)
+
+    def is_shipped(self, rule: Rule) -> bool:
+        return packs.shipped_rule(rule.id) is not None
+
+    def ships_rules_for(self, program: str) -> bool:
+        return program in self._packs
+
+    def knows(self, program: str) -> bool:
+        return program in self._packs or any(program in each.programs for each in self._indexes)
+
+    def fitting(self, program: str, words: list[str], stdin: str) -> Iterator[Rule]:
+        """The declarative rules that fire on a command."""
+        for index in (*self._indexes, *map(packs.pack_index, self._packs.get(program, ()))):
+            yield from index.fitting(program, words, stdin)
+
+    def every_rule(self) -> list[Rule]:
+        """Shipped rules, then the user's, with their examples."""
+        shipped = [rule for name in packs.pack_names() for rule in packs.read_pack(name).rules]
+        return [*shipped, *self.own_rules.values()]
+
+    def named(self, rule_id: str) -> Rule:
+        if rule := self.own_rules.get(rule_id) or packs.shipped_rule(rule_id):
+            return rule
+        hint = suggest(rule_id, (rule.id for rule in self.every_rule()))
+        hint = hint if hint.endswith("?") else "`hookctl rules` lists them"
+        raise SettingError((*KEY, "tiers", rule_id), f"no rule has this id; {hint}")
+
+    def _add_rule(self, rule: Rule, key: Key) -> None:
+        if rule.id in self.own_rules or packs.shipped_rule(rule.id):
+            raise SettingError((*key, "id"), "another rule has this id; to re-tier it use `tiers`")
+        _check_shape(rule, key)
+        searches = {
+            pattern: _compile(pattern, (*key, field))
+            for field in ("matches", "unless_matches")
+            if (pattern := getattr(rule, field))
+        }
+        self.own_rules[rule.id] = rule
+        self._indexes[-1].add(Matcher(rule, searches.__getitem__))
+
+
+def _check_shape(rule: Rule, key: Key) -> None:
+    if not re.fullmatch(r"[\w.-]+", rule.id):
+        raise SettingError((*key, "id"), "use letters, digits, dots and dashes, like `team.deploy`")
+    if not rule.program:
+        raise SettingError(key, "`program` is missing; to match any command, use `patterns`")
+    flag = r"-[^\s|=,]+(\|-[^\s|=,]+)*"
+    for field, shape, fix in (
+        ("program", r"[^\s/|*,]+", "give a bare name, or a list such as [npm, yarn]"),
+        ("subcommand", r"[^\s,-][^\s,]*( +[^\s,-][^\s,]*)*", "give words; options go in `flags`"),
+        ("flags", flag, "write an option as `--force` or `-f|--force`; values go in `matches`"),
+        ("unless_flags", flag, "write an option as `--check` or `-n|--check`"),
+    ):
+        for number, value in enumerate(getattr(rule, field)):
+            if not re.fullmatch(shape, value):
+                raise SettingError((*key, field, number), f"{value!r} can never match; {fix}")
+
+
+def _compile(pattern: str, key: Key) -> Search:
+    if not pattern:
+        raise SettingError(key, "an empty pattern would match every command; remove it")
+    try:
+        return linear_search(pattern)
+    except ValueError as error:
+        raise SettingError(key, str(error)) from None

@@ -1,0 +1,59 @@
+"""Gives each new chat its owner's TELOS."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Call, Hook
+from hookd.events import EventKind
+from hookd.hosts.dialect import Dialect
+from hookd.paths import Paths
+from hookd.support.log import log
+from hookd.support.threads import Worker
+from hookd.telos.delivery import Telos
+
+_GAP = "\n\n"
+
+
+class LoadContext(Hook):
+    name = "load_context"
+    job = "loading TELOS"
+    sees_probes = True
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._worker = Worker("reading TELOS", patience=3)
+
+    def configure(self, configuration: Configuration) -> None:
+        enabled = configuration.settings.hooks.load_context.enabled
+        self.events = frozenset({EventKind.SESSION_START} if enabled else ())
+        self._telos = Telos(self._paths, configuration.settings)
+
+    async def handle(self, call: Call) -> None:
+        if not call.chat.private:
+            context = await self._worker.run(self._add_telos, call.dialect, call.outcome.context)
+            call.outcome = replace(call.outcome, context=context)
+
+    def watched(self) -> Iterable[str]:
+        registrations = str(self._paths.kiro_hook_file.parent)
+        return [self._telos.root, registrations, *self._telos.reader.folders] if self.events else ()
+
+    async def refresh(self) -> None:
+        await self._worker.run(self._telos.update_steering)
+
+    def _add_telos(self, dialect: Dialect, others: str) -> str:
+        """TELOS, then what other hooks had to say. When room is short, they get a third of it."""
+        telos, cap = self._telos, dialect.context_cap
+        room = cap.size - (min(cap.measure(others) + len(_GAP), cap.size // 3) if others else 0)
+        steering = dialect.loads_steering and telos.steers()
+        delivery = telos.deliver(dialect, room, steering=steering)
+        if steering:
+            try:
+                telos.update_steering(delivery.steering)
+            except OSError as error:
+                log.warning("cannot write the steering file", error=error)
+                delivery = telos.deliver(dialect, room, steering=False)
+        text = delivery.hook.text
+        others = cap.cut(others, cap.size - cap.measure(text + _GAP)) if others and text else others
+        return _GAP.join(filter(None, (text, others)))

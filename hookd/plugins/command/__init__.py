@@ -1,0 +1,1 @@
+"""Hooks that are commands: how one is started, what it reads, and what it meant."""

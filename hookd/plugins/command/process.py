@@ -1,0 +1,135 @@
+"""Running one command on real pipes, bounded in time and output. It blocks, so call it in a thread.
+
+Not asyncio's subprocesses: uvloop gives those sockets, on which `echo >/dev/stderr` fails.
+"""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from hookd.paths import Paths
+from hookd.store.chats import INSIDE_HOOK_VARIABLE
+from hookd.support import files
+
+MAX_KEPT = 256 << 10
+MAX_PRINTED = 16 << 20
+_CHUNK = 64 << 10
+_POLL_SECONDS = 0.02  # for an exit that closes no pipe, since a child still holds them
+
+_groups: set[int] = set()
+
+
+class Finished(NamedTuple):
+    code: int | None
+    """None if it was cut short."""
+    stdout: str
+    stderr: str
+    cut_short: str = ""
+
+
+def run(
+    argv: Sequence[str], stdin: bytes, cwd: str, env: Mapping[str, str], timeout: float
+) -> Finished:
+    """When this returns, nothing of the command's process group is left. Raises OSError."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        argv, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, start_new_session=True
+    ) as child:
+        _groups.add(child.pid)
+        try:
+            return _Conversation(child, stdin).hold(timeout)
+        finally:
+            kill_group(child.pid)
+            _groups.discard(child.pid)
+
+
+def variables(paths: Paths, plugin: str, root: Path) -> dict[str, str]:
+    """What each of a plugin's processes is told. Makes the folder for its data."""
+    data = paths.plugin_data / plugin
+    with contextlib.suppress(OSError):
+        files.make_private_folder(data)
+    return {
+        "CLAUDE_PLUGIN_ROOT": str(root),
+        "ARAWN_PLUGIN_DIR": str(root),
+        "CLAUDE_PLUGIN_DATA": str(data),
+        INSIDE_HOOK_VARIABLE: "1",
+    }
+
+
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def kill_all() -> None:
+    for leader in list(_groups):
+        kill_group(leader)
+
+
+class _Conversation:
+    def __init__(self, child: "subprocess.Popen[bytes]", stdin: bytes) -> None:
+        assert child.stdin and child.stdout and child.stderr
+        self._child = child
+        self._unsent = memoryview(stdin)
+        self._kept: dict[IO[bytes], bytearray] = {
+            child.stdout: bytearray(),
+            child.stderr: bytearray(),
+        }
+        self._printed = 0
+        self._pipes = selectors.PollSelector()
+        os.set_blocking(child.stdin.fileno(), False)
+        self._pipes.register(child.stdin, selectors.EVENT_WRITE, child.stdin)
+        for pipe in self._kept:
+            self._pipes.register(pipe, selectors.EVENT_READ, pipe)
+
+    def hold(self, timeout: float) -> Finished:
+        give_up_at = time.monotonic() + timeout
+        while (code := self._child.poll()) is None:
+            if (left := give_up_at - time.monotonic()) <= 0:
+                return self._finished(None, f"timed out after {timeout:.3g} s")
+            if self._printed > MAX_PRINTED:
+                return self._finished(None, f"printed more than {MAX_PRINTED >> 20} MiB")
+            if self._pipes.get_map():
+                self._exchange(min(left, _POLL_SECONDS))
+            else:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._child.wait(left)
+        # What it printed last is still in the pipes; what its children go on printing is not its.
+        for _ in range(2 * MAX_KEPT // _CHUNK):
+            if not self._exchange(0):
+                break
+        return self._finished(code, "")
+
+    def _exchange(self, seconds: float) -> bool:
+        ready = self._pipes.select(seconds)
+        for key, _ in ready:
+            pipe: IO[bytes] = key.data
+            if not (self._receive(pipe) if pipe in self._kept else self._send(pipe)):
+                self._pipes.unregister(pipe)
+                pipe.close()
+        return bool(ready)
+
+    def _receive(self, pipe: IO[bytes]) -> bool:
+        chunk = os.read(pipe.fileno(), _CHUNK)
+        self._printed += len(chunk)
+        self._kept[pipe] += chunk[: MAX_KEPT - len(self._kept[pipe])]
+        return bool(chunk)
+
+    def _send(self, pipe: IO[bytes]) -> bool:
+        try:
+            self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent[:_CHUNK]) :]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:  # it does not care for its input
+            return False
+        return bool(self._unsent)
+
+    def _finished(self, code: int | None, cut_short: str) -> Finished:
+        stdout, stderr = (kept.decode("utf-8-sig", "replace") for kept in self._kept.values())
+        return Finished(code, stdout.strip(), stderr.strip(), cut_short)

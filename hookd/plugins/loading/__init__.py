@@ -1,0 +1,1 @@
+"""From the files that users write to the hooks in force."""

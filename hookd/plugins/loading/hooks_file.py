@@ -1,0 +1,98 @@
+"""Reading a plugin's `hooks.json`, in Claude Code's grouped shape or Arawn's flat one."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hookd.config.document import suggest
+from hookd.config.plugins import CommandDeclaration
+from hookd.errors import DocumentError, HookdError
+from hookd.plugins.user_hook import Unsupported, declared_as
+from hookd.support import files
+
+MAX_FILE_BYTES = 1 << 20
+_KEYS = frozenset(CommandDeclaration.__struct_encode_fields__)
+_IGNORED_KEYS = frozenset(
+    {"type", "description", "comment", "comments", "statusMessage", "shell", "once", "asyncRewake"}
+)
+_FILE_KEYS = frozenset({"description", "version", "name", "$schema"})
+
+
+class Entry(NamedTuple):
+    """One hook as it was written, with its group's keys merged in."""
+
+    place: str
+    keys: object
+    flat: bool
+
+
+def read_json(path: Path) -> Any:
+    """Raises DocumentError, or OSError."""
+    try:
+        text = files.decode_text(files.read_regular(path, MAX_FILE_BYTES))
+        if not text.strip():
+            raise ValueError("is empty; write {} for no hooks")
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise DocumentError(
+            f"{path}:{error.lineno}: not valid JSON ({error.msg}); check its commas and quotes"
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise DocumentError(f"{path}: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON readers keep the last of a repeated key, which would drop an event's hooks unseen."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"`{key}` is there twice; merge the two")
+        found[key] = value
+    return found
+
+
+def entries(document: object) -> Iterator[Entry]:
+    if isinstance(document, dict) and "hooks" in document:
+        document = document["hooks"]
+    if not isinstance(document, dict):
+        for index, keys in enumerate(_listed(document)):
+            yield Entry(f"hook {index + 1}", keys, flat=True)
+        return
+    for event, groups in document.items():
+        if event in _FILE_KEYS or event.startswith(("_", "//")):
+            continue
+        for index, keys in enumerate(hook for group in _listed(groups) for hook in _ungroup(group)):
+            merged = {**keys, "event": event} if isinstance(keys, dict) else keys
+            yield Entry(f"{event} hook {index + 1}", merged, flat=False)
+
+
+def declaration(keys: object) -> CommandDeclaration | None:
+    """None for a hook that is switched off. Raises HookdError."""
+    if not isinstance(keys, dict):
+        raise HookdError('expected an object such as {"type": "command", "command": "..."}')
+    keys = {key: value for key, value in keys.items() if value is not None}
+    if keys.pop("enabled", True) is False or keys.pop("disabled", False) is True:
+        return None
+    if (kind := keys.get("type", "command")) in ("prompt", "agent", "http", "mcp_tool"):
+        raise Unsupported(f"the hook type `{kind}` is unsupported; only `command` hooks run")
+    if kind != "command":
+        raise HookdError(f"unknown `type` {kind!r}; use `command`")
+    if isinstance(milliseconds := keys.pop("timeout_ms", None), int | float):
+        keys["timeout"] = milliseconds / 1000
+    for key in keys.keys() - _KEYS - _IGNORED_KEYS:
+        # Other agents add keys of their own, but a misspelt filter would match everything.
+        if (advice := suggest(key, _KEYS)).startswith("did you mean") and key[:1].isalpha():
+            raise HookdError(f"unknown key `{key}`; {advice}")
+    return declared_as(CommandDeclaration, keys, strict=False)
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _ungroup(group: object) -> list[object]:
+    if not isinstance(group, dict) or "hooks" not in group:
+        return [group]
+    shared = {key: value for key, value in group.items() if key != "hooks"}
+    return [shared | hook if isinstance(hook, dict) else hook for hook in _listed(group["hooks"])]

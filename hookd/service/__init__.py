@@ -1,0 +1,1 @@
+"""The daemon as a process: its lock, its service manager, and steering it from outside."""

@@ -1,0 +1,229 @@
+"""Who is talking to us: the open chats, and the agent processes behind them."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from hookd.config import Settings
+from hookd.events import Event, EventKind
+from hookd.paths import Paths, is_within
+from hookd.support import linefile, system
+from hookd.worktree.project import project_root
+
+MAX_OPEN_CHATS = 1000
+PRIVATE_VARIABLE = "HOOKD_PRIVATE"
+INSIDE_HOOK_VARIABLE = "HOOKD_INSIDE_HOOK"
+PROBE_SESSION = "hookctl-doctor"
+"""The chat of the doctor's made-up events, which are judged as usual and leave no trace."""
+_MAX_FILE_BYTES = 1 << 20
+_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"})
+_LAUNCHERS = frozenset({"env", "timeout", "nice", "time", "setsid"})
+
+State = Literal["working", "waiting", "done"]
+
+
+class Caller(Struct, frozen=True):
+    """The process that delivered an event."""
+
+    pid: int = 0
+    """0 when there is no agent to find, as with `socat`, which exits after each event."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    is_agent: bool = False
+    """The agent itself through the client library, rather than a shim that the agent ran."""
+    has_left: Callable[[], bool] = lambda: False
+
+
+class Chat(Struct, kw_only=True):
+    id: str
+    host: str
+    cwd: str
+    project: str
+    started: float
+    last_seen: float
+    agent: tuple[int, int] | None = None
+    """The agent's pid and start time."""
+    path: str = ""
+    """The agent's PATH, for hooks after a restart. The rest of its environment may be secret."""
+    turns: int = 0
+    state: State = "done"
+    awaits_code: bool = False
+    title: str = ""
+    summary: str = ""
+    summary_project: str = ""
+    titled: bool = False
+    """The terminal's earlier title is saved, and is owed back."""
+    private: bool = False
+    nested: bool = False
+    """One of the user's hooks started it."""
+    ended: bool = False
+    v: int = 1
+
+
+_decoder = msgspec.json.Decoder(Chat)
+
+
+def agent_process(caller: Caller) -> system.Process | None:
+    """The caller's nearest ancestor that is not there merely to run the hook."""
+    for process in system.ancestors(caller.pid):
+        if process.pid == caller.pid:
+            if caller.is_agent:
+                return process
+        elif not _runs_the_hook(process, caller.pid):
+            return process
+    return None
+
+
+def _runs_the_hook(process: system.Process, shim: int) -> bool:
+    if process.name in _LAUNCHERS:
+        return True
+    if process.name in _SHELLS and "-c" in system.arguments(process.pid)[1:3]:
+        return True
+    # A wrapper script hands the payload's pipe on; an agent holds the pipe's other end.
+    payload = system.stream(shim, 0)
+    return payload.startswith(("pipe:", "socket:")) and payload == system.stream(process.pid, 0)
+
+
+class Privacy:
+    """Which chats get no context and leave no journal."""
+
+    def __init__(self, paths: Paths, settings: Settings) -> None:
+        folders = [paths.setting(folder) for folder in settings.private_folders]
+        self._folders = {*map(str, folders), *map(os.path.realpath, folders)}
+
+    def covers(self, cwd: str, env: Mapping[str, str]) -> bool:
+        if (env.get(PRIVATE_VARIABLE) or "").lower() not in ("", "0", "false", "no", "off"):
+            return True
+        if not self._folders:
+            return False
+        spellings = os.path.normpath(cwd), os.path.realpath(cwd)
+        return any(is_within(path, folder) for path in spellings for folder in self._folders)
+
+
+class Sessions:
+    """The open chats, least recently heard first. Only the daemon's own are `persistent`."""
+
+    def __init__(self, paths: Paths, *, persistent: bool) -> None:
+        self._paths = paths
+        self._file = linefile.LineFile(paths.sessions) if persistent else None
+        self._chats: dict[str, Chat] = {}
+        self._heard: dict[str, float] = {}  # on a clock that neither jumps nor counts sleep
+        self._just_ended: dict[str, None] = {}
+        self.configure(Settings())
+        with contextlib.suppress(OSError):
+            for chat in linefile.records(linefile.lines(paths.sessions), _decoder):
+                self._forget(chat.id)
+                if not chat.ended:
+                    self._chats[chat.id] = chat
+                    self._heard[chat.id] = time.monotonic() - max(0, time.time() - chat.last_seen)
+
+    def __iter__(self) -> Iterator[Chat]:
+        return iter(self._chats.values())
+
+    def __contains__(self, chat_id: str) -> bool:
+        return chat_id in self._chats
+
+    def configure(self, settings: Settings) -> None:
+        self._idle_seconds = settings.idle_minutes * 60
+        self._privacy = Privacy(self._paths, settings)
+
+    def chat_for(self, event: Event, caller: Caller) -> Chat | None:
+        """The event's chat, begun now if need be. None for a second end of the same chat."""
+        chat_id = event.session_id or caller.env.get("KIRO_SESSION_ID") or ""
+        chat = self._chats.get(chat_id)
+        # Reading processes costs more than judging a command, so known chats do it once a turn.
+        known = chat is not None and event.kind is not EventKind.USER_PROMPT_SUBMIT
+        agent = None if known else agent_process(caller)
+        if not chat_id:
+            chat_id = f"pid-{agent.pid}-{agent.started}" if agent else "anonymous"
+            chat = self._chats.get(chat_id)
+        if chat is None:
+            if event.kind is EventKind.SESSION_END and chat_id in self._just_ended:
+                return None
+            chat = self.new_chat(chat_id, event)
+            chat.path = (caller.env.get("PATH") or "").encode(errors="replace").decode()
+            chat.nested = caller.env.get(INSIDE_HOOK_VARIABLE) is not None
+        before = chat.cwd, chat.agent, chat.private, chat_id in self._chats
+
+        if event.cwd != chat.cwd:
+            chat.cwd, chat.project = event.cwd, project_root(event.cwd, self._paths.home)
+        if agent:
+            chat.agent = agent.pid, agent.started
+        chat.private = chat.private or self._privacy.covers(event.cwd, caller.env)
+        chat.last_seen = time.time()
+        self._forget(chat_id)
+        self._chats[chat_id], self._heard[chat_id] = chat, time.monotonic()
+        if event.kind is EventKind.USER_PROMPT_SUBMIT:
+            chat.turns += 1
+        if before != (chat.cwd, chat.agent, chat.private, True):
+            self.save(chat)
+        return chat
+
+    def new_chat(self, chat_id: str, event: Event) -> Chat:
+        """A chat that is not registered."""
+        now = time.time()
+        project = project_root(event.cwd, self._paths.home)
+        return Chat(
+            id=chat_id, host=event.host, cwd=event.cwd, project=project, started=now, last_seen=now
+        )
+
+    def end(self, chat: Chat) -> None:
+        chat.ended = True
+        self._forget(chat.id)
+        self._just_ended[chat.id] = None
+        if len(self._just_ended) > MAX_OPEN_CHATS:
+            del self._just_ended[next(iter(self._just_ended))]
+        self.save(chat)
+
+    def finished(self) -> list[tuple[Chat, str]]:
+        """The chats that ended without saying so, each with the reason."""
+        idle_since = time.monotonic() - self._idle_seconds
+        agents = {chat.agent for chat in self if chat.agent}
+        running = {agent for agent in agents if system.is_running(*agent)}
+        surplus = len(self._chats) - MAX_OPEN_CHATS
+        found = []
+        for age_rank, chat in enumerate(self):
+            if chat.agent and chat.agent not in running:
+                found.append((chat, "agent_exited"))
+            elif age_rank < surplus or self._heard[chat.id] < idle_since:
+                found.append((chat, "idle"))
+        return found
+
+    def save(self, chat: Chat) -> None:
+        """Keep the chat's present state for the next daemon. The last line about a chat wins."""
+        if self._file is None or not (chat.ended or chat.id in self):
+            return
+        with contextlib.suppress(OSError):  # a chat that is lost begins again at its next event
+            self._file.append(_encode(chat))
+            if self._file.size > _MAX_FILE_BYTES:
+                self.save_all()
+
+    def save_all(self) -> None:
+        if self._file is not None and (self._chats or self._paths.sessions.exists()):
+            with contextlib.suppress(OSError):
+                self._file.replace([_encode(chat) for chat in self], durable=False)
+
+    def forget_titles(self, text: str, session: str) -> None:
+        """Titles come from prompts, so forgetting a prompt reaches them too."""
+        for chat in self:
+            if (text and text.lower() in chat.summary.lower()) or (
+                session and chat.id.startswith(session)
+            ):
+                chat.title = chat.summary = ""
+        self.save_all()
+
+    def _forget(self, chat_id: str) -> None:
+        self._chats.pop(chat_id, None)
+        self._heard.pop(chat_id, None)
+
+
+def _encode(chat: Chat) -> bytes:
+    # Titles come from prompts.
+    return msgspec.json.encode(
+        replace(chat, title="", summary="") if chat.private or chat.ended else chat
+    )

@@ -1,0 +1,98 @@
+"""Failures that the user must hear of: in `hookctl status`, and at the start of the next chat."""
+
+import contextlib
+import os
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+
+from hookd.paths import Paths
+from hookd.support import files, linefile, redact
+
+_UNGUARDED_SHOWN_FOR = timedelta(days=7)
+
+
+class Problems:
+    """One current problem per topic.
+
+    Each is also a file, so that it outlives the process that met it. That is done on a best-effort
+    basis, since the problem may be that the disk is full.
+    """
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._told_of_unguarded = paths.problems / ".unguarded-told"
+        self._current: dict[str, str] = {}
+        self._untold: dict[str, str] = {}
+        self._read_files()
+
+    def report(self, topic: str, message: str) -> None:
+        message = redact.head(" ".join(message.split()), 600)
+        if self._current.get(topic) != message:
+            self._current[topic] = self._untold[topic] = message
+            with contextlib.suppress(OSError):
+                data = message.encode(errors="replace")
+                files.write_atomic(self._paths.problems / topic, data, durable=False)
+
+    def resolve(self, topic: str, *, still_tell: bool = False) -> None:
+        """End a problem. `still_tell` is for one that may have cost something while it lasted."""
+        if self._current.pop(topic, None):
+            if not still_tell:
+                self._untold.pop(topic, None)
+            with contextlib.suppress(OSError):
+                (self._paths.problems / topic).unlink()
+
+    def note_unguarded(self, why: str) -> None:
+        """Add to the file in which the shim notes the calls that nothing checked."""
+        note = linefile.LineFile(self._paths.unguarded)
+        with contextlib.suppress(OSError), contextlib.closing(note):
+            note.append(f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} {why}".encode())
+
+    def exist(self) -> bool:
+        """As far as this process knows, without looking at the disk."""
+        return bool(self._current)
+
+    def current(self) -> list[str]:
+        self._read_files()
+        return [*filter(None, [self._unguarded()]), *self._current.values()]
+
+    def tell(self) -> list[str]:
+        """What is wrong now, and what went wrong since the last time of telling."""
+        self._read_files()
+        past = [
+            f"{text} (since recovered)"
+            for t, text in self._untold.items()
+            if t not in self._current
+        ]
+        self._untold.clear()
+        return [*filter(None, [self._newly_unguarded()]), *self._current.values(), *past]
+
+    def _read_files(self) -> None:
+        with contextlib.suppress(OSError):
+            for topic in os.listdir(self._paths.problems):
+                if not topic.startswith(".") and topic not in self._current:
+                    text = (self._paths.problems / topic).read_text(errors="replace")
+                    self._current[topic] = self._untold[topic] = text
+
+    def _newly_unguarded(self) -> str:
+        found = files.stamp(self._paths.unguarded)
+        if found is None:
+            return ""
+        with contextlib.suppress(OSError):
+            if self._told_of_unguarded.read_text() == str(found):
+                return ""
+        with contextlib.suppress(OSError):
+            files.write_atomic(self._told_of_unguarded, str(found).encode(), durable=False)
+        return self._unguarded()
+
+    def _unguarded(self) -> str:
+        since = f"{datetime.now(UTC) - _UNGUARDED_SHOWN_FOR:%Y-%m-%dT%H:%M:%SZ}".encode()
+        try:
+            notes = islice(linefile.lines_backwards(self._paths.unguarded), 100_000)
+            recent = [note for note in notes if note >= since]
+        except OSError:
+            return ""
+        if not recent:
+            return ""
+        calls = "1 call" if len(recent) == 1 else f"{len(recent)} calls"
+        last = recent[0].decode(errors="replace")
+        return f"{calls} went unguarded (last: {last}); delete {self._paths.unguarded} to dismiss"

@@ -1,0 +1,1 @@
+"""The user's TELOS folder: the context that is made of it, and its backups."""

@@ -1,0 +1,67 @@
+"""What a host would be sent, file by file: for `hookctl context` and `hookctl doctor`."""
+
+import os
+from typing import Any
+
+from hookd.config import Settings
+from hookd.hosts import DIALECTS, HOSTS, kiro
+from hookd.hosts.dialect import Dialect
+from hookd.paths import Paths
+from hookd.store.chats import Privacy
+from hookd.telos.delivery import Delivery, Telos
+from hookd.telos.folder import Note
+
+
+def names() -> list[str]:
+    return list(dict.fromkeys([*HOSTS, *DIALECTS]))
+
+
+def dialect_named(name: str, paths: Paths) -> Dialect:
+    dialect = DIALECTS.get(name) or HOSTS[name].DIALECTS[0]
+    if dialect in (kiro.V1, kiro.V2) and paths.kiro_agent.exists():
+        return kiro.with_cap(dialect, kiro.RAISED_CONTEXT_CAP)
+    return dialect
+
+
+def preview(paths: Paths, settings: Settings, dialect: Dialect, cwd: str) -> dict[str, Any]:
+    telos, cap = Telos(paths, settings), dialect.context_cap
+    delivery = telos.deliver(dialect, cap.size, steering=telos.steers())
+    off = ""
+    if not settings.hooks.load_context.enabled:
+        off = "`load_context` is disabled in the settings"
+    elif Privacy(paths, settings).covers(cwd, os.environ):
+        off = "chats here are private, by `private_folders` or HOOKD_PRIVATE"
+    text = "" if off else delivery.hook.text
+    left_out = [
+        {"name": name, "state": "omitted", "hook_bytes": 0, "steering_bytes": 0, "note": why}
+        for name, why in delivery.folder.omitted.items()
+    ]
+    return {
+        "host": dialect.name,
+        "folder": telos.root,
+        "off": off,
+        "text": text,
+        "size": cap.measure(text),
+        "cap": cap.size,
+        "unit": cap.unit,
+        "steering_file": str(paths.steering) if delivery.steering.text else None,
+        "files": [_account(note, delivery) for note in delivery.folder.notes] + left_out,
+    }
+
+
+def _account(note: Note, delivery: Delivery) -> dict[str, Any]:
+    in_hook, in_steering = (page.shown.get(note.name, "") for page in delivery[1:])
+    if not in_hook and not in_steering:
+        state, remark = "named", f"only named: {note.why_only_named or 'no room'}"
+    elif delivery.steering.rest_of(delivery.hook.rest_of([note])):
+        state, remark = "cut", "cut: no room for the rest"
+    else:
+        state, remark = "whole", ""
+    samples = f"{note.samples} template lines left out" if note.samples else ""
+    return {
+        "name": note.name,
+        "state": state,
+        "hook_bytes": len(in_hook.encode()),
+        "steering_bytes": len(in_steering.encode()),
+        "note": "; ".join(filter(None, (remark, samples))),
+    }

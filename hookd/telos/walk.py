@@ -1,0 +1,71 @@
+"""Lists a folder of the user's, following its symlinks."""
+
+import os
+import stat
+from collections import deque
+from typing import NamedTuple
+
+from hookd.errors import describe
+from hookd.support.files import Stamp, stamp_of
+
+MAX_ENTRIES = 5000
+"""A TELOS path that names a whole home by mistake must not be crawled for ever."""
+
+
+class Listing(NamedTuple):
+    files: dict[str, Stamp]
+    """Regular files by relative name."""
+    skipped: dict[str, str]
+    """What could not be listed or is no regular file, with the reason."""
+    folders: list[str]
+    """Where a change can show, including the folders that linked files really are in."""
+
+
+def walk(root: str) -> Listing:
+    """Everything under `root` outside dot-folders. The same tree always gives the same listing."""
+    listing = Listing({}, {}, [])
+    visited: set[tuple[int, int]] = set()
+    # Real folders go first, so that a folder that is also linked keeps its own name.
+    pending = deque([""])
+    while pending:
+        prefix = pending.popleft()
+        folder = os.path.join(root, prefix)
+        try:
+            status = os.stat(folder)
+            if (status.st_dev, status.st_ino) in visited:
+                continue
+            visited.add((status.st_dev, status.st_ino))
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            listing.skipped[prefix or "./"] = describe(error)
+            continue
+        listing.folders.append(folder)
+        room = MAX_ENTRIES - len(listing.files) - len(listing.skipped) - len(visited) - len(pending)
+        if len(entries) > room:
+            listing.skipped[prefix or "./"] = f"past the limit of {MAX_ENTRIES:,} entries"
+        for entry in entries[: max(room, 0)]:
+            _add(entry, prefix + entry.name, listing, pending)
+    return listing
+
+
+def _add(entry: os.DirEntry[str], name: str, listing: Listing, pending: deque[str]) -> None:
+    if not name.isascii() and (readable := name.encode(errors="replace").decode()) != name:
+        listing.skipped[readable] = "its name is not UTF-8; rename it"
+        return
+    try:
+        status = entry.stat()
+    except OSError as error:
+        if entry.is_symlink() or not isinstance(error, FileNotFoundError):
+            listing.skipped[name] = "a broken link" if entry.is_symlink() else describe(error)
+        return
+    if stat.S_ISDIR(status.st_mode):
+        if not entry.name.startswith("."):
+            (pending.append if entry.is_symlink() else pending.appendleft)(name + "/")
+    elif stat.S_ISREG(status.st_mode):
+        listing.files[name] = stamp_of(status)
+        if entry.is_symlink():
+            listing.folders.append(os.path.dirname(os.path.realpath(entry.path)))
+    else:
+        listing.skipped[name] = "not a regular file"

@@ -1,0 +1,1 @@
+"""Tab titles: what they say, and the terminal that shows them."""

@@ -1,0 +1,49 @@
+"""The ways of wording a chat's title."""
+
+import os
+import re
+from collections.abc import Callable
+
+from hookd.config.document import suggest
+from hookd.config.schema import TitleSettings
+from hookd.errors import SettingError
+from hookd.store.chats import Chat
+from hookd.support import redact
+from hookd.titles.terminal import printable
+from hookd.worktree.project import git_branch
+
+MAX_TITLE = 48  # 50 with its marker
+
+_FIELD = re.compile(r"\{(\w*)\}")
+_FIELDS: dict[str, Callable[[Chat], str]] = {
+    # A summary is about the project in which it was asked for.
+    "summary": lambda chat: chat.summary if chat.summary_project == chat.project else "",
+    "project": lambda chat: os.path.basename(chat.project),
+    "folder": lambda chat: os.path.basename(chat.cwd),
+    "branch": lambda chat: git_branch(chat.project),
+    "host": lambda chat: chat.host,
+}
+_TEMPLATES = {"summary": "{summary}", "project": "{project} ({branch})", "plugin": "{summary}"}
+
+
+def check(settings: TitleSettings) -> None:
+    for name in _FIELD.findall(settings.template):
+        if name not in _FIELDS:
+            key = ("hooks", "update_tab_title", "template")
+            raise SettingError(key, f"unknown field {{{name}}}; {suggest(name, _FIELDS)}")
+
+
+def title_of(chat: Chat, settings: TitleSettings) -> str:
+    template = _TEMPLATES.get(settings.strategy, settings.template)
+    filled = _FIELD.sub(lambda field: _FIELDS[field[1]](chat), template)
+    # An empty field leaves its brackets or its separator behind.
+    filled = re.sub(r" ?(?:(?<!\w)\(\)|\[\])", "", filled).strip(" :|@·-")
+    return fitted(filled) or folder_name(chat)
+
+
+def folder_name(chat: Chat) -> str:
+    return fitted(os.path.basename(chat.cwd.rstrip("/"))) or "/"  # never empty
+
+
+def fitted(text: str) -> str:
+    return redact.head(printable(text[:1000]), MAX_TITLE)

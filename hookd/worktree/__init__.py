@@ -1,0 +1,1 @@
+"""Projects, and the one reader of git."""

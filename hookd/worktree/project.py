@@ -1,0 +1,62 @@
+"""Which project a directory belongs to."""
+
+import contextlib
+import os
+import re
+from pathlib import Path
+
+from hookd.paths import is_within
+from hookd.support import files
+
+SYSTEM_FOLDERS = frozenset(
+    """
+    / /bin /boot /dev /etc /home /lib /lib32 /lib64 /media /mnt /nix /opt /proc /root /run /sbin
+    /snap /srv /sys /tmp /usr /var /usr/bin /usr/include /usr/lib /usr/lib64 /usr/libexec
+    /usr/local /usr/sbin /usr/share /var/lib /var/log /var/tmp
+    /Applications /Library /System /System/Library /Users /Volumes /opt/homebrew /private
+    """.split()  # noqa: SIM905
+)
+ANY_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)")
+_MARKERS = ("/.git", "/.hg", "/.jj", "/.svn")
+
+
+def project_root(cwd: str, home: Path) -> str:
+    """The nearest repository root at or above `cwd`, else `cwd`."""
+    return repository_root(os.path.normpath(cwd), str(home)) or cwd
+
+
+def repository_root(folder: str, home: str) -> str:
+    """The nearest one at or above a normal path, or "". A dotfiles home is no root."""
+    with contextlib.suppress(ValueError):  # No folder can have this name.
+        while may_be_project(folder, home):
+            for marker in _MARKERS:
+                if os.access(folder + marker, os.F_OK):
+                    return folder
+            folder = folder.rpartition("/")[0]
+    return ""
+
+
+def may_be_project(folder: str, home: str) -> bool:
+    """A home, a folder above it and a system folder are never projects."""
+    return not (
+        folder in SYSTEM_FOLDERS
+        or not folder.startswith("/")
+        or is_within(home, folder)
+        or ANY_HOME.fullmatch(folder)
+    )
+
+
+def git_branch(root: str) -> str:
+    """The checked-out branch, a short hash when detached, or "". Reads files; runs no git."""
+    git = os.path.join(root, ".git")
+    try:
+        if os.path.isfile(git):  # a worktree or a submodule
+            git = os.path.join(root, _first_line(git).removeprefix("gitdir: "))
+        head = _first_line(os.path.join(git, "HEAD"))
+    except (OSError, ValueError):
+        return ""
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:7]
+
+
+def _first_line(path: str) -> str:
+    return files.read_regular(path, 4096).decode().partition("\n")[0].strip()

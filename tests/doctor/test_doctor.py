@@ -1,0 +1,204 @@
+import json
+import os
+import pty
+import shlex
+import shutil
+import subprocess
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from hookd.dispatch.configuration import load_configuration
+from hookd.doctor import machine, running, traffic
+from hookd.doctor.findings import Setup
+from hookd.store.problems import Problems
+from hookd.support.timestamps import DAY
+from tests.harness import kiro
+from tests.harness.commands import HARMLESS
+from tests.harness.home import BIN, write
+from tests.install.files import EVERY_HOST, SETTINGS, kiro_agent, read
+
+
+@pytest.fixture
+def doctor(warm, ctl, install):
+    """The findings of one level, as "check: message -> fix". Latency is the machine's business."""
+    install("--yes")
+
+    def examine(level="problem"):
+        findings = json.loads(ctl("doctor", "--json", code=None))["findings"]
+        assert all(each["fix"] for each in findings if each["level"] == "problem")
+        return [
+            f"{each['check']}: {each['message']} -> {each['fix']}"
+            for each in findings
+            if each["level"] == level and each["check"] != "latency"
+        ]
+
+    return examine
+
+
+def setup(home):
+    return Setup(home.paths, load_configuration(home.paths), [], str(home.project))
+
+
+def replace_in(path, old, new):
+    write(path, path.read_text().replace(old, new))
+
+
+def test_with_nothing_installed_it_says_to_install_and_starts_nothing(home, ctl):
+    said = ctl("doctor", code=1)
+    assert "not registered with any agent" in said
+    assert "fix: hookctl install\n" in said
+    assert said.endswith("1 problem found.\n")
+    assert not home.paths.kiro.exists()
+
+
+def test_a_sound_install_of_every_host_passes_and_leaves_no_trace(home, install):
+    install("--yes", *EVERY_HOST)
+    screen, device = pty.openpty()
+    command = [home.bin / "hookctl", "doctor", "--json"]
+    done = subprocess.run(command, stdin=device, env=home.env, capture_output=True, timeout=120)
+    report = json.loads(done.stdout)
+    problems = [each["check"] for each in report["findings"] if each["level"] == "problem"]
+    assert set(problems) <= {"latency"}
+    assert (done.returncode, report["ok"]) == ((1, False) if problems else (0, True))
+    messages = [each["message"] for each in report["findings"]]
+    assert sum("stops a dangerous command" in message for message in messages) == 5
+    assert any("the budget is 10 ms" in message for message in messages)
+    assert any("gets its title on /dev/" in message for message in messages)
+    os.close(screen)
+    os.close(device)
+
+    status = home.rpc("status")
+    assert (status["events"], status["last_seen"]["events"], status["open_chats"]) == ({}, {}, 0)
+    assert home.ctl_json("audit") == []
+    assert not any(home.paths.journal.glob("**/*.jsonl"))
+
+
+def test_silence_is_a_note_then_a_problem_until_an_event_comes(home, doctor):
+    assert any("has sent no event yet" in each for each in doctor("note"))
+    write(home.root / "bin/kiro-cli", "").chmod(0o755)
+    home.env["PATH"] += f":{home.root}/bin"
+    for path in (home.paths.kiro_hook_file, home.paths.kiro_agent):
+        os.utime(path, (time.time() - 5 * DAY,) * 2)
+    (problem,) = doctor()
+    assert "Kiro CLI has never called hookd, which was registered 5 days ago" in problem
+
+    home.shim(kiro.shell(HARMLESS))
+    fine = "\n".join(doctor("ok"))
+    assert "Kiro CLI last sent PreToolUse" in fine
+    assert "security_validator" in fine
+
+
+def test_registrations_that_do_not_work(home, doctor, install):
+    install(*EVERY_HOST)
+    claude, codex, gemini = (home.root / name for name in SETTINGS.values())
+    replace_in(home.paths.kiro_hook_file, str(BIN), "/moved")
+    replace_in(home.paths.kiro_agent, "--via agent", "--via agent; fi")  # exits 2, like a block
+    write(claude, "{}")
+    replace_in(codex, "--host codex", "--host codex || true")
+    write(gemini, gemini.read_text() + "}")
+    moved, garbled, lost, muted, broken = doctor()
+    assert "fails on a harmless command (exit 127" in moved
+    assert "fails on a harmless command (exit 2" in garbled
+    assert f"{claude} has lost hookd's hooks -> hookctl install --host claude" in lost
+    assert "does NOT stop a dangerous command" in muted
+    assert f"{gemini}:" in broken
+
+    write(gemini, "")
+    install(*EVERY_HOST)
+    assert doctor() == []
+
+
+def test_registrations_that_the_host_would_not_call(home, doctor, install):
+    install("--host", "claude")
+    claude = home.root / SETTINGS["claude"]
+    write(claude, json.dumps(read(claude) | {"disableAllHooks": True}))
+    replace_in(home.paths.kiro_agent, '"matcher": "*"', '"matcher": "read"')
+    home.paths.kiro_hook_file.symlink_to(home.paths.kiro_hook_file.rename(home.root / "linked"))
+    edited, switched_off, linked = doctor()
+    assert f"entries in {home.paths.kiro_agent} were edited" in edited
+    assert "`disableAllHooks`" in switched_off
+    assert "is a symlink, which Kiro V3 skips" in linked
+
+
+def test_the_active_agent_must_have_hooks(home, doctor):
+    local = write(home.project / ".kiro/agents/hookd.json", '{"name": "hookd"}')
+    assert [f"{local}, runs without hookd" in each for each in doctor()] == [True]
+    kiro_agent(home, "review")
+    write(home.paths.kiro_settings, '{"chat.defaultAgent": "review"}')
+    assert [each.endswith("hookctl install --agent review") for each in doctor()] == [True]
+    write(home.paths.kiro_settings, "{}")
+    assert ["plain chats on V1 and V2 run no hooks" in each for each in doctor()] == [True]
+
+
+def test_a_guard_that_is_switched_off(home, doctor):
+    home.configure("hooks: {security_validator: {enabled: false}}\n")
+    problems = doctor()
+    assert len(problems) == 2
+    assert all("security_validator.enabled to true" in each for each in problems)
+
+
+def test_settings_plugins_and_past_failures_are_each_named_once(home, doctor):
+    home.configure("hooks:\n  security_validatr: {}\n")
+    project = write(home.project / ".kiro/config/hooks.yaml", "hooks: [\n")
+    plugin = write(home.paths.plugins / "mine/hooks/hooks.json", "{")
+    Problems(home.paths).note_unguarded("a test")
+    home.rpc("reload")
+    own, projects, plugins, failures = doctor()
+    assert own.startswith(f"settings: {home.paths.settings}:2")
+    assert projects.startswith("settings: ") and str(project) in projects
+    assert plugins.startswith(f"plugins: {plugin}")
+    assert failures.startswith("failures: 1 call went unguarded")
+
+
+def test_context_that_is_left_out_is_named(home, doctor, install):
+    install("--host", "claude")
+    home.telos("GOALS.md", "# Goals\n" + "".join(f"Goal number {n}.\n" for n in range(1000)))
+    (note,) = [each for each in doctor("note") if each.startswith("context")]
+    assert "Claude Code gets 0 of 1 TELOS files in full; not GOALS.md (cut" in note
+
+
+def test_a_daemon_that_cannot_start_is_a_problem_though_the_guard_holds(home, ctl, install):
+    install("--host", "codex")
+    with home.without_daemon():
+        said = ctl("doctor", code=1)
+    assert "Codex CLI stops a dangerous command" in said
+    assert "PROBLEM  daemon       hookd did not start" in said
+    assert not any(home.paths.audit.glob("**/*"))
+
+
+def test_the_fixes_for_permissions_work(home):
+    home.paths.journal.mkdir(parents=True)
+    home.paths.journal.chmod(0o755)
+    write(home.paths.settings, "").chmod(0o666)
+    problems = list(machine.permissions(setup(home)))
+    assert [each.level for each in problems] == ["problem", "problem"]
+    for each in problems:
+        assert each.fix.startswith("chmod ")
+        subprocess.run(shlex.split(each.fix), check=True)
+    assert [each.level for each in machine.permissions(setup(home))] == ["ok"]
+
+
+def test_a_nearly_full_disk(home, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3_000_000))
+    (finding,) = machine.free_disk(setup(home))
+    assert (finding.level, finding.message[:9]) == ("problem", "only 3 MB")
+
+
+@pytest.mark.parametrize("skew", [{"version": "0.0.1"}, {"executable": "/elsewhere/hookd"}])
+def test_version_skew(shared, skew):
+    status = shared.rpc("status")
+    assert [each.level for each in running.versions(status)] == ["ok"]
+    (finding,) = running.versions(status | skew)
+    assert finding.level == "problem"
+    assert all(value in finding.message for value in skew.values())
+
+
+@pytest.mark.parametrize(
+    ("count", "p50", "p99", "level"),
+    [(100, 1, 9, "ok"), (100, 1, 40, "note"), (2, 40, 40, "note"), (100, 40, 40, "problem")],
+)
+def test_latency_is_a_problem_only_when_it_is_the_rule(home, count, p50, p99, level):
+    status = {"events": {"PreToolUse": {"count": count, "p50_ms": p50, "p99_ms": p99}}}
+    assert [each.level for each in traffic.latency(setup(home), status)] == [level]

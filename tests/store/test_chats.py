@@ -1,0 +1,91 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from hookd.events import Event, EventKind
+from hookd.store.chats import Caller, Sessions
+from hookd.support import system
+from tests.harness import kiro
+from tests.harness.agent import Agent
+from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
+from tests.harness.home import wait_for
+
+
+def chats(home):
+    return {chat["session_id"]: chat for chat in home.rpc("sessions")}
+
+
+def test_a_chat_is_known_by_its_id_else_the_variable_else_its_process(warm):
+    warm.shim(kiro.shell(HARMLESS, session="given"), env={"KIRO_SESSION_ID": "ignored"})
+    warm.shim(kiro.start("v1"), env={"KIRO_SESSION_ID": "inherited"})
+    with Agent(warm, in_terminal=False) as agent:
+        for payload in (kiro.start("v1"), kiro.start("v1"), kiro.prompt("fix the auth bug", "v1")):
+            agent.send(payload)
+        given, inherited, by_process = chats(warm).values()
+        assert (given["session_id"], inherited["session_id"]) == ("given", "inherited")
+        assert (by_process["pid"], by_process["turns"]) == (agent.process.pid, 1)
+    assert list(chats(warm)) == ["given", "inherited"]
+
+
+def test_states_survive_a_restart(warm):
+    for name in ("working", "waiting", "done"):
+        warm.shim(kiro.prompt("fix the auth bug", session=name))
+    warm.shim(kiro.shell(CONFIRMED, session="waiting"))
+    warm.shim(kiro.stop(session="done"))
+    warm.kill()
+    warm.start()
+    assert [(id, c["state"], c["title"]) for id, c in chats(warm).items()] == [
+        (name, name, "Fixing auth bug") for name in ("working", "waiting", "done")
+    ]
+    assert "app      waiting" in warm.ctl("sessions").stdout
+
+
+def test_an_idle_chat_ends(warm):
+    warm.configure("idle_minutes: 0.002")
+    warm.shim(kiro.prompt("fix the auth bug"))
+    wait_for(lambda: not chats(warm))
+    assert warm.ctl_json("journal")[-1]["reason"] == "idle"
+
+
+def test_the_least_recent_chats_end_when_there_are_too_many(home, monkeypatch):
+    monkeypatch.setattr("hookd.store.chats.MAX_OPEN_CHATS", 2)
+    open_chats = Sessions(home.paths, persistent=False)
+    for name in "abca":
+        open_chats.chat_for(Event(kind=EventKind.STOP, session_id=name, cwd="/"), Caller())
+    assert [chat.id for chat, _ in open_chats.finished()] == ["b"]
+
+
+def test_tail_streams_redacted_events_past_a_stalled_subscriber(warm):
+    stalled = warm.connect()
+    stalled.sendall(b'{"jsonrpc": "2.0", "id": 1, "method": "subscribe"}\n')
+    request = {"jsonrpc": "2.0", "method": "dispatch", "params": kiro.stop() | {"trigger": "Stop"}}
+    with stalled, warm.connect() as flood:
+        flood.sendall((json.dumps(request) + "\n").encode() * 3000)
+        wait_for(lambda: warm.rpc("status")["events"].get("Stop", {}).get("count") == 3000)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(
+            [warm.bin / "hookctl", "tail", "--json"], env=warm.env, **pipes
+        ) as tail:
+            tail.stderr.readline()
+            warm.shim(kiro.shell(f"TOKEN=hunter2 {BLOCKED}"))
+            news = json.loads(tail.stdout.readline())
+            tail.terminate()
+    assert (news["event"], news["decision"]) == ("PreToolUse", "block")
+    assert news["detail"] == f"TOKEN=[REDACTED] {BLOCKED}"
+
+
+@pytest.mark.skipif(not system.HAS_PROC, reason="compares with /proc")
+def test_the_path_without_proc_finds_the_same_processes(warm, monkeypatch):
+    def findings(pid):
+        chain = [(p.pid, p.parent, p.name, p.terminal) for p in system.ancestors(pid)]
+        return chain[:2], system.arguments(pid), system.is_running(*system.process(pid)[:2])
+
+    with Agent(warm) as agent:
+        agent.send(kiro.start())
+        with_proc = findings(agent.process.pid)
+        monkeypatch.setattr(system, "HAS_PROC", False)
+        assert findings(agent.process.pid) == with_proc
+        assert with_proc[0][0][3] == os.ttyname(agent.device)
+    assert system.process(agent.process.pid) is None
