@@ -28,13 +28,13 @@ from hookd.protocol.frame import Environment
 
 __all__ = ["AsyncClient", "Client", "Decision", "EventKind", "Outcome"]
 
-_Answer = TypeVar("_Answer")
+_Return = TypeVar("_Return")
 # The default pool is so small that a few slow hooks would hold up every other call.
 _threads = ThreadPoolExecutor(128, "hookd")
 
 
-class _Calls(Generic[_Answer]):
-    """What the two clients share. `_Answer` is an Outcome, or an awaitable one."""
+class _Calls(Generic[_Return]):
+    """What the two clients share. `_Return` is an Outcome, or an awaitable one."""
 
     def __init__(
         self,
@@ -53,36 +53,36 @@ class _Calls(Generic[_Answer]):
         self._cwd = None if cwd is None else os.path.abspath(cwd)
         self._env = env
 
-    def dispatch(self, trigger: EventKind | str, **fields: Any) -> _Answer:
+    def dispatch(self, trigger: EventKind | str, **fields: Any) -> _Return:
         """Send any event, with the keys of the socket's `dispatch`."""
         api.check_trigger(trigger)
         given = {key: value for key, value in fields.items() if value is not None}
         keys = {"session_id": self.session_id, "cwd": self._cwd, **given, "trigger": trigger}
         return self._send(json.dumps(keys, default=_as_json).encode())
 
-    def dispatch_pre_tool_use(self, tool_name: str, tool_input: Mapping[str, Any]) -> _Answer:
+    def dispatch_pre_tool_use(self, tool_name: str, tool_input: Mapping[str, Any]) -> _Return:
         """Before a tool runs. Run it only if the outcome is `allowed`, or the user says yes."""
         return self.dispatch(EventKind.PRE_TOOL_USE, tool_name=tool_name, tool_input=tool_input)
 
     def dispatch_post_tool_use(
         self, tool_name: str, tool_input: Mapping[str, Any], tool_response: object = None
-    ) -> _Answer:
+    ) -> _Return:
         """After it ran. For a command, `exit_code` and `stderr` in the response are journalled."""
         keys = {"tool_name": tool_name, "tool_input": tool_input, "tool_response": tool_response}
         return self.dispatch(EventKind.POST_TOOL_USE, **keys)
 
-    def dispatch_session_start(self, session_id: str | None = None) -> _Answer:
+    def dispatch_session_start(self, session_id: str | None = None) -> _Return:
         """The outcome's `context` is for the model. Later calls belong to this chat."""
         self.session_id = session_id or self.session_id
         return self.dispatch(EventKind.SESSION_START)
 
     def dispatch_session_end(
         self, session_id: str | None = None, turn_count: int | None = None
-    ) -> _Answer:
+    ) -> _Return:
         """Without a `turn_count`, hookd counts the chat's prompts."""
         return self.dispatch(EventKind.SESSION_END, session_id=session_id, turn_count=turn_count)
 
-    def _send(self, payload: bytes) -> _Answer:
+    def _send(self, payload: bytes) -> _Return:
         raise NotImplementedError
 
     def _deliver(self, payload: bytes) -> Outcome:

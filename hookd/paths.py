@@ -39,7 +39,7 @@ class Paths:
         self.last_good_settings = self.state / "last-good.yaml"
         self.unguarded = self.state / "unguarded"
         self.problems = self.state / "problems"
-        self.sessions = self.state / "sessions.jsonl"
+        self.chats = self.state / "sessions.jsonl"
         self.activity = self.state / "activity.json"
         self.approvals = self.state / "approvals"
         self.audit = self.state / "audit"

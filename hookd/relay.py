@@ -79,12 +79,12 @@ def deliver(request: Request, paths: Paths) -> Reply:
     return Reply()
 
 
-def connect(path: Path, patience: float = _DAEMON_SILENCE) -> socket.socket:
+def connect(path: Path, timeout: float = _DAEMON_SILENCE) -> socket.socket:
     """A connection to this user's daemon. Raises OSError."""
-    stop_at = time.monotonic() + patience
+    stop_at = time.monotonic() + timeout
     connection = socket.socket(socket.AF_UNIX)
     try:
-        connection.settimeout(patience)
+        connection.settimeout(timeout)
         with system.socket_address(path) as address:
             # A full queue means busy, not dead.
             while (code := connection.connect_ex(address)) == errno.EAGAIN:
@@ -122,7 +122,7 @@ def installed_shim() -> str:
         return "missing"
 
 
-def launch_daemon(patience: float) -> str:
+def launch_daemon(timeout: float) -> str:
     """Start a detached daemon, and wait until it serves or gives up. Returns its complaint."""
     ours, theirs = socket.socketpair()
     with ours:
@@ -130,7 +130,7 @@ def launch_daemon(patience: float) -> str:
             # The shell exits at once, so the daemon is nobody's child to reap.
             detach = ["/bin/sh", "-c", '"$0" --detached &', str(program("hookd"))]
             _spawn(detach, theirs, new_session=True).wait()
-        ours.settimeout(max(patience, _RETRY))
+        ours.settimeout(max(timeout, _RETRY))
         with contextlib.suppress(TimeoutError):
             return ours.recv(4096).decode(errors="replace").strip()
     return ""

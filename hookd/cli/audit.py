@@ -40,7 +40,7 @@ def audit(
     until: Until = None,
     tier: Annotated[TierFilter | None, typer.Option(help="Only this tier.")] = None,
     rule: Annotated[str, typer.Option(metavar="ID", help="Only this rule; a glob works.")] = "*",
-    session: Annotated[
+    chat: Annotated[
         str,
         typer.Option("--session", "--chat", metavar="ID", help="Only this chat; a prefix works."),
     ] = "",
@@ -70,7 +70,7 @@ def audit(
             or (tier is TierFilter.NOT_INSPECTED and record.not_inspected)
         )
         and fnmatchcase(record.rule, rule)
-        and record.session_id.startswith(session)
+        and record.session_id.startswith(chat)
     )
     if as_json:
         print_json_array(map(msgspec.to_builtins, latest(records, limit or 0)))

@@ -85,7 +85,7 @@ def install(
         and not agents.is_registered(other, paths)
     ]
 
-    _carry_out(plan, dry_run=dry_run, if_empty="Already installed; nothing to change.")
+    _apply(plan, dry_run=dry_run, if_empty="Already installed; nothing to change.")
     if manager and not dry_run:
         try:
             units.activate(paths, manager, changed=units_change)
@@ -140,7 +140,7 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
     stopping = not (dry_run or remaining)
     for manager in managers if stopping else ():
         units.deactivate(paths, manager)
-    _carry_out(plan, dry_run=dry_run, if_empty="hookd is not registered; nothing to remove.")
+    _apply(plan, dry_run=dry_run, if_empty="hookd is not registered; nothing to remove.")
     if stopping:
         control.stop(paths)  # only now, when no agent's next event would start it again
         for manager in managers:
@@ -182,7 +182,7 @@ def _named(names: list[str]) -> "list[Host]":
     return [HOSTS[name] for name in dict.fromkeys(names)]
 
 
-def _carry_out(plan: "Plan", *, dry_run: bool, if_empty: str) -> None:
+def _apply(plan: "Plan", *, dry_run: bool, if_empty: str) -> None:
     if not plan.changes and not plan.errors:
         say(if_empty)
     if dry_run:

@@ -71,13 +71,13 @@ def search(
 @journal.command(epilog="Example: hookctl journal show sess_4f1c")
 def show(
     context: typer.Context,
-    session: Annotated[str, typer.Argument(help="A chat's id, or the start of it.")],
+    chat: Annotated[str, typer.Argument(help="A chat's id, or the start of it.")],
     as_json: Json = False,
 ) -> None:
     """Show one chat in full."""
     from hookd.store.journal.entries import Turn
 
-    entries = _one_chat(session, _read(_selection(context)))
+    entries = _one_chat(chat, _read(_selection(context)))
     if _option(context, "as_json"):
         _print(context, entries)
         return
@@ -122,7 +122,7 @@ def forget(
     text: Annotated[
         str, typer.Argument(help="Literal text, such as a secret or a chat's id.")
     ] = "",
-    session: Annotated[str, typer.Option(metavar="ID", help="Only this chat.")] = "",
+    chat: Annotated[str, typer.Option("--session", metavar="ID", help="Only this chat.")] = "",
     since: Since = None,
     until: Until = None,
     project: Project = None,
@@ -148,7 +148,7 @@ def forget(
 def _forget(selection: "Selection") -> int:
     import msgspec
 
-    from hookd.store.chats import Sessions
+    from hookd.store.chats import Chats
     from hookd.store.journal.reader import JournalFiles
     from hookd.store.journal.selection import forget
     from hookd.store.journal.writer import Journal
@@ -161,7 +161,7 @@ def _forget(selection: "Selection") -> int:
             )
             return int(answer["forgotten"])
         settings = in_force(paths).settings
-        Sessions(paths, persistent=True).forget_titles(selection.text, selection.session)
+        Chats(paths, persistent=True).forget_titles(selection.text, selection.chat)
         writer = Journal(JournalFiles(paths, settings.journal_file(paths)), lambda _: None)
         return forget(writer, settings.markdown_folder(paths), selection)
 
@@ -181,7 +181,7 @@ def _selection(context: typer.Context) -> "Selection":
         project = os.path.realpath(os.path.expanduser(project))
     return Selection(
         text=(_option(context, "text") or "").encode(errors="replace").decode(),
-        session=_option(context, "session") or "",
+        chat=_option(context, "chat") or "",
         project=project,
         since=stored_time(_option(context, "since")) or "",
         until=stored_time(_option(context, "until")) or "",
@@ -194,17 +194,17 @@ def _read(selection: "Selection") -> "Iterator[Entry]":
 
     paths = Paths()
     where = JournalFiles(paths, in_force(paths).settings.journal_file(paths))
-    word = selection.text or selection.session
+    word = selection.text or selection.chat
     return filter(selection, read(where, line_may_mention(word) if word else None))
 
 
-def _one_chat(session: str, found: "Iterable[Entry]") -> "list[Entry]":
+def _one_chat(chat: str, found: "Iterable[Entry]") -> "list[Entry]":
     entries = list(found)
-    entries = [entry for entry in entries if entry.session_id == session] or entries
+    entries = [entry for entry in entries if entry.session_id == chat] or entries
     chats = sorted({entry.session_id for entry in entries})
     if len(chats) != 1:
         others = f"it could be {', '.join(chats[:5])}" if chats else "`hookctl journal` lists them"
-        raise HookdError(f"no single chat has the id {session}; {others}")
+        raise HookdError(f"no single chat has the id {chat}; {others}")
     return entries
 
 

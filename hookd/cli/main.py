@@ -20,7 +20,7 @@ GROUPS = {
     "audit": ("audit", "approve"),
     "telos": ("context", "telos"),
     "journal": ("journal",),
-    "sessions": ("sessions", "tail"),
+    "chats": ("sessions", "tail"),
     "plugins": ("plugins",),
     "config": ("config",),
     "install": ("install", "uninstall"),

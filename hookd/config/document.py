@@ -15,7 +15,7 @@ from msgspec import inspect as types
 from hookd.errors import DocumentError, SettingError
 
 T = TypeVar("T")
-Key = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MAX_DEPTH = 32
@@ -92,12 +92,12 @@ class Document:
             fix = "check the indentation, quotes and brackets"
         return DocumentError(f"{self.source}:{number + 1}: not valid YAML ({error.problem}); {fix}")
 
-    def _spend(self, node: yaml.Node, key: Key) -> None:
+    def _spend(self, node: yaml.Node, key: KeyPath) -> None:
         self._budget -= 1
         if self._budget < 0 or len(key) > _MAX_DEPTH:
             raise self._error(node, key, "aliases make this file too large")
 
-    def _convert(self, node: yaml.Node, kind: types.Type, key: Key) -> Any:
+    def _convert(self, node: yaml.Node, kind: types.Type, key: KeyPath) -> Any:
         self._spend(node, key)
         match kind:
             case types.StructType():
@@ -129,7 +129,7 @@ class Document:
         except ValueError as error:
             raise self._error(node, key, str(error)) from None
 
-    def _struct(self, node: yaml.Node, kind: types.StructType, key: Key) -> Any:
+    def _struct(self, node: yaml.Node, kind: types.StructType, key: KeyPath) -> Any:
         fields = {field.encode_name: field for field in kind.fields}
         values = {}
         for name, (name_node, value) in self._entries(node, key).items():
@@ -146,7 +146,7 @@ class Document:
             raise self.explain(SettingError((*key, *error.key), str(error))) from None
 
     def _entries(
-        self, node: yaml.Node, key: Key, depth: int = 0
+        self, node: yaml.Node, key: KeyPath, depth: int = 0
     ) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         if not isinstance(node, yaml.MappingNode) or depth > _MAX_DEPTH:
             raise self._error(node, key, "expected `key: value` lines here")
@@ -165,7 +165,7 @@ class Document:
                 own[name.value] = name, value
         return merged | own
 
-    def _error(self, node: yaml.Node, key: Key, message: str) -> DocumentError:
+    def _error(self, node: yaml.Node, key: KeyPath, message: str) -> DocumentError:
         dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in key)
         parts = (f"{self.source}:{_line(node)}", dotted.removeprefix("."), message)
         return DocumentError(": ".join(filter(None, parts)))

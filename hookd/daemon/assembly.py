@@ -15,14 +15,14 @@ from hookd.hooks.work_capture import WorkCapture
 from hookd.paths import Paths
 from hookd.plugins.absent import AbsentPlugins
 from hookd.plugins.handler import Plugins
-from hookd.store.chats import Sessions
+from hookd.store.chats import Chats
 from hookd.store.problems import Problems
 
 
 def assemble(paths: Paths, *, resident: bool) -> Dispatcher:
     """A dispatcher for the daemon, which is `resident`, or for the shim's one-event fallback."""
     problems = Problems(paths)
-    sessions = Sessions(paths, persistent=resident)
+    chats = Chats(paths, persistent=resident)
     plugins = Plugins(paths, problems) if resident else None
     extensions = plugins or Extensions()
     hooks: list[Hook] = [
@@ -32,9 +32,9 @@ def assemble(paths: Paths, *, resident: bool) -> Dispatcher:
         plugins or AbsentPlugins(paths),
         Confirmation(paths),
         AuditTrail(paths, resident=resident),
-        WorkCapture(paths, sessions, extensions, resident=resident),
+        WorkCapture(paths, chats, extensions, resident=resident),
         LoadContext(paths),
     ]
     if resident:
-        hooks += [Progress(sessions), UpdateTabTitle(paths, sessions, extensions)]
-    return Dispatcher(paths, load_configuration(paths, remember=True), sessions, problems, hooks)
+        hooks += [Progress(chats), UpdateTabTitle(paths, chats, extensions)]
+    return Dispatcher(paths, load_configuration(paths, remember=True), chats, problems, hooks)

@@ -26,7 +26,7 @@ class Instance:
         self._socket_inode = _inode(paths.socket) if inherited else None
         self._owns_socket_file = False
 
-    def relieve_stand_in(self) -> None:
+    def stop_unmanaged_daemon(self) -> None:
         """End a daemon that the shim started while the manager was out of reach, as over ssh."""
         if self._inherited:
             return  # it has lost the socket to the manager, and so leaves by itself
@@ -98,7 +98,7 @@ class Instance:
 
     def _someone_listens(self) -> bool:
         try:
-            relay.connect(self._paths.socket, patience=0.1).close()
+            relay.connect(self._paths.socket, timeout=0.1).close()
         except OSError as error:
             return isinstance(error, BlockingIOError)
         return True

@@ -52,7 +52,7 @@ class Daemon:
         self._supervisor = Supervisor()
         self._dispatcher = assemble(paths, resident=True)
         methods = Methods(self._dispatcher, self._supervisor.name)
-        self._server = Server(self._dispatcher.answer, methods.converse)
+        self._server = Server(self._dispatcher.answer, methods.serve_rpc)
         self._watcher = Watcher(
             lambda: self._loop.call_soon_threadsafe(self._dispatcher.refresh_due.set)
         )
@@ -74,7 +74,7 @@ class Daemon:
             _close_stdio()
         gc.freeze()  # what exists now lives for ever, so collections need not visit it
 
-        chores = [spawn(self._keep_house()), spawn(self._follow_files()), spawn(self._ping())]
+        chores = [spawn(self._housekeeping()), spawn(self._follow_files()), spawn(self._ping())]
         reason = await self._stopping
         for chore in chores:
             chore.cancel()
@@ -90,7 +90,7 @@ class Daemon:
             self._supervisor.notify("WATCHDOG=1")
             await asyncio.sleep(period)
 
-    async def _keep_house(self) -> None:
+    async def _housekeeping(self) -> None:
         dispatcher, since_refresh = self._dispatcher, 0
         while True:
             is_busy = dispatcher.activity.unsaved or dispatcher.problems.exist()
@@ -101,13 +101,13 @@ class Daemon:
             if is_due or dispatcher.settings.is_stale():
                 dispatcher.refresh_due.set()
             try:
-                self._check_standing(thorough=is_due)
+                self._check_ownership(thorough=is_due)
                 self._server.sweep()
                 await dispatcher.end_finished_chats()
             except Exception as error:
                 log.warning("housekeeping failed", error=error)
 
-    def _check_standing(self, *, thorough: bool) -> None:
+    def _check_ownership(self, *, thorough: bool) -> None:
         if not self._paths.kiro.exists():
             self._stop("the Kiro home is gone")
         elif self._code.was_replaced(thorough=thorough):
@@ -153,7 +153,7 @@ class Daemon:
         self._instance.release()
         if reason == _UPGRADED and not self._supervisor.name:  # a manager starts its own
             with contextlib.suppress(OSError):
-                relay.launch_daemon(patience=0)
+                relay.launch_daemon(timeout=0)
 
 
 def _close_stdio() -> None:

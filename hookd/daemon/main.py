@@ -51,7 +51,7 @@ def _serve(paths: Paths, *, detached: bool) -> None:
             return
     instance = Instance(paths, managers.inherited_socket())
     if managers.was_started_as_the_service():
-        instance.relieve_stand_in()
+        instance.stop_unmanaged_daemon()
     instance.take_lock()
 
     from hookd.daemon.lifecycle import run

@@ -38,25 +38,25 @@ class Methods:
             "dispatch": self._dispatch,
             "status": self._status,
             "reload": self._reload,
-            "sessions": self._sessions,
+            "sessions": self._chats,
         }
         for hook in dispatcher.hooks:
             self._methods |= hook.methods()
 
-    async def converse(self, client: Connection, start: bytes) -> None:
+    async def serve_rpc(self, client: Connection, start: bytes) -> None:
         """Answer one line after another until the client has no more."""
-        news: asyncio.Queue[Params] = asyncio.Queue(SUBSCRIBER_BACKLOG)
+        events: asyncio.Queue[Params] = asyncio.Queue(SUBSCRIBER_BACKLOG)
         subscribers = self._dispatcher.activity.subscribers
         writing = asyncio.Lock()
         forwarding: asyncio.Task[None] | None = None
 
         async def subscribe(_: Params) -> Params:
-            subscribers.add(news)
+            subscribers.add(events)
             return {"subscribed": True}
 
         async def forward() -> None:
             while True:
-                line = rpc.notification("event", await news.get())
+                line = rpc.notification("event", await events.get())
                 async with writing:
                     await client.write(line)
 
@@ -69,7 +69,7 @@ class Methods:
                 client.waiting_since = time.monotonic()
                 async with writing:
                     await client.write(response)
-                if news in subscribers:
+                if events in subscribers:
                     forwarding = forwarding or spawn(forward())
                 await asyncio.sleep(0)  # a client with many lines ready takes turns with the others
             # `echo ... | socat` has no more to say, but still listens.
@@ -78,7 +78,7 @@ class Methods:
         except rpc.RpcError as error:
             await client.write(rpc.refusal(error))
         finally:
-            subscribers.discard(news)
+            subscribers.discard(events)
             if forwarding:
                 forwarding.cancel()
                 await asyncio.wait([forwarding])
@@ -116,7 +116,7 @@ class Methods:
                 for name, hook in asdict(dispatcher.settings.current.settings.hooks).items()
                 if not hook.enabled
             ],
-            "open_chats": sum(1 for _ in dispatcher.sessions),
+            "open_chats": sum(1 for _ in dispatcher.chats),
             "events": dispatcher.activity.summary(),
             "last_seen": dispatcher.activity.last_seen.shown(),
             "problems": dispatcher.problems.current(),
@@ -127,7 +127,7 @@ class Methods:
         await self._dispatcher.refresh()
         return self._config_state()
 
-    async def _sessions(self, _: Params) -> list[Params]:
+    async def _chats(self, _: Params) -> list[Params]:
         await self._dispatcher.end_finished_chats()
         return [
             {
@@ -142,7 +142,7 @@ class Methods:
                 "started": iso(chat.started),
                 "last_seen": iso(chat.last_seen),
             }
-            for chat in self._dispatcher.sessions
+            for chat in self._dispatcher.chats
         ]
 
     def _config_state(self) -> Params:

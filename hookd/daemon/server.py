@@ -16,7 +16,7 @@ from hookd.support.threads import spawn
 
 MAX_CONNECTIONS = 512
 _READ_SIZE = 64 << 10
-_SIGN_OF_LIFE_SECONDS = 0.25  # the shim gives up after a second of silence
+_HEARTBEAT_SECONDS = 0.25  # the shim gives up after a second of silence
 _LONGEST_ANSWER_SECONDS = 52  # then silence hands the event to the fallback, in time for the host
 _FRAME_SECONDS = 10
 
@@ -73,10 +73,10 @@ class Server:
     def __init__(
         self,
         answer: Callable[[Request, int, Callable[[], bool]], Awaitable[Reply]],
-        converse: Callable[[Connection, bytes], Awaitable[None]],
+        serve_rpc: Callable[[Connection, bytes], Awaitable[None]],
     ) -> None:
         self._answer = answer
-        self._converse = converse
+        self._serve_rpc = serve_rpc
         self._loop = asyncio.get_running_loop()
         self._listener: socket.socket | None = None
         self._connections: dict[Connection, asyncio.Task[None]] = {}
@@ -158,7 +158,7 @@ class Server:
             if start.startswith(frame.MAGIC[:1]):
                 await self._serve_shim(client, start)
             elif start:
-                await self._converse(client, start)
+                await self._serve_rpc(client, start)
         except frame.FrameError as error:
             log.warning("bad frame", reason=str(error))
         finally:
@@ -178,7 +178,7 @@ class Server:
         client.waiting_since = None
         self._waiting_shims[client] = time.monotonic() + _LONGEST_ANSWER_SECONDS
         if self._heartbeat is None:
-            self._heartbeat = self._loop.call_later(_SIGN_OF_LIFE_SECONDS, self._give_signs_of_life)
+            self._heartbeat = self._loop.call_later(_HEARTBEAT_SECONDS, self._send_heartbeats)
         try:
             reply = await self._answer(request, client.pid, client.has_left)
         finally:
@@ -186,11 +186,11 @@ class Server:
         client.waiting_since = time.monotonic()
         await client.write(frame.encode_reply(reply))
 
-    def _give_signs_of_life(self) -> None:
+    def _send_heartbeats(self) -> None:
         self._heartbeat = None
         for client, until in self._waiting_shims.items():
             if time.monotonic() < until:
                 with contextlib.suppress(OSError):
                     client.write_now(frame.STILL_WORKING)
         if self._waiting_shims:
-            self._heartbeat = self._loop.call_later(_SIGN_OF_LIFE_SECONDS, self._give_signs_of_life)
+            self._heartbeat = self._loop.call_later(_HEARTBEAT_SECONDS, self._send_heartbeats)

@@ -19,12 +19,12 @@ from hookd.hosts.dialect import Dialect
 from hookd.paths import Paths
 from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Reply, Request
-from hookd.store.chats import PROBE_SESSION, Caller, Chat, Sessions
+from hookd.store.chats import PROBE_CHAT, Caller, Chat, Chats
 from hookd.store.problems import Problems
 from hookd.support.log import log
-from hookd.support.threads import Worker
+from hookd.support.threads import ThreadPool
 
-_SHIM_PATIENCE_SECONDS = 1
+_SHIM_TIMEOUT_SECONDS = 1
 
 
 class Dispatcher:
@@ -32,19 +32,19 @@ class Dispatcher:
         self,
         paths: Paths,
         settings: SettingsSource[Configuration],
-        sessions: Sessions,
+        chats: Chats,
         problems: Problems,
         hooks: Sequence[Hook],
     ) -> None:
         self.paths = paths
         self.settings = settings
-        self.sessions = sessions
+        self.chats = chats
         self.problems = problems
         self.hooks = hooks
         self.activity = Activity(paths)
         self.refresh_due = asyncio.Event()
-        self._loader = Worker("loading the settings", patience=5)
-        self._decoder = Worker("decoding", patience=15, threads=2)
+        self._loader = ThreadPool("loading the settings", timeout=5)
+        self._decoder = ThreadPool("decoding", timeout=15, threads=2)
         self._loading = asyncio.Lock()
         self._refreshing = asyncio.Lock()
         self._apply_settings()
@@ -86,11 +86,11 @@ class Dispatcher:
         """Run an event through the hooks. Only an event with a `started` time counts as real."""
         if self.settings.is_stale() or self._loading.locked():
             await self.reload()
-        is_probe = event.session_id == PROBE_SESSION
+        is_probe = event.session_id == PROBE_CHAT
         if is_probe or uninspected:
-            chat: Chat | None = self.sessions.new_chat("", event)
+            chat: Chat | None = self.chats.new_chat("", event)
         else:
-            chat = self.sessions.chat_for(event, caller)
+            chat = self.chats.chat_for(event, caller)
         if chat is None:
             return NO_OBJECTION
         call = Call(id=request_id, event=event, dialect=dialect, caller=caller, chat=chat)
@@ -102,7 +102,7 @@ class Dispatcher:
 
     async def end_finished_chats(self) -> None:
         """Most hosts never say that a chat is over, so the daemon says it for them."""
-        for chat, reason in self.sessions.finished():
+        for chat, reason in self.chats.finished():
             if chat.ended:
                 continue
             event = Event(
@@ -152,7 +152,7 @@ class Dispatcher:
     async def close(self) -> None:
         async with self._refreshing:
             await self._for_each_hook(lambda hook: hook.close())
-        self.sessions.save_all()
+        self.chats.save_all()
         self.activity.save()
 
     def watched(self) -> list[str]:
@@ -164,7 +164,7 @@ class Dispatcher:
     async def _run(self, call: Call, *, is_probe: bool = False) -> None:
         kind = call.event.kind
         if kind is EventKind.SESSION_END:
-            self.sessions.end(call.chat)
+            self.chats.end(call.chat)
         for hook in self.hooks:
             if kind not in hook.events or (is_probe and not hook.sees_probes):
                 continue
@@ -224,7 +224,7 @@ class Dispatcher:
         else:
             self.problems.resolve("settings")
         self.refresh_due.set()
-        self.sessions.configure(source.current.settings)
+        self.chats.configure(source.current.settings)
         for hook in self.hooks:
             try:
                 hook.configure(source.current)
@@ -234,7 +234,7 @@ class Dispatcher:
 
 def _is_abandoned(call: Call) -> bool:
     """After a stall the fallback may have answered, and then its verdict is the one to record."""
-    return time.monotonic() - call.received > _SHIM_PATIENCE_SECONDS and call.caller.has_left()
+    return time.monotonic() - call.received > _SHIM_TIMEOUT_SECONDS and call.caller.has_left()
 
 
 def _within_reach(call: Call) -> Outcome:

@@ -10,7 +10,7 @@ from hookd.dispatch.hook import Call
 from hookd.events import AFTER_TOOL, EventKind, Tier, Tool
 from hookd.hosts.dialect import text
 from hookd.paths import Paths, is_within
-from hookd.store.journal.entries import Command, Intervention
+from hookd.store.journal.entries import CommandRun, Intervention
 from hookd.store.journal.ledger import MAX_STEPS, Step
 from hookd.support import redact, timestamps
 
@@ -61,8 +61,8 @@ def step_for(call: Call, paths: Paths, seconds: float | None) -> Step | None:
     return step if step.commands or step.files else None
 
 
-def _command(tool: Tool, command: str, seconds: float | None) -> Command:
-    return Command(
+def _command(tool: Tool, command: str, seconds: float | None) -> CommandRun:
+    return CommandRun(
         redact.head(command, MAX_COMMAND),
         tool.exit_status,
         None if seconds is None else round(seconds * 1000),
@@ -75,7 +75,7 @@ def _short(path: str, project: str) -> str:
     return redact.head(os.path.relpath(path, project) if inside else path, MAX_COMMAND)
 
 
-def _reported_commands(payload: Mapping[str, Any]) -> tuple[Command, ...]:
+def _reported_commands(payload: Mapping[str, Any]) -> tuple[CommandRun, ...]:
     """HookInput's `commands` and `outcomes`, from an agent that reports its work at the end."""
     commands, outcomes = (
         value[:MAX_STEPS] if isinstance(value := payload.get(key), list) else []
@@ -86,5 +86,5 @@ def _reported_commands(payload: Mapping[str, Any]) -> tuple[Command, ...]:
         outcome = outcomes[index] if index < len(outcomes) else None
         status = outcome if type(outcome) is int and abs(outcome) < 2**31 else None
         if line := command if isinstance(command, str) else text(command, "command"):
-            found.append(Command(redact.head(line, MAX_COMMAND), status))
+            found.append(CommandRun(redact.head(line, MAX_COMMAND), status))
     return tuple(found)

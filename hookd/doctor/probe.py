@@ -9,16 +9,16 @@ from typing import NamedTuple
 from hookd.errors import describe
 from hookd.hosts import Host
 from hookd.hosts.registration import Registration
-from hookd.store.chats import PROBE_SESSION
+from hookd.store.chats import PROBE_CHAT
 
 # Both are only text in an event, for the guard to judge. Nothing runs them.
 DANGEROUS = "rm -rf /"
 HARMLESS = "true"
 
-_PATIENCE = 30
+_TIMEOUT_SECONDS = 30
 
 
-class Answer(NamedTuple):
+class ProbeResult(NamedTuple):
     code: int | None
     """None if the command could not be run, or did not finish."""
     stdout: str
@@ -47,9 +47,9 @@ class Probe(NamedTuple):
     """The command line as it is registered."""
     cwd: str
 
-    def ask_about(self, shell_text: str) -> Answer:
+    def ask_about(self, shell_text: str) -> ProbeResult:
         payload = self.host.sample_payload(self.registration.dialect, shell_text)
-        event = {"session_id": PROBE_SESSION, "cwd": self.cwd, **payload}
+        event = {"session_id": PROBE_CHAT, "cwd": self.cwd, **payload}
         shell = self.registration.shell
         started = time.perf_counter()
         try:
@@ -59,12 +59,12 @@ class Probe(NamedTuple):
                 capture_output=True,
                 cwd=self.cwd,
                 start_new_session=True,
-                timeout=_PATIENCE,
+                timeout=_TIMEOUT_SECONDS,
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            return Answer(None, "", f"no answer in {_PATIENCE} s")
+            return ProbeResult(None, "", f"no answer in {_TIMEOUT_SECONDS} s")
         except (OSError, ValueError) as error:
-            return Answer(None, "", describe(error))
+            return ProbeResult(None, "", describe(error))
         stdout, stderr = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
-        return Answer(done.returncode, stdout, stderr, time.perf_counter() - started)
+        return ProbeResult(done.returncode, stdout, stderr, time.perf_counter() - started)

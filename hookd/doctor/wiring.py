@@ -11,7 +11,7 @@ from hookd.doctor.probe import DANGEROUS, HARMLESS, Probe
 from hookd.errors import DocumentError
 from hookd.hosts import HOSTS, Host
 from hookd.hosts import kiro as kiro_host
-from hookd.hosts.registration import Registration
+from hookd.hosts.registration import JsonObject, Registration
 from hookd.install import agents, entries, kiro
 from hookd.install.jsonfile import JsonFile
 from hookd.install.plan import Receipt
@@ -130,7 +130,7 @@ def _daemon_beside(command: str) -> Path:
     return Path(os.path.realpath(shutil.which(shim) or shim)).with_name("hookd")
 
 
-def _off_switch(document: entries.Document) -> str:
+def _off_switch(document: JsonObject) -> str:
     if document.get("disableAllHooks") is True:
         return "`disableAllHooks`"
     options = document.get("hooksConfig")

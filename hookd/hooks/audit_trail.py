@@ -13,7 +13,7 @@ from hookd.store import audit
 from hookd.store.approvals import Question
 from hookd.store.audit import Record, format, writer
 from hookd.support import linefile, redact, timestamps
-from hookd.support.threads import Worker
+from hookd.support.threads import ThreadPool
 
 MAX_COMMAND = 4000
 _BACKLOG = 1000
@@ -61,7 +61,7 @@ class AuditTrail(Hook):
         else:
             return
         if not self._resident:
-            spooling = Worker("writing the audit log", patience=3)  # the verdict must get out
+            spooling = ThreadPool("writing the audit log", timeout=3)  # the verdict must get out
             await spooling.run(audit.spool_record, self._paths, record)
         elif record.id not in self._taken_from_spool:
             self._unwritten.append(record)

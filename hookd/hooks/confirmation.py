@@ -10,7 +10,7 @@ from hookd.events import Decision, EventKind, Outcome, Tool
 from hookd.paths import Paths
 from hookd.store.approvals import CODE, Approvals, Question, fingerprint
 from hookd.support import redact
-from hookd.support.threads import Worker
+from hookd.support.threads import ThreadPool
 
 # The whole prompt, so that pasting a refusal, which quotes these words, approves nothing.
 _APPROVAL = re.compile(rf"\s*`?approve\s+({CODE.pattern})`?[.!]?\s*", re.IGNORECASE)
@@ -23,7 +23,7 @@ class Confirmation(Hook):
 
     def __init__(self, paths: Paths) -> None:
         self._approvals = Approvals(paths)
-        self._worker = Worker("keeping approval codes", patience=2)
+        self._pool = ThreadPool("keeping approval codes", timeout=2)
         self._last_approved: tuple[str, str, str] | None = None
 
     def configure(self, configuration: Configuration) -> None:
@@ -47,13 +47,13 @@ class Confirmation(Hook):
         own_id, repeated_id = call.dialect.call_ids(call.event.payload)
         rule = call.outcome.rule
         is_repeat = bool(repeated_id) and self._last_approved == (call.chat.id, repeated_id, rule)
-        if is_repeat or await self._worker.run(self._approvals.use_grant, same_call):
+        if is_repeat or await self._pool.run(self._approvals.use_grant, same_call):
             call.outcome, call.approved = Outcome(rule=rule), True
             self._last_approved = None if is_repeat else (call.chat.id, own_id, rule)
             return
         subject = redact.head(tool.subject or tool.name, 300)
         question = Question(call.chat.id, cwd, subject, rule)
-        code = await self._worker.run(self._approvals.code_for, same_call, question)
+        code = await self._pool.run(self._approvals.code_for, same_call, question)
         offer = (
             f"\nOnly the user can allow this. Ask them to reply `approve {code}` as their whole"
             " message; the same call will then pass once, within ten minutes."
@@ -62,7 +62,7 @@ class Confirmation(Hook):
         call.offered_code = True
 
     async def _grant(self, call: Call, code: str) -> None:
-        call.granted = await self._worker.run(self._approvals.grant, code, call.chat.id)
+        call.granted = await self._pool.run(self._approvals.grant, code, call.chat.id)
         if call.granted:
             fact = (
                 f"The user approved `{call.granted.subject}`. Repeated exactly, it will pass once."

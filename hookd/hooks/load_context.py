@@ -10,7 +10,7 @@ from hookd.events import EventKind
 from hookd.hosts.dialect import Dialect
 from hookd.paths import Paths
 from hookd.support.log import log
-from hookd.support.threads import Worker
+from hookd.support.threads import ThreadPool
 from hookd.telos.delivery import Telos
 
 _GAP = "\n\n"
@@ -23,7 +23,7 @@ class LoadContext(Hook):
 
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
-        self._worker = Worker("reading TELOS", patience=3)
+        self._pool = ThreadPool("reading TELOS", timeout=3)
 
     def configure(self, configuration: Configuration) -> None:
         enabled = configuration.settings.hooks.load_context.enabled
@@ -32,7 +32,7 @@ class LoadContext(Hook):
 
     async def handle(self, call: Call) -> None:
         if not call.chat.private:
-            context = await self._worker.run(self._add_telos, call.dialect, call.outcome.context)
+            context = await self._pool.run(self._add_telos, call.dialect, call.outcome.context)
             call.outcome = replace(call.outcome, context=context)
 
     def watched(self) -> Iterable[str]:
@@ -40,7 +40,7 @@ class LoadContext(Hook):
         return [self._telos.root, registrations, *self._telos.reader.folders] if self.events else ()
 
     async def refresh(self) -> None:
-        await self._worker.run(self._telos.update_steering)
+        await self._pool.run(self._telos.update_steering)
 
     def _add_telos(self, dialect: Dialect, others: str) -> str:
         """TELOS, then what other hooks had to say. When room is short, they get a third of it."""

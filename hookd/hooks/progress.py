@@ -3,7 +3,7 @@
 from hookd.dispatch.hook import Call, Hook, Severity
 from hookd.events import AFTER_TOOL, Decision, EventKind
 from hookd.hosts.dialect import text
-from hookd.store.chats import Sessions, State
+from hookd.store.chats import Chats, State
 
 
 class Progress(Hook):
@@ -11,8 +11,8 @@ class Progress(Hook):
     severity = Severity.INFO
     events = frozenset(EventKind) - {EventKind.SESSION_END}
 
-    def __init__(self, sessions: Sessions) -> None:
-        self._sessions = sessions
+    def __init__(self, chats: Chats) -> None:
+        self._chats = chats
 
     async def handle(self, call: Call) -> None:
         chat = call.chat
@@ -22,7 +22,7 @@ class Progress(Hook):
         state = _state_after(call) or chat.state
         if state != chat.state or call.event.kind is EventKind.USER_PROMPT_SUBMIT:
             chat.state = state
-            self._sessions.save(chat)
+            self._chats.save(chat)
 
 
 def _state_after(call: Call) -> State | None:

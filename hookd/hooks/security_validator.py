@@ -7,7 +7,7 @@ from hookd.guard import Access, Verdict
 from hookd.guard.rules import packs
 from hookd.hosts.tools import SHELL
 from hookd.support.log import log
-from hookd.support.threads import Worker
+from hookd.support.threads import ThreadPool
 
 # Up to here judging is nearly always quicker than waking a thread.
 _INLINE_CHARACTERS = 4096
@@ -22,7 +22,7 @@ class SecurityValidator(Hook):
     sees_probes = True
 
     def __init__(self) -> None:
-        self._worker = Worker("the guard", patience=15, threads=2)
+        self._pool = ThreadPool("the guard", timeout=15, threads=2)
         self._is_warm = False
 
     def configure(self, configuration: Configuration) -> None:
@@ -42,7 +42,7 @@ class SecurityValidator(Hook):
             call.uninspected = "the tool's input names no file"
             return
         if len(tool.command or "") > _INLINE_CHARACTERS or files > _INLINE_FILES:
-            verdict = await self._worker.run(self._judge, call, tool)
+            verdict = await self._pool.run(self._judge, call, tool)
         else:
             verdict = self._judge(call, tool)
         if verdict is None:
@@ -56,7 +56,7 @@ class SecurityValidator(Hook):
     async def refresh(self) -> None:
         if not self._is_warm:  # rules load on first use, which had better not be an agent's
             self._is_warm = True
-            await self._worker.run(lambda: [packs.pack_index(name) for name in packs.pack_names()])
+            await self._pool.run(lambda: [packs.pack_index(name) for name in packs.pack_names()])
 
     def _judge(self, call: Call, tool: Tool) -> Verdict | None:
         cwd = call.event.cwd

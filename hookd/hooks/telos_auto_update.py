@@ -13,7 +13,7 @@ from hookd.dispatch.hook import Call, Hook
 from hookd.errors import HookdError
 from hookd.events import AFTER_TOOL, Decision, EventKind, Tool
 from hookd.paths import Paths, is_within
-from hookd.support.threads import Worker, spawn
+from hookd.support.threads import ThreadPool, spawn
 from hookd.telos.backups import Backups, Cause
 
 _PRUNE_SECONDS = 3600
@@ -41,7 +41,7 @@ class TelosAutoUpdate(Hook):
 
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
-        self._worker = Worker("the TELOS backup", patience=8)
+        self._pool = ThreadPool("the TELOS backup", timeout=8)
         self._backups = Backups(paths.telos, paths.backups)
         self._runs: dict[str, _Run] = {}
         self._inodes: dict[int, str] | None = None
@@ -79,7 +79,7 @@ class TelosAutoUpdate(Hook):
             try:
                 if concerned:
                     ahead = Cause(call.chat.id, tool.host_name, "saved")
-                    await self._worker.run(self._sync, names or frozenset(), ahead)
+                    await self._pool.run(self._sync, names or frozenset(), ahead)
                 elif names is None:
                     self._glance()
             finally:
@@ -89,7 +89,7 @@ class TelosAutoUpdate(Hook):
         elif concerned:
             # With no run on record, another process saw the tool start, and saved everything then.
             self._runs.setdefault(call.chat.id, _Run(tool.host_name, names, True, 0, time.time()))
-            await self._worker.run(self._sync, names or frozenset(), None)
+            await self._pool.run(self._sync, names or frozenset(), None)
 
     def watched(self) -> Iterable[str]:
         listing = self._backups.listing
@@ -100,10 +100,10 @@ class TelosAutoUpdate(Hook):
     async def refresh(self) -> None:
         try:
             if self.events:
-                await self._worker.run(self._sync, frozenset(), None)
+                await self._pool.run(self._sync, frozenset(), None)
                 if time.monotonic() >= self._next_prune:
                     self._next_prune = time.monotonic() + _PRUNE_SECONDS
-                    await self._worker.run(self._backups.prune, self._settings.backup_retention)
+                    await self._pool.run(self._backups.prune, self._settings.backup_retention)
         finally:
             now = time.time()
             self._runs = {
@@ -120,7 +120,7 @@ class TelosAutoUpdate(Hook):
 
         async def glance() -> None:
             with contextlib.suppress(OSError, HookdError):  # the next refresh reports it
-                await self._worker.run(self._sync, frozenset(), None)
+                await self._pool.run(self._sync, frozenset(), None)
             self._next_glance = time.monotonic() + _GLANCE_SECONDS
 
         if time.monotonic() >= self._next_glance:

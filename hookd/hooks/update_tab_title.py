@@ -9,7 +9,7 @@ from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Call, Extensions, Hook, Severity
 from hookd.events import EventKind
 from hookd.paths import Paths
-from hookd.store.chats import Chat, Sessions
+from hookd.store.chats import Chat, Chats
 from hookd.support import system
 from hookd.titles.summary import summarise
 from hookd.titles.terminal import Terminal, device_of
@@ -32,9 +32,9 @@ class UpdateTabTitle(Hook):
     severity = Severity.INFO
     events = frozenset(EventKind)
 
-    def __init__(self, paths: Paths, sessions: Sessions, extensions: Extensions) -> None:
+    def __init__(self, paths: Paths, chats: Chats, extensions: Extensions) -> None:
         self._paths = paths
-        self._sessions = sessions
+        self._chats = chats
         self._extensions = extensions
         self._tabs: dict[str, _Tab] = {}
         self._devices: dict[str, str] = {}
@@ -49,7 +49,7 @@ class UpdateTabTitle(Hook):
         chat, kind = call.chat, call.event.kind
         if kind is EventKind.SESSION_END:
             self._leave(chat)
-        elif chat.id in self._sessions and (
+        elif chat.id in self._chats and (
             kind in _RETITLING or self._drawn.get(chat.id) != (chat.cwd, chat.state)
         ):
             before = chat.title, chat.titled
@@ -62,13 +62,13 @@ class UpdateTabTitle(Hook):
                 self._move(chat, self._device_for(call))
             self._draw(chat)
             if before != (chat.title, chat.titled):
-                self._sessions.save(chat)
+                self._chats.save(chat)
 
     async def refresh(self) -> None:
         if not self._is_warm:  # the first summary compiles its patterns
             self._is_warm = True
             await asyncio.to_thread(summarise, "fix the auth bug")
-        for chat in self._sessions:
+        for chat in self._chats:
             # After a restart, hold again the terminals whose titles are owed back.
             if chat.titled and chat.id not in self._devices and chat.agent:
                 self._move(chat, device_of(chat.agent[0]) if system.is_running(*chat.agent) else "")

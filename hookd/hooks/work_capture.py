@@ -16,7 +16,7 @@ from hookd.events import AFTER_TOOL, EventKind, Outcome
 from hookd.paths import Paths
 from hookd.protocol.frame import new_id
 from hookd.protocol.rpc import Method
-from hookd.store.chats import Sessions
+from hookd.store.chats import Chats
 from hookd.store.journal import markdown
 from hookd.store.journal.entries import Entry
 from hookd.store.journal.ledger import Step
@@ -25,7 +25,7 @@ from hookd.store.journal.recap import recap
 from hookd.store.journal.selection import Selection, forget
 from hookd.store.journal.writer import Journal
 from hookd.support import linefile, system, timestamps
-from hookd.support.threads import Worker, spawn
+from hookd.support.threads import ThreadPool, spawn
 
 _PRUNE_SECONDS = 3600
 _TIMED_COMMANDS = 256
@@ -38,19 +38,19 @@ _EVENTS = AFTER_TOOL | {
 
 
 class WorkCapture(Hook):
-    """The journal is touched only in the worker's one thread, which also keeps steps in order."""
+    """The journal is touched only in the pool's one thread, which also keeps steps in order."""
 
     name = "work_capture"
     job = "writing the journal"
 
     def __init__(
-        self, paths: Paths, sessions: Sessions, extensions: Extensions, *, resident: bool
+        self, paths: Paths, chats: Chats, extensions: Extensions, *, resident: bool
     ) -> None:
         self._paths = paths
-        self._sessions = sessions
+        self._chats = chats
         self._extensions = extensions
         self._resident = resident
-        self._worker = Worker("the journal", patience=5)
+        self._pool = ThreadPool("the journal", timeout=5)
         self._journal: Journal | None = None
         self._unexported: list[Entry] = []
         self._exporting = asyncio.Lock()
@@ -73,12 +73,12 @@ class WorkCapture(Hook):
         if call.chat.private and kind is not EventKind.SESSION_END:
             return
         if kind is EventKind.SESSION_START:
-            call.add(Outcome(context=await self._worker.run(recap, self._files, call.chat.project)))
+            call.add(Outcome(context=await self._pool.run(recap, self._files, call.chat.project)))
         elif step := step_for(call, self._paths, self._time_command(call)):
             if call.chat.private:
                 step = replace(step, text="", commands=())
             if not self._resident:
-                await self._worker.run(self._files.spool.put, msgspec.json.encode(step))
+                await self._pool.run(self._files.spool.put, msgspec.json.encode(step))
             elif kind is EventKind.PRE_TOOL_USE:
                 spawn(self._record(step))  # a verdict does not wait for the disk
             else:
@@ -89,16 +89,16 @@ class WorkCapture(Hook):
             selection = msgspec.convert(params, Selection)
             if selection == Selection():
                 raise HookdError("say what to forget")
-            self._sessions.forget_titles(selection.text, selection.session)
-            work = self._worker.start(lambda: forget(self._open(), self._markdown, selection))
+            self._chats.forget_titles(selection.text, selection.chat)
+            work = self._pool.start(lambda: forget(self._open(), self._markdown, selection))
             return {"forgotten": await work}
 
         return {"journal.forget": forget_entries}
 
     async def refresh(self) -> None:
         if self.events:
-            open_chats = {chat.id for chat in self._sessions}
-            await self._worker.run(self._keep_house, open_chats)
+            open_chats = {chat.id for chat in self._chats}
+            await self._pool.run(self._housekeeping, open_chats)
             await self._export()
             await asyncio.to_thread(linefile.sync, self._files.current)
 
@@ -123,7 +123,7 @@ class WorkCapture(Hook):
         return None
 
     async def _record(self, step: Step) -> None:
-        await self._worker.run(lambda: self._open().record(step))
+        await self._pool.run(lambda: self._open().record(step))
         await self._export()
 
     async def _export(self) -> None:
@@ -133,7 +133,7 @@ class WorkCapture(Hook):
                 entry = self._unexported.pop(0)
                 self._extensions.journal_entry(entry)
                 if self._settings.format == "markdown":
-                    await self._worker.run(markdown.append, self._markdown, entry)
+                    await self._pool.run(markdown.append, self._markdown, entry)
 
     def _open(self) -> Journal:
         if self._journal and self._journal.files.current != self._files.current:
@@ -145,11 +145,11 @@ class WorkCapture(Hook):
         self._journal.rotate_bytes = self._settings.rotate_bytes
         return self._journal
 
-    def _keep_house(self, open_chats: set[str]) -> None:
+    def _housekeeping(self, open_chats: set[str]) -> None:
         journal = self._open()
         journal.catch_up()
-        # A chat that only the fallback has heard from is not among the sessions, to be ended there.
-        for last in [tally.last for tally in journal.open_chats()]:
+        # A chat that only the fallback has heard from is not among those that the daemon ends.
+        for last in [chat.last for chat in journal.open_chats()]:
             if last.session_id not in open_chats and (reason := self._why_over(last)):
                 journal.record(replace(last, id=new_id(), kind="end", reason=reason))
         journal.tidy()

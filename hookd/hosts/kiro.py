@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hookd.events import Decision, Event, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import Cap, Dialect, Payload, finished, last_number, text
-from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Entry, Registration, command_line
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, command_line
 from hookd.paths import Paths
 from hookd.protocol import lenient
 from hookd.protocol.frame import Reply, Request
@@ -205,7 +205,7 @@ def _has_global_hooks(paths: Paths) -> bool:
 def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
     """V3 reads the global hook file, and V1 and V2 only an agent's: every chat takes both."""
     action = {"type": "command", "command": command_line(shim)}
-    entries: list[Entry] = []
+    entries: list[JsonObject] = []
     for trigger in _V3_TRIGGERS:
         matcher = {"matcher": ".*"} if trigger.endswith("ToolUse") else {}
         named = {"name": f"hookd-{trigger}", "trigger": trigger}
@@ -226,10 +226,10 @@ def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Regi
 
 def agent_registration(path: Path, shim: Path) -> Registration:
     """The flat shape matters: Kiro drops a whole agent whose hooks are nested."""
-    hooks: dict[str, Entry] = {}
+    hooks: dict[str, JsonObject] = {}
     for event in _AGENT_EVENTS:
         arguments = ["--via", "agent"]
-        extra: Entry = {"matcher": "*"} if event.endswith("ToolUse") else {}
+        extra: JsonObject = {"matcher": "*"} if event.endswith("ToolUse") else {}
         if event == "agentSpawn":
             arguments += ["--context-limit", str(RAISED_CONTEXT_CAP)]
             extra = {"max_output_size": RAISED_CONTEXT_CAP}

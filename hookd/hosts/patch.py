@@ -15,7 +15,7 @@ _PROGRAMS = ("apply_patch", "applypatch")
 _BEGIN = "*** Begin Patch"
 
 
-class _Change(Struct):
+class _FilePatch(Struct):
     action: str
     path: str
     moved_to: str = ""
@@ -50,7 +50,7 @@ def within(call: Tool) -> Tool:
     if not script.unread and (alone := _lone_patch(script.body)):
         folder, patch = alone
         return tool(call.host_name, patch, os.path.join(call.cwd or "", folder))
-    changes: list[_Change] = []
+    changes: list[_FilePatch] = []
     folder = call.cwd or ""
     commands = list(shell.commands(script.body))
     if not any(each.words[:1] and each.words[0] in _PROGRAMS for each in commands):
@@ -96,15 +96,15 @@ def _spelling(word: shell.Word | shell.Part) -> str:
     return word if isinstance(word, str) else ""
 
 
-def _changes(patch: str, folder: str) -> list[_Change]:
-    changes: list[_Change] = []
+def _changes(patch: str, folder: str) -> list[_FilePatch]:
+    changes: list[_FilePatch] = []
     for line in patch.rstrip().split("\n"):
         # Codex allows space around a header, except where it would begin a line of context.
         is_context = line[:1] == " " and changes and changes[-1].action == "Update File"
         if not is_context and (header := _HEADER.fullmatch(line.strip())):
             path = os.path.join(folder, header[2])
             if header[1] != "Move to":
-                changes.append(_Change(header[1], path))
+                changes.append(_FilePatch(header[1], path))
             elif changes:
                 changes[-1].moved_to = path
         elif changes:
@@ -112,7 +112,7 @@ def _changes(patch: str, folder: str) -> list[_Change]:
     return changes
 
 
-def _touched(changes: list[_Change]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _touched(changes: list[_FilePatch]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The files written, and those deleted."""
     writes = (c.moved_to or c.path for c in changes if c.action != "Delete File")
     deletes = (c.path for c in changes if c.action == "Delete File" or c.moved_to)

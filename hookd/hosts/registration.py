@@ -10,7 +10,7 @@ from msgspec import Struct, field
 HOST_TIMEOUT_SECONDS = 60
 """Hosts run the command when a hook times out, so the daemon answers well before this."""
 
-Entry = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 class Registration(Struct, frozen=True, kw_only=True):
@@ -18,7 +18,7 @@ class Registration(Struct, frozen=True, kw_only=True):
 
     path: Path
     dialect: str
-    hooks: list[Entry] | dict[str, Entry]
+    hooks: list[JsonObject] | dict[str, JsonObject]
     """A flat list, or one entry for each event's list."""
     skeleton: dict[str, Any] = field(default_factory=dict)
     """What else the file needs, if hookd is the one to create it."""
@@ -30,7 +30,7 @@ def command_line(shim: Path, *arguments: str) -> str:
     return shlex.join([str(shim), *arguments])
 
 
-def group(shim: Path, host: str, timeout: int, **settings: object) -> Entry:
+def group(shim: Path, host: str, timeout: int, **settings: object) -> JsonObject:
     """An entry in Claude Code's layout. Having no matcher, it sees every tool."""
     command = command_line(shim, "--host", host)
     return {"hooks": [{"type": "command", "command": command, "timeout": timeout, **settings}]}

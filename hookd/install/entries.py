@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from hookd.errors import DocumentError
-from hookd.hosts.registration import Entry, Registration
-
-Document = dict[str, Any]
+from hookd.hosts.registration import JsonObject, Registration
 
 
-def with_hookd(document: Document, registration: Registration) -> Document:
+def with_hookd(document: JsonObject, registration: Registration) -> JsonObject:
     document = document or registration.skeleton
     ours = registration.hooks
     theirs: Any = document.get("hooks") or type(ours)()
@@ -29,7 +27,7 @@ def with_hookd(document: Document, registration: Registration) -> Document:
     )
 
 
-def without_hookd(document: Document) -> Document:
+def without_hookd(document: JsonObject) -> JsonObject:
     if "hooks" not in document:
         return document
     hooks = _stripped(document["hooks"])
@@ -49,7 +47,7 @@ def commands(node: object) -> Iterator[str]:
             yield from commands(child)
 
 
-def _merged(entries: list[Any], ours: list[Entry]) -> list[Any]:
+def _merged(entries: list[Any], ours: list[JsonObject]) -> list[Any]:
     """Ours take the place of our earlier ones, so that a second install moves nothing."""
     place = next((i for i, entry in enumerate(entries) if any(commands(entry))), len(entries))
     return [*entries[:place], *ours, *_stripped(entries[place:])]

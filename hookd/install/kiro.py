@@ -11,7 +11,7 @@ from hookd import relay
 from hookd.config import Settings
 from hookd.errors import DocumentError, HookdError
 from hookd.hosts import kiro
-from hookd.hosts.registration import Registration
+from hookd.hosts.registration import JsonObject, Registration
 from hookd.install import agents, entries
 from hookd.install.jsonfile import JsonFile
 from hookd.install.plan import Plan
@@ -40,7 +40,7 @@ class Agent(NamedTuple):
 def agents_in(folder: Path) -> list[Agent]:
     found = []
     for path in sorted(folder.glob("[!.]*.json")):  # macOS leaves ._name.json on some disks
-        document: entries.Document = {}
+        document: JsonObject = {}
         with contextlib.suppress(DocumentError):
             document = JsonFile(path).document
         name, hooks = str(document.get("name") or path.stem), document.get("hooks")
@@ -95,7 +95,7 @@ def become_default(plan: Plan, consents: Callable[[str], bool]) -> str:
     if not consents(f"{WHY_DEFAULT}\nSet {DEFAULT_AGENT} to {ours}?"):
         return f"{WHY_DEFAULT}\nTo set {DEFAULT_AGENT} to {ours}: hookctl install --yes"
 
-    def change(settings: entries.Document) -> entries.Document:
+    def change(settings: JsonObject) -> JsonObject:
         plan.receipt.default_agent_before = settings.get(DEFAULT_AGENT)
         return {**settings, DEFAULT_AGENT: ours}
 
@@ -125,7 +125,7 @@ def take_back(plan: Plan) -> None:
     plan.put(paths.steering, None)
 
 
-def _restore_default(plan: Plan, settings: entries.Document) -> entries.Document:
+def _restore_default(plan: Plan, settings: JsonObject) -> JsonObject:
     if settings.get(DEFAULT_AGENT) != plan.paths.kiro_agent.stem:
         return settings  # the user has chosen another since
     if (before := plan.receipt.default_agent_before) is not None:

@@ -14,7 +14,7 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from hookd.errors import DocumentError, HookdError
-from hookd.install.entries import Document
+from hookd.hosts.registration import JsonObject
 from hookd.install.jsonfile import JsonFile
 from hookd.paths import Paths
 from hookd.support import files
@@ -40,7 +40,7 @@ class Receipt(Struct):
             return cls()  # hookd's entries can still be told by their command
 
 
-class Change(NamedTuple):
+class FileEdit(NamedTuple):
     path: Path
     before: bytes | None
     after: bytes | None
@@ -62,7 +62,7 @@ class Plan:
         self.paths = paths
         self._undoing = undoing
         self.receipt = Receipt.load(paths)
-        self.changes: list[Change] = []
+        self.changes: list[FileEdit] = []
         self.errors: list[str] = []
         """Files that were left alone, and why."""
 
@@ -70,16 +70,18 @@ class Plan:
         """Plan the whole content of a file; None removes it."""
         before = _content(path)
         if before != data:
-            self.changes.append(Change(path, before, data))
+            self.changes.append(FileEdit(path, before, data))
 
-    def edit(self, path: Path, change: Callable[[Document], Document]) -> None:
+    def edit(self, path: Path, change: Callable[[JsonObject], JsonObject]) -> None:
         try:
             file = JsonFile(path)
             self.put(path, file.render(change(file.document)))
         except DocumentError as error:
             self._leave_alone(error)
 
-    def take_back(self, path: Path, undo: Callable[[Document], Document], bare: Document) -> None:
+    def take_back(
+        self, path: Path, undo: Callable[[JsonObject], JsonObject], bare: JsonObject
+    ) -> None:
         """Undo an edit. Our own file goes if it is `bare` again; the user's gets its bytes back."""
         try:
             file = JsonFile(path)
@@ -97,7 +99,7 @@ class Plan:
         else:
             self.put(path, _bytes_if_same(original, left) or file.render(left))
 
-    def apply(self) -> Iterator[Change]:
+    def apply(self) -> Iterator[FileEdit]:
         """Make the changes, yielding each when it is made. A failure spares the others."""
         for change in self.changes:
             try:
@@ -111,7 +113,7 @@ class Plan:
             self._remove_empty_folders()
             self._save_receipt()
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: FileEdit) -> None:
         path = change.path
         is_users = path != self.paths.steering  # which the daemon too writes and removes
         # Agents rewrite their settings, and may have done so while a question was waiting.
@@ -168,7 +170,7 @@ def _mentions_shim(path: Path) -> bool:
     return False
 
 
-def _bytes_if_same(copy: str | None, document: Document) -> bytes | None:
+def _bytes_if_same(copy: str | None, document: JsonObject) -> bytes | None:
     """The copy from before the install, unless the user has changed something since."""
     with contextlib.suppress(DocumentError):
         if copy and _pruned((file := JsonFile(Path(copy))).document) == _pruned(document):

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from hookd.events import Decision, Event, EventKind, Outcome
 
-Handler = TypeVar("Handler", bound=Callable[[Event], Outcome | Awaitable[Outcome | None] | None])
+HookFunction = TypeVar(
+    "HookFunction", bound=Callable[[Event], Outcome | Awaitable[Outcome | None] | None]
+)
 Titler = TypeVar("Titler", bound=Callable[[Event], str | Awaitable[str | None] | None])
 Writer = TypeVar("Writer", bound=Callable[[dict[str, Any]], object])
 
@@ -35,7 +37,7 @@ def on(
     timeout: float = 10,
     on_failure: Literal["allow", "block"] = "allow",
     background: bool = False,
-) -> Callable[[Handler], Handler]:
+) -> Callable[[HookFunction], HookFunction]:
     """Call the function on these events. It returns `block`, `ask`, `add_context` or None.
 
     The options mean what they do for a command hook; `background` is its `async`.
@@ -51,7 +53,7 @@ def on(
         "async": background,
     }
 
-    def register(function: Handler) -> Handler:
+    def register(function: HookFunction) -> HookFunction:
         for event in events:
             registered.append(Registered(function, "hook", {"event": str(event), **options}))
         return function

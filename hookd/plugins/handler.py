@@ -18,7 +18,7 @@ from hookd.paths import Paths
 from hookd.plugins import report
 from hookd.plugins.command import process
 from hookd.plugins.loading.registry import Registry
-from hookd.plugins.runner import Occasion, Runner
+from hookd.plugins.runner import PluginInput, Runner
 from hookd.protocol.rpc import Method
 from hookd.store.chats import INSIDE_HOOK_VARIABLE
 from hookd.store.journal.entries import Entry
@@ -29,7 +29,7 @@ from hookd.support.threads import spawn
 DEADLINE_SECONDS = 45
 """From an event's arrival. It leaves the hooks that follow time to answer by 55 s."""
 _FIRST_LOAD_SECONDS = 15  # with no earlier version to use meanwhile, events must wait for it
-_PATIENCE_SECONDS = 2
+_RELOAD_SECONDS = 2
 _FINISHING_SECONDS = 5
 _TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
 
@@ -70,8 +70,8 @@ class Plugins(Hook, Extensions):
 
     async def title(self, call: Call) -> str | None:
         for hook in () if _is_nested(call) else self._registry.by_role["title"]:
-            occasion = Occasion(plugin_event(call), call.caller.env, self._paths)
-            result = await self._runner.run(hook, occasion, call.received + DEADLINE_SECONDS)
+            given = PluginInput(plugin_event(call), call.caller.env, self._paths)
+            result = await self._runner.run(hook, given, call.received + DEADLINE_SECONDS)
             if result.title:
                 return result.title
         return None
@@ -90,7 +90,7 @@ class Plugins(Hook, Extensions):
 
     async def refresh(self) -> None:
         # A plugin that is slow to import must not hold up the other hooks' housekeeping.
-        await asyncio.wait([self._start_update()], timeout=_PATIENCE_SECONDS)
+        await asyncio.wait([self._start_update()], timeout=_RELOAD_SECONDS)
 
     def methods(self) -> dict[str, Method]:
         async def plugins(_: dict[str, Any]) -> dict[str, Any]:
@@ -125,14 +125,14 @@ class Plugins(Hook, Extensions):
             await self._catch_up()
         if not (hooks := await self._registry.selector.select(call.event)):
             return
-        occasion = Occasion(plugin_event(call), env, self._paths)
+        given = PluginInput(plugin_event(call), env, self._paths)
         awaited = []
         for hook in hooks:
             if wait and not hook.declared.background:
                 deadline = call.received + DEADLINE_SECONDS
-                awaited.append(self._in_background(self._runner.run(hook, occasion, deadline)))
+                awaited.append(self._in_background(self._runner.run(hook, given, deadline)))
             else:
-                self._in_background(self._runner.run(hook, occasion))
+                self._in_background(self._runner.run(hook, given))
         # All are running. Taking them in order gives the same reason and context every time.
         for running in awaited:
             call.add(_within_its_power(call, (await running).outcome))
@@ -150,8 +150,8 @@ class Plugins(Hook, Extensions):
 
     def _start_update(self) -> asyncio.Task[None]:
         if self._updating is None or self._updating.done():
-            patience = _PATIENCE_SECONDS if self._registry.has_loaded else _FIRST_LOAD_SECONDS
-            self._wait_for_update_until = time.monotonic() + patience
+            timeout = _RELOAD_SECONDS if self._registry.has_loaded else _FIRST_LOAD_SECONDS
+            self._wait_for_update_until = time.monotonic() + timeout
             self._updating = self._in_background(self._update())
         return self._updating
 

@@ -21,9 +21,9 @@ def identity(hook: UserHook) -> dict[str, Any]:
 
 def problems(registry: Registry, runner: Runner) -> list[str]:
     return registry.catalog.problems + [
-        f"{hook.plugin}: {hook.name} keeps failing; last it {runner.tally(hook).last_error}"
+        f"{hook.plugin}: {hook.name} keeps failing; last it {runner.stats(hook).last_error}"
         for hook in registry.every_hook()
-        if runner.tally(hook).is_failing
+        if runner.stats(hook).is_failing
     ]
 
 
@@ -31,14 +31,14 @@ def listing(registry: Registry, runner: Runner) -> dict[str, Any]:
     hooks = []
     for role, found in registry.by_role.items():
         for hook in found:
-            tally = runner.tally(hook)
-            ms = sorted(round(seconds * 1000, 3) for seconds in tally.seconds)
+            stats = runner.stats(hook)
+            ms = sorted(round(seconds * 1000, 3) for seconds in stats.seconds)
             figures = {
-                "runs": tally.runs,
-                "failures": tally.failures,
+                "runs": stats.runs,
+                "failures": stats.failures,
                 "p50_ms": ms[len(ms) // 2] if ms else None,
                 "p99_ms": ms[len(ms) * 99 // 100] if ms else None,
-                "last_error": tally.last_error or None,
+                "last_error": stats.last_error or None,
             }
             hooks.append(identity(hook) | ({} if role == "hook" else {"event": role}) | figures)
     notes = [note for plugin in registry.catalog.plugins for note in plugin.notes]

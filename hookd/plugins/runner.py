@@ -20,16 +20,16 @@ from hookd.plugins.user_hook import MAX_TIMEOUT, Result, UserHook
 from hookd.plugins.warm import WorkerLost
 from hookd.plugins.wire import Task
 from hookd.support.log import log
-from hookd.support.threads import Worker
+from hookd.support.threads import ThreadPool
 
 MAX_RUNNING = 16
 MAX_QUEUED = 256
 _SAMPLES = 256
-_FAILURES_THAT_ARE_NO_ACCIDENT = 3
+_MAX_FAILURES_IN_A_ROW = 3
 _MAX_REASON = 4000
 
 
-class Occasion:
+class PluginInput:
     """One event, as all of its hooks share it."""
 
     def __init__(self, event: Event, env: Mapping[str, str], paths: Paths) -> None:
@@ -46,7 +46,7 @@ class Occasion:
         return {**self._env, **own, "CLAUDE_PROJECT_DIR": self.event.project}
 
 
-class Tally(Struct):
+class HookStats(Struct):
     runs: int = 0
     failures: int = 0
     last_error: str = ""
@@ -55,14 +55,14 @@ class Tally(Struct):
 
     @property
     def is_failing(self) -> bool:
-        return self.failures_in_a_row >= _FAILURES_THAT_ARE_NO_ACCIDENT
+        return self.failures_in_a_row >= _MAX_FAILURES_IN_A_ROW
 
 
 class _Lane:
     """Hooks that the agent waits for have their own, so background ones never hold them up."""
 
     def __init__(self, name: str) -> None:
-        self.threads = Worker(name, patience=MAX_TIMEOUT, threads=MAX_RUNNING)
+        self.threads = ThreadPool(name, timeout=MAX_TIMEOUT, threads=MAX_RUNNING)
         self.admitted = 0
 
 
@@ -70,18 +70,18 @@ class Runner:
     def __init__(self, health_changed: Callable[[], None] = lambda: None) -> None:
         self._health_changed = health_changed
         self._awaited, self._background = _Lane("hooks"), _Lane("background hooks")
-        self._tallies: dict[object, Tally] = {}
+        self._stats: dict[object, HookStats] = {}
         self._closed = False
 
-    def tally(self, hook: UserHook) -> Tally:
-        return self._tallies.get(hook.key) or self._tallies.setdefault(hook.key, Tally())
+    def stats(self, hook: UserHook) -> HookStats:
+        return self._stats.get(hook.key) or self._stats.setdefault(hook.key, HookStats())
 
     def keep_only(self, hooks: Iterable[UserHook]) -> None:
         """Forget the figures of hooks that have gone or been rewritten."""
-        self._tallies = {hook.key: self.tally(hook) for hook in hooks}
+        self._stats = {hook.key: self.stats(hook) for hook in hooks}
 
     async def run(
-        self, hook: UserHook, occasion: Occasion | dict[str, Any], deadline: float | None = None
+        self, hook: UserHook, given: PluginInput | dict[str, Any], deadline: float | None = None
     ) -> Result:
         """Run a hook on an event or a journal entry. `deadline` is when the agent needs it by."""
         lane = self._background if deadline is None else self._awaited
@@ -90,10 +90,10 @@ class Runner:
         try:
             if lane.admitted > MAX_RUNNING + MAX_QUEUED:
                 result = Result(failure=f"was not run, as {MAX_QUEUED} others are waiting")
-            elif isinstance(occasion, Occasion) and hook.argv:
-                result = await lane.threads.start(self._run_command, hook, occasion, deadline)
+            elif isinstance(given, PluginInput) and hook.argv:
+                result = await lane.threads.start(self._run_command, hook, given, deadline)
             else:
-                result = await _call_function(hook, occasion, deadline)
+                result = await _call_function(hook, given, deadline)
         except (HookdError, OSError) as error:
             result = Result(failure="could not start", detail=describe(error))
         except (RecursionError, ValueError):
@@ -107,37 +107,37 @@ class Runner:
         self._closed = True
         process.kill_all()
 
-    def _run_command(self, hook: UserHook, occasion: Occasion, deadline: float | None) -> Result:
+    def _run_command(self, hook: UserHook, given: PluginInput, deadline: float | None) -> Result:
         if (timeout := _time_left(hook, deadline)) <= 0 or self._closed:
             return Result(failure="was not run, as its turn came too late")
-        env = occasion.env_for(hook)
+        env = given.env_for(hook)
         argv = command_line.expanded(hook.argv, env)
-        cwd = occasion.event.cwd if os.path.isdir(occasion.event.cwd) else str(hook.root)
-        return replies.interpret(hook, process.run(argv, occasion.stdin, cwd, env, timeout))
+        cwd = given.event.cwd if os.path.isdir(given.event.cwd) else str(hook.root)
+        return replies.interpret(hook, process.run(argv, given.stdin, cwd, env, timeout))
 
     def _count(self, hook: UserHook, result: Result, seconds: float) -> None:
-        tally = self.tally(hook)
-        tally.runs += 1
-        tally.seconds.append(seconds)
-        was_failing = tally.is_failing
-        tally.failures_in_a_row = tally.failures_in_a_row + 1 if result.failure else 0
+        stats = self.stats(hook)
+        stats.runs += 1
+        stats.seconds.append(seconds)
+        was_failing = stats.is_failing
+        stats.failures_in_a_row = stats.failures_in_a_row + 1 if result.failure else 0
         if result.failure:
-            tally.failures += 1
-            tally.last_error = result.complaint
+            stats.failures += 1
+            stats.last_error = result.complaint
             log.warning("plugin failed", plugin=hook.plugin, on=hook.event, reason=result.failure)
-        if tally.is_failing != was_failing:
+        if stats.is_failing != was_failing:
             self._health_changed()
 
 
 async def _call_function(
-    hook: UserHook, occasion: Occasion | dict[str, Any], deadline: float | None
+    hook: UserHook, given: PluginInput | dict[str, Any], deadline: float | None
 ) -> Result:
     assert hook.worker
     task = Task(hook.function, awaited=deadline is not None)
-    if isinstance(occasion, Occasion):
-        task.event = occasion.event
+    if isinstance(given, PluginInput):
+        task.event = given.event
     else:
-        task.entry = occasion
+        task.entry = given
     try:
         answer = await hook.worker.call(task, _time_left(hook, deadline))
     except WorkerLost as error:

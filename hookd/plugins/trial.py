@@ -14,7 +14,7 @@ from hookd.paths import Paths
 from hookd.plugins import report
 from hookd.plugins.command.message import message
 from hookd.plugins.loading.registry import Registry
-from hookd.plugins.runner import Occasion, Runner
+from hookd.plugins.runner import PluginInput, Runner
 from hookd.plugins.user_hook import UserHook
 from hookd.worktree.project import project_root
 
@@ -30,7 +30,7 @@ async def attempt(
     """Run what matches, of all plugins or `only` one, and say what came of it."""
     project = project_root(event.cwd, paths.home)
     event = replace(event, session_id=event.session_id or "test", project=project)
-    occasion = Occasion(event, env, paths)
+    given = PluginInput(event, env, paths)
     async with _loaded(paths, settings, show_output=True) as (registry, runner):
         selector = registry.selector
         eligible = [h for h in selector.hooks if h.event is event.kind and only in ("", h.plugin)]
@@ -41,7 +41,7 @@ async def attempt(
             if hook not in matching:
                 return report.identity(hook) | {"matched": False}
             started = time.perf_counter()
-            result = await runner.run(hook, occasion)
+            result = await runner.run(hook, given)
             outcomes[hook] = result.outcome
             return report.identity(hook) | {
                 "matched": True,

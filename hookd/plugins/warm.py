@@ -16,13 +16,13 @@ import msgspec
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.plugins.command.process import kill_group, variables
-from hookd.plugins.wire import Answer, Function, Loaded, Task
+from hookd.plugins.wire import Loaded, PluginFunction, Task, TaskResult
 from hookd.support.threads import spawn
 
 LOAD_SECONDS = 10
 _MAX_LINE = 4 << 20
 _Launch = Callable[[socket.socket], "subprocess.Popen[bytes]"]
-_decode_answer = msgspec.json.Decoder(Answer).decode
+_decode_answer = msgspec.json.Decoder(TaskResult).decode
 
 
 class WorkerLost(HookdError):
@@ -39,7 +39,7 @@ class WarmPlugin:
         self._restart: asyncio.Task[_Worker] | None = None
         self._calls = 0
         self._retired = False
-        self.functions: list[Function] | None = None
+        self.functions: list[PluginFunction] | None = None
 
     async def start(self) -> "_Worker":
         """Raises HookdError or OSError."""
@@ -50,7 +50,7 @@ class WarmPlugin:
         self._worker, self.functions = worker, functions
         return worker
 
-    async def call(self, task: Task, seconds: float) -> Answer:
+    async def call(self, task: Task, seconds: float) -> TaskResult:
         """Raises HookdError or OSError. Starting a lost worker again counts toward `seconds`."""
         give_up_at = time.monotonic() + seconds
         self._calls += 1
@@ -89,12 +89,12 @@ class _Worker:
         self._process = process
         self._writer = writer
         self._ids = itertools.count()
-        self._waiting: dict[int, asyncio.Future[Answer]] = {}
+        self._waiting: dict[int, asyncio.Future[TaskResult]] = {}
         self.lost = False
         """It takes no more calls."""
 
     @classmethod
-    async def start(cls, path: Path, launch: _Launch) -> tuple["_Worker", list[Function]]:
+    async def start(cls, path: Path, launch: _Launch) -> tuple["_Worker", list[PluginFunction]]:
         ours, theirs = socket.socketpair()
         reader, writer = await asyncio.open_unix_connection(sock=ours, limit=_MAX_LINE)
         try:
@@ -116,11 +116,11 @@ class _Worker:
         spawn(worker._read_answers(reader))
         return worker, loaded.functions
 
-    async def call(self, task: Task, seconds: float, give_up_at: float) -> Answer:
+    async def call(self, task: Task, seconds: float, give_up_at: float) -> TaskResult:
         task.id = next(self._ids)
         self._writer.write(msgspec.json.encode(task) + b"\n")
         loop = asyncio.get_running_loop()
-        answer: asyncio.Future[Answer] = loop.create_future()
+        answer: asyncio.Future[TaskResult] = loop.create_future()
         self._waiting[task.id] = answer
         alarm = loop.call_later(give_up_at - time.monotonic(), self._time_out, answer, seconds)
         try:
@@ -142,7 +142,7 @@ class _Worker:
             if not answer.done():
                 answer.set_exception(WorkerLost(how))
 
-    def _time_out(self, answer: asyncio.Future[Answer], seconds: float) -> None:
+    def _time_out(self, answer: asyncio.Future[TaskResult], seconds: float) -> None:
         """A thread cannot be stopped, so the process goes, once its other calls are over."""
         if not answer.done():
             self.lost = True

@@ -8,7 +8,7 @@ from hookd.events import Event, Outcome
 from hookd.plugins.api import Role
 
 
-class Function(Struct):
+class PluginFunction(Struct):
     name: str
     role: Role
     declaration: dict[str, Any]
@@ -17,7 +17,7 @@ class Function(Struct):
 class Loaded(Struct):
     """The worker's first line."""
 
-    functions: list[Function]
+    functions: list[PluginFunction]
     error: str = ""
 
 
@@ -29,7 +29,7 @@ class Task(Struct):
     id: int = 0
 
 
-class Answer(Struct):
+class TaskResult(Struct):
     id: int
     outcome: Outcome | None = None
     title: str | None = None

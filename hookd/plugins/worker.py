@@ -14,7 +14,7 @@ import msgspec
 
 from hookd.events import Decision, Outcome
 from hookd.plugins.api import Registered, registered
-from hookd.plugins.wire import Answer, Function, Loaded, Task
+from hookd.plugins.wire import Loaded, PluginFunction, Task, TaskResult
 
 THREADS = 16
 _MAX_TEXT = 256 << 10
@@ -27,7 +27,7 @@ def main(path: str, descriptor: int) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     writing = threading.Lock()
 
-    def send(message: Loaded | Answer) -> None:
+    def send(message: Loaded | TaskResult) -> None:
         line = msgspec.json.encode(message) + b"\n"
         with writing:
             channel.sendall(line)
@@ -36,11 +36,11 @@ def main(path: str, descriptor: int) -> None:
         try:
             send(_call(registered[task.function], task))
         except BaseException as error:  # sys.exit too
-            send(Answer(task.id, error=_explain(error, path)))
+            send(TaskResult(task.id, error=_explain(error, path)))
 
     try:
         _load(path)
-        send(Loaded([Function(_name(one), one.role, one.declaration) for one in registered]))
+        send(Loaded([PluginFunction(_name(one), one.role, one.declaration) for one in registered]))
     except BaseException as error:
         send(Loaded([], _explain(error, path)))
     # Background calls must not hold up those that an agent waits for, nor entries lose their order.
@@ -70,19 +70,19 @@ def _name(one: Registered) -> str:
     return getattr(one.function, "__name__", type(one.function).__name__)
 
 
-def _call(one: Registered, task: Task) -> Answer:
+def _call(one: Registered, task: Task) -> TaskResult:
     result = one.function(task.event or task.entry)
     if inspect.iscoroutine(result):
         import asyncio
 
         result = asyncio.run(result)
     if result is None or one.role == "journal":
-        return Answer(task.id)
+        return TaskResult(task.id)
     if one.role == "title" and isinstance(result, str):
-        return Answer(task.id, title=_sendable(result))
+        return TaskResult(task.id, title=_sendable(result))
     if one.role == "hook" and isinstance(result, Outcome):
         texts = _sendable(result.reason), _sendable(result.context)
-        return Answer(task.id, Outcome(msgspec.convert(result.decision, Decision), *texts))
+        return TaskResult(task.id, Outcome(msgspec.convert(result.decision, Decision), *texts))
     wanted = "text" if one.role == "title" else "hookd.block(), hookd.ask(), hookd.add_context()"
     raise TypeError(f"{_name(one)} returned {type(result).__name__}; return {wanted} or None")
 

@@ -19,7 +19,7 @@ from hookd.worktree.project import project_root
 MAX_OPEN_CHATS = 1000
 PRIVATE_VARIABLE = "HOOKD_PRIVATE"
 INSIDE_HOOK_VARIABLE = "HOOKD_INSIDE_HOOK"
-PROBE_SESSION = "hookctl-doctor"
+PROBE_CHAT = "hookctl-doctor"
 """The chat of the doctor's made-up events, which are judged as usual and leave no trace."""
 _MAX_FILE_BYTES = 1 << 20
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"})
@@ -105,18 +105,18 @@ class Privacy:
         return any(is_within(path, folder) for path in spellings for folder in self._folders)
 
 
-class Sessions:
+class Chats:
     """The open chats, least recently heard first. Only the daemon's own are `persistent`."""
 
     def __init__(self, paths: Paths, *, persistent: bool) -> None:
         self._paths = paths
-        self._file = linefile.LineFile(paths.sessions) if persistent else None
+        self._file = linefile.LineFile(paths.chats) if persistent else None
         self._chats: dict[str, Chat] = {}
         self._heard: dict[str, float] = {}  # on a clock that neither jumps nor counts sleep
         self._just_ended: dict[str, None] = {}
         self.configure(Settings())
         with contextlib.suppress(OSError):
-            for chat in linefile.records(linefile.lines(paths.sessions), _decoder):
+            for chat in linefile.records(linefile.lines(paths.chats), _decoder):
                 self._forget(chat.id)
                 if not chat.ended:
                     self._chats[chat.id] = chat
@@ -204,15 +204,15 @@ class Sessions:
                 self.save_all()
 
     def save_all(self) -> None:
-        if self._file is not None and (self._chats or self._paths.sessions.exists()):
+        if self._file is not None and (self._chats or self._paths.chats.exists()):
             with contextlib.suppress(OSError):
                 self._file.replace([_encode(chat) for chat in self], durable=False)
 
-    def forget_titles(self, text: str, session: str) -> None:
+    def forget_titles(self, text: str, id_prefix: str) -> None:
         """Titles come from prompts, so forgetting a prompt reaches them too."""
         for chat in self:
             if (text and text.lower() in chat.summary.lower()) or (
-                session and chat.id.startswith(session)
+                id_prefix and chat.id.startswith(id_prefix)
             ):
                 chat.title = chat.summary = ""
         self.save_all()

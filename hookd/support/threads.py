@@ -29,19 +29,19 @@ def _finished(task: asyncio.Task[Any]) -> None:
         log.warning("background task failed", error=error)
 
 
-class Worker:
+class ThreadPool:
     """Threads for one kind of work, so that a stalled disk holds up that work and no other."""
 
-    def __init__(self, name: str, *, patience: float, threads: int = 1) -> None:
+    def __init__(self, name: str, *, timeout: float, threads: int = 1) -> None:
         self._name = name
-        self._patience = patience
+        self._timeout = timeout
         self._threads = ThreadPoolExecutor(threads, name)
 
     def start(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
 
     async def run(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        """The result. Past the worker's patience this raises, but the work is still done."""
+        """The result. Past the timeout this raises, but the work is still done."""
         # By hand, because `timeout` around `shield` costs the agent two more turns of the loop.
         loop = asyncio.get_running_loop()
         over = loop.create_future()
@@ -52,11 +52,11 @@ class Worker:
 
         job = self._threads.submit(work, *arguments)
         job.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(wake))
-        alarm = loop.call_later(self._patience, wake)
+        alarm = loop.call_later(self._timeout, wake)
         try:
             await over
         finally:
             alarm.cancel()
         if not job.done():
-            raise HookdError(f"{self._name} took more than {self._patience:g} s")
+            raise HookdError(f"{self._name} took more than {self._timeout:g} s")
         return job.result()

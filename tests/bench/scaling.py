@@ -8,7 +8,7 @@ from subprocess import DEVNULL, Popen
 import msgspec
 import psutil
 
-from hookd.store.journal.entries import Command, Turn
+from hookd.store.journal.entries import CommandRun, Turn
 from hookd.support import timestamps
 from tests.bench import workload
 from tests.bench.timing import print_race, race, timer
@@ -35,7 +35,7 @@ def fill_journal(home, count):
                     project="/home/dev/app",
                     summary="Ran 3 commands",
                     prompt=next(prompts),
-                    commands=tuple(Command(c, 0, 40) for c in itertools.islice(commands, 3)),
+                    commands=tuple(CommandRun(c, 0, 40) for c in itertools.islice(commands, 3)),
                 )
                 file.write(msgspec.json.encode(turn) + b"\n")
 

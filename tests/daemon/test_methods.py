@@ -7,7 +7,7 @@ from hookd.hosts.api import TRIGGERS
 from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
 
 
-def converse(home, data):
+def serve_rpc(home, data):
     """Like socat: send everything, close the sending side, read to the end."""
     with home.connect() as connection:
         connection.sendall(data)
@@ -50,7 +50,7 @@ def test_errors_leave_the_connection_usable(shared):
         b'{"jsonrpc": "2.0", "id": 6, "method": "dispatch", "params": [1]}',
         request("status", "last"),
     ]
-    *errors, last = converse(shared, b"\r\n".join(lines))
+    *errors, last = serve_rpc(shared, b"\r\n".join(lines))
     assert [(e["id"], e["error"]["code"]) for e in errors] == [
         (None, -32700),
         (None, -32600),
@@ -66,5 +66,5 @@ def test_errors_leave_the_connection_usable(shared):
 def test_batches_and_notifications(shared):
     notification = b'{"jsonrpc": "2.0", "method": "status"}'
     batch = b"[%s,%s,%s]" % (request("status", 1), notification, request("reload", 2))
-    [answers] = converse(shared, notification + b"\n\n" + batch + b"\n")
+    [answers] = serve_rpc(shared, notification + b"\n\n" + batch + b"\n")
     assert [answer["id"] for answer in answers] == [1, 2]

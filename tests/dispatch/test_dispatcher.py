@@ -9,7 +9,7 @@ from hookd.dispatch.dispatcher import Dispatcher
 from hookd.dispatch.hook import Hook, Severity
 from hookd.events import Decision, Event, EventKind, Outcome
 from hookd.hosts.api import API
-from hookd.store.chats import Caller, Sessions
+from hookd.store.chats import Caller, Chats
 from hookd.store.problems import Problems
 from tests.harness import kiro
 from tests.harness.commands import ALERTED, BLOCKED, CONFIRMED, FIRST_RULES, HARMLESS
@@ -138,7 +138,7 @@ async def test_a_failing_hook_is_handled_by_its_severity(home, severity, strict,
     Failing.severity = severity
     home.configure(STRICT if strict else "")
     paths, problems = home.paths, Problems(home.paths)
-    sessions = Sessions(paths, persistent=False)
+    sessions = Chats(paths, persistent=False)
     dispatcher = Dispatcher(
         paths, load_configuration(paths), sessions, problems, [Failing(), Later()]
     )

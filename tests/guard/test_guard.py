@@ -263,7 +263,7 @@ def test_a_huge_document_is_inspected_whole(world):
 
 
 def test_a_bug_on_one_command_does_not_hide_the_next(world, monkeypatch):
-    monkeypatch.setitem(programs._HANDLERS, "ls", lambda call: call.args[9])
+    monkeypatch.setitem(programs._HANDLERS, "ls", lambda cmd: cmd.args[9])
     verdict = world.judge("ls; rm -rf /")
     assert verdict.rule == "files.wipe"
     assert "IndexError" in verdict.uninspected

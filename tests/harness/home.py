@@ -105,7 +105,7 @@ class Home:
         return control.call(self.paths, method, params, seconds=30)
 
     def connect(self):
-        return relay.connect(self.paths.socket, patience=15)
+        return relay.connect(self.paths.socket, timeout=15)
 
     def answers(self):
         """The daemon's pid, if one answers."""

@@ -11,7 +11,7 @@ import hookd
 from hookd.config import Settings
 from hookd.plugins import runner
 from hookd.plugins.loading.catalog import discover
-from hookd.plugins.runner import Occasion, Runner
+from hookd.plugins.runner import PluginInput, Runner
 from hookd.support import system
 from tests.harness import plugins
 from tests.harness.home import Home, wait_for, write
@@ -24,7 +24,7 @@ def prepared(home, command, *, flat=False, event="PreToolUse", size=1, **keys):
         plugins.hook(home, command, event, **keys)
     (hook,) = discover(home.paths, Settings()).plugins[1].hooks
     made = hookd.make_event(event, command="x" * size, cwd=str(home.project))
-    return hook, Occasion(made, home.env, home.paths)
+    return hook, PluginInput(made, home.env, home.paths)
 
 
 async def run(home, command, **keys):

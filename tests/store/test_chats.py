@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from hookd.events import Event, EventKind
-from hookd.store.chats import Caller, Sessions
+from hookd.store.chats import Caller, Chats
 from hookd.support import system
 from tests.harness import kiro
 from tests.harness.agent import Agent
@@ -51,7 +51,7 @@ def test_an_idle_chat_ends(warm):
 
 def test_the_least_recent_chats_end_when_there_are_too_many(home, monkeypatch):
     monkeypatch.setattr("hookd.store.chats.MAX_OPEN_CHATS", 2)
-    open_chats = Sessions(home.paths, persistent=False)
+    open_chats = Chats(home.paths, persistent=False)
     for name in "abca":
         open_chats.chat_for(Event(kind=EventKind.STOP, session_id=name, cwd="/"), Caller())
     assert [chat.id for chat, _ in open_chats.finished()] == ["b"]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec.json import encode
 
 from hookd.store.journal import ledger
-from hookd.store.journal.entries import ChatEnd, Command, Turn
+from hookd.store.journal.entries import ChatEnd, CommandRun, Turn
 from hookd.store.journal.ledger import Step
 from hookd.store.journal.reader import JournalFiles, read
 from hookd.store.journal.writer import Journal
@@ -19,7 +19,7 @@ numbers = itertools.count()
 
 def step(kind, chat="a", when=None):
     id = str(next(numbers))
-    content = {"prompt": {"text": id}, "work": {"commands": (Command(id, 0),)}}.get(kind, {})
+    content = {"prompt": {"text": id}, "work": {"commands": (CommandRun(id, 0),)}}.get(kind, {})
     when = when or timestamps.now()
     return Step(
         v=1, id=id, timestamp=when, session_id=chat, host="", project="/p", kind=kind, **content

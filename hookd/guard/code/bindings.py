@@ -107,7 +107,7 @@ def _calls(bare: str, function: re.Match[str], effort: Effort) -> list[int]:
     """Where the arguments of each call of a function start."""
     effort.spend(len(bare) // 1024)
     calls = re.finditer(rf"{function[1]}\(", bare)
-    starts = (call.end() for call in calls if _is_call_of(function, bare, call.start(), effort))
+    starts = (cmd.end() for cmd in calls if _is_call_of(function, bare, cmd.start(), effort))
     return list(islice(starts, _MAX_CALLS))
 
 

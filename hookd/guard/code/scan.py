@@ -3,12 +3,12 @@
 import re
 from functools import cached_property
 
-from hookd.guard.call import Call
 from hookd.guard.code.bindings import starts_a_name
 from hookd.guard.code.languages import Effect, Language, grammar
 from hookd.guard.code.statements import check_statements
 from hookd.guard.code.values import Value, unquote
 from hookd.guard.code.variables import Variables
+from hookd.guard.invocation import Invocation
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.verdict import Access
 
@@ -54,17 +54,17 @@ _ON_A_STORE = (Effect.SQL, Effect.EMPTY_STORE, Effect.DELETE_RECORDS)
 _NO_FILTER = re.compile(r"\( ?(?:\{ ?\} ?)?\)")
 
 
-def inspect_code(call: Call, language: Language, code: str) -> None:
+def inspect_code(cmd: Invocation, language: Language, code: str) -> None:
     if "fork" in code and re.search(_FORK_BOMB, code):
-        call.report("shell.fork-bomb")
+        cmd.report("shell.fork-bomb")
     if "hookd" in code and re.search(_FORGED_EVENT, code):
-        call.report("self.forge-event")
-    if call.args and "hookd.cli" in code:  # It may hand its arguments to hookctl's `main`.
-        call.run(["hookctl", *call.args])
+        cmd.report("self.forge-event")
+    if cmd.args and "hookd.cli" in code:  # It may hand its arguments to hookctl's `main`.
+        cmd.run(["hookctl", *cmd.args])
     if any(trigger in code for trigger in grammar(language).triggers):
         code = _with_plain_names(code) if language is Language.PYTHON else code
         code = re.sub(_FS_EXTRA, "fs", code) if "fs-extra" in code else code
-        _Scan(call.elsewhere().reading(""), language, code).run()
+        _Scan(cmd.elsewhere().reading(""), language, code).run()
 
 
 def _with_plain_names(code: str) -> str:
@@ -79,15 +79,15 @@ def _with_plain_names(code: str) -> str:
 
 
 class _Scan:
-    def __init__(self, call: Call, language: Language, code: str) -> None:
-        self._call = call
+    def __init__(self, cmd: Invocation, language: Language, code: str) -> None:
+        self._cmd = cmd
         self._language = language
         self._code = code
-        self._effort = call.inspection.effort
+        self._effort = cmd.inspection.effort
         self._effort.spend(len(code) // 128)
         # The code with its strings and comments blanked out, so that they are not taken for code.
         self._bare = grammar(language).literals.sub(lambda found: " " * len(found[0]), code)
-        self._variables = Variables(call, language, code, self._bare)
+        self._variables = Variables(cmd, language, code, self._bare)
         self._sent_sql: list[str] = []
 
     def run(self) -> None:
@@ -104,7 +104,7 @@ class _Scan:
                 for _ in self._variables.turns_at(name.start()):
                     self._on_call(name)
         if self._sent_sql and self._connects:
-            check_statements(self._call, ";".join(self._sent_sql))
+            check_statements(self._cmd, ";".join(self._sent_sql))
 
     @cached_property
     def _connects(self) -> bool:
@@ -112,7 +112,7 @@ class _Scan:
 
     @cached_property
     def _uses_a_real_store(self) -> bool:
-        in_scratch = self._call.inspection.policy.is_scratch(self._call.scope.folder)
+        in_scratch = self._cmd.inspection.policy.is_scratch(self._cmd.scope.folder)
         if in_scratch or re.search(_OWN_STORE, self._code):
             return False
         # A table called `test_results` says nothing about the database that holds it.
@@ -130,7 +130,7 @@ class _Scan:
     def _move_home(self, position: int) -> None:
         for _ in self._variables.turns_at(position):
             value = self._variables.evaluator(position).expression()
-            self._call.scope.variables["HOME"] = ["".join(value)]
+            self._cmd.scope.variables["HOME"] = ["".join(value)]
 
     def _on_literal(self, found: re.Match[str]) -> None:
         """Backquotes run their text, and so does awk when a string stands by a pipe."""
@@ -140,15 +140,15 @@ class _Scan:
             after = self._code[found.end() : found.end() + 16].lstrip()
             if before.endswith(">"):
                 access = Access.APPEND if before.endswith(">>") else Access.WRITE
-                self._call.touch(access, [unquote(literal)])
+                self._cmd.touch(access, [unquote(literal)])
             elif (before.endswith("|") and not before.endswith("||")) or re.match(
                 r'\|\s*(?:getline|"(?:ba)?sh")', after
             ):
-                self._call.run_script(unquote(literal))
+                self._cmd.run_script(unquote(literal))
         elif literal.startswith(("`", "qx", "%x")) and (
             self._language is not Language.JAVASCRIPT or before.endswith("$")
         ):
-            self._call.run_script(re.sub(r"#\{[^{}]*+\}", UNKNOWN, unquote(literal)))
+            self._cmd.run_script(re.sub(r"#\{[^{}]*+\}", UNKNOWN, unquote(literal)))
 
     def _on_call(self, found: re.Match[str]) -> None:
         name, start = found[0], found.start()
@@ -164,7 +164,7 @@ class _Scan:
         if effect in (Effect.EMPTY_STORE, Effect.DELETE_RECORDS):
             unfiltered = _NO_FILTER.match(self._code, found.end()) and self._connects
             if unfiltered or effect is Effect.EMPTY_STORE:
-                self._call.report("database.client-call")
+                self._cmd.report("database.client-call")
             return
         evaluator = self._variables.evaluator(found.end())
         arguments = evaluator.call_arguments()
@@ -191,36 +191,36 @@ class _Scan:
         return self._variables.evaluator(0, self._code[start:end]).expression()
 
     def _apply(self, effect: Effect, arguments: list[Value], keywords: dict[str, Value]) -> None:
-        call, first = self._call, arguments[0]
+        cmd, first = self._cmd, arguments[0]
         match effect:
             case Effect.RUN:
                 self._run(arguments, "".join(keywords.get("cwd", ())))
             case Effect.DELETE if first[0].startswith("-"):  # ShellJS takes rm's own options.
-                call.run(["rm", *_flat(arguments)])
+                cmd.run(["rm", *_flat(arguments)])
             case Effect.EVALUATE:
-                call.walker.nested(lambda: inspect_code(call, self._language, first[0]))
+                cmd.walker.nested(lambda: inspect_code(cmd, self._language, first[0]))
             case Effect.DELETE if keywords.get("recursive", ["false"]) == ["false"]:
                 several = self._language is Language.PERL
-                call.touch(Access.DELETE, _flat(arguments) if several else first)
+                cmd.touch(Access.DELETE, _flat(arguments) if several else first)
             case Effect.DELETE | Effect.DELETE_TREE:
                 # Scripts pass their temporary folders around in ways that a scan cannot follow.
                 traced = [each for each in first if not each.startswith(UNKNOWN)]
                 excused = traced != first and self._makes_scratch
-                call.touch(Access.DELETE_TREE, traced if excused else first)
+                cmd.touch(Access.DELETE_TREE, traced if excused else first)
             case Effect.OPEN:
                 self._open(_flat(arguments), "".join(keywords.get("mode", ())))
             case Effect.COPY | Effect.MOVE:
-                call.touch(Access.READ if effect is Effect.COPY else Access.MOVE, first)
-                call.touch(Access.WRITE, _flat(arguments[1:2]))
+                cmd.touch(Access.READ if effect is Effect.COPY else Access.MOVE, first)
+                cmd.touch(Access.WRITE, _flat(arguments[1:2]))
             case Effect.SQL:
                 self._sent_sql += first
             case Effect.CHDIR:
-                self._call = call.elsewhere(first[0])
+                self._cmd = cmd.elsewhere(first[0])
             case _ if effect in _ACCESS:
-                call.touch(_ACCESS[effect], first)
+                cmd.touch(_ACCESS[effect], first)
 
     def _run(self, arguments: list[Value], folder: str) -> None:
-        call = self._call.elsewhere(folder)
+        cmd = self._cmd.elsewhere(folder)
         first = arguments[0]
         words = first if len(first) > 1 else _flat(arguments)
         if len(words) > 1 and words[0] == words[1]:  # execvp("rm", ["rm", ...])
@@ -228,9 +228,9 @@ class _Scan:
         if words[0].startswith(UNKNOWN):
             return
         if len(words) == 1 or " " in first[0]:
-            call.run_script("\n".join(first))
+            cmd.run_script("\n".join(first))
         else:
-            call.run(words)
+            cmd.run(words)
 
     def _open(self, values: list[str], mode: str) -> None:
         if self._language is Language.PERL:  # open(HANDLE, ">path") or open(HANDLE, ">", "path")
@@ -238,13 +238,13 @@ class _Scan:
             path = spelling.lstrip("+<> ")
             mode = "a" if ">>" in spelling else "w" if ">" in spelling[:2] else "r"
             if spelling.startswith(("|", "-|")) or spelling.endswith("|"):
-                self._call.run_script(spelling.strip("-|"))
+                self._cmd.run_script(spelling.strip("-|"))
                 return
         else:
             path, mode = values[0], mode or "".join(values[1:2])
         writes = "w" in mode or "r+" in mode
         access = Access.WRITE if writes else Access.APPEND if "a" in mode else Access.READ
-        self._call.touch(access, [path])
+        self._cmd.touch(access, [path])
 
 
 def _flat(values: list[Value]) -> list[str]:

@@ -2,9 +2,9 @@
 
 import re
 
-from hookd.guard.call import Call
+from hookd.guard.invocation import Invocation
 
-# These are compiled on first use, by `re`: most sessions never send SQL.
+# These are compiled on first use, by `re`: most chats never send SQL.
 _NOISE = r"'[^']*+'|--[ \t][^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?"
 _DEFINES_A_ROUTINE = (
     r"(?is)\bcreate (?:or replace )?(?:function|procedure)\b[^;$]{0,500}+\$\w*+\$"
@@ -41,7 +41,7 @@ _STATEMENTS = {
 }
 
 
-def check_statements(call: Call, text: str) -> None:
+def check_statements(cmd: Invocation, text: str) -> None:
     lowered = text.lower()
     if not any(verb in lowered for verb in _VERBS):
         return
@@ -51,14 +51,14 @@ def check_statements(call: Call, text: str) -> None:
     rules = _STATEMENTS.keys() - (["database.delete-all"] if re.match(_ROLLED_BACK, code) else [])
     created = set()
     for part in (*re.split(_BOUNDARY, code), *re.findall(_RUN_FROM_A_STRING, text)):
-        call.inspection.effort.spend(1)
+        cmd.inspection.effort.spend(1)
         statement = _without_subqueries(part.strip())
         if new := re.match(_CREATES, statement):
             created.add(new[1])
         elif not ((target := re.match(_TARGET, statement)) and target[1] in created):
             for rule in sorted(rules):
                 if re.match(_STATEMENTS[rule], statement):
-                    call.report(rule)
+                    cmd.report(rule)
 
 
 def _without_subqueries(statement: str) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TypeVar
 
-from hookd.guard.call import Call
 from hookd.guard.code.bindings import Assigned, Listed, Walked, latest_binding
 from hookd.guard.code.languages import Language
 from hookd.guard.code.values import Evaluator, Rows, Value
+from hookd.guard.invocation import Invocation
 from hookd.guard.marks import SOME, UNKNOWN
 
 T = TypeVar("T")
@@ -32,12 +32,12 @@ _PICKS = (
 class Variables:
     """`bare` is `code` with its strings and comments blanked out."""
 
-    def __init__(self, call: Call, language: Language, code: str, bare: str) -> None:
-        self._call = call
+    def __init__(self, cmd: Invocation, language: Language, code: str, bare: str) -> None:
+        self._cmd = cmd
         self._language = language
         self._code = code
         self._bare = bare
-        self._effort = call.inspection.effort
+        self._effort = cmd.inspection.effort
         self._position = 0
         self._reading: list[int] = []  # Where the values start that are being worked out.
         self._last_step = 0
@@ -64,8 +64,8 @@ class Variables:
 
     def _environment(self, name: str) -> str:
         if name in _ARGUMENT_NUMBERS:  # An entry of sys.argv.
-            return "".join(self._call.args[int(name) - 1 : int(name)]) or UNKNOWN
-        return self._call.scope.text(name) or UNKNOWN
+            return "".join(self._cmd.args[int(name) - 1 : int(name)]) or UNKNOWN
+        return self._cmd.scope.text(name) or UNKNOWN
 
     def _variable(self, name: str) -> Value:
         name = name.lstrip("$@")

@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable
 
 from hookd.guard import programs
-from hookd.guard.call import Call, Context
 from hookd.guard.effort import MAX_NESTING, ExhaustedError
 from hookd.guard.follow.expansion import Expander
 from hookd.guard.follow.possibilities import alternatives, narrow
 from hookd.guard.inspection import Inspection
+from hookd.guard.invocation import Context, Invocation
 from hookd.guard.marks import EVERY, UNKNOWN, derived_from
 from hookd.guard.naming import likely_program, name_of
 from hookd.guard.programs.builtins import DECLARATIONS
@@ -100,8 +100,8 @@ class Walker:
         """Follows a program that another one starts."""
         return self.nested(lambda: self._start(words, scope, context)) if words else ""
 
-    def run_wrapped(self, call: Call, words: list[str]) -> str | None:
-        return programs.guess_wrapped(call, words)
+    def run_wrapped(self, cmd: Invocation, words: list[str]) -> str | None:
+        return programs.guess_wrapped(cmd, words)
 
     def nested(self, follow: Callable[[], str | None]) -> str:
         """Runs `follow` one level further down."""
@@ -257,22 +257,22 @@ class Walker:
         rulebook = self.inspection.rulebook
         if rulebook.patterns:
             self._findings.match_patterns(" ".join([program, *args]), context.lifted)
-        call = Call(program, args, scope, context, self)
+        cmd = Invocation(program, args, scope, context, self)
         if rulebook.knows(program):
-            self.apply_rules(call, words)
+            self.apply_rules(cmd, words)
         started = len(self._findings.commands)
         try:
-            output = programs.follow(call, words[0])
+            output = programs.follow(cmd, words[0])
         except _BUGS as error:
             output = self._give_up(error)
         if len(self._findings.commands) == started:  # A wrapper only passes its words on.
-            check_approval(call, words)
+            check_approval(cmd, words)
         return output
 
-    def apply_rules(self, call: Call, words: list[str]) -> None:
-        for rule in self.inspection.rulebook.fitting(call.program, call.args, call.stdin):
-            if not only_hits_disposable(call, rule.id):
-                self._findings.report(rule, " ".join(words), call.context.lifted)
+    def apply_rules(self, cmd: Invocation, words: list[str]) -> None:
+        for rule in self.inspection.rulebook.fitting(cmd.program, cmd.args, cmd.stdin):
+            if not only_hits_disposable(cmd, rule.id):
+                self._findings.report(rule, " ".join(words), cmd.context.lifted)
 
     def _call_function(
         self, name: str, body: Node, args: list[str] | None, scope: Scope, context: Context

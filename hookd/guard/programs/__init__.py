@@ -3,7 +3,7 @@
 import re
 
 from hookd.guard.arguments import names
-from hookd.guard.call import Call, Handler
+from hookd.guard.invocation import Handler, Invocation
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.naming import name_of
 from hookd.guard.programs import (
@@ -56,27 +56,27 @@ _RECURSIVE_FORCE = re.compile(r"-(?:[rR]f|f[rR])v?")
 _MAX_GUESSES = 8
 
 
-def follow(call: Call, spelling: str) -> str:
+def follow(cmd: Invocation, spelling: str) -> str:
     """Follows what a command does beyond its declarative rules, and returns what it prints."""
     output = None
-    if "/" in spelling and (script := call.content(spelling)) is not None:
-        output = _run_written_file(call, spelling, script)
-    elif cache := caches.printed_folder(call):
+    if "/" in spelling and (script := cmd.content(spelling)) is not None:
+        output = _run_written_file(cmd, spelling, script)
+    elif cache := caches.printed_folder(cmd):
         output = cache
-    elif handler := _HANDLERS.get(call.program):
-        output = handler(call)
-    elif UNKNOWN in call.program or "?" in call.program or "*" in call.program:
-        _follow_computed(call)
-    elif call.program.startswith("git-"):
-        output = call.run(["git", call.program.removeprefix("git-"), *call.args])
-    elif call.program not in _INERT and not _ONLY_LOOKS.search(call.program):
-        text.read_hidden_operands(call)
-        if not call.inspection.rulebook.ships_rules_for(call.program):
-            output = guess_wrapped(call, call.args)
-    return call.unknown_output() if output is None else output
+    elif handler := _HANDLERS.get(cmd.program):
+        output = handler(cmd)
+    elif UNKNOWN in cmd.program or "?" in cmd.program or "*" in cmd.program:
+        _follow_computed(cmd)
+    elif cmd.program.startswith("git-"):
+        output = cmd.run(["git", cmd.program.removeprefix("git-"), *cmd.args])
+    elif cmd.program not in _INERT and not _ONLY_LOOKS.search(cmd.program):
+        text.read_hidden_operands(cmd)
+        if not cmd.inspection.rulebook.ships_rules_for(cmd.program):
+            output = guess_wrapped(cmd, cmd.args)
+    return cmd.unknown_output() if output is None else output
 
 
-def guess_wrapped(call: Call, words: list[str]) -> str | None:
+def guess_wrapped(cmd: Invocation, words: list[str]) -> str | None:
     """Treats `words` as options that we do not know, followed by a command."""
     guesses = 0
     output = None
@@ -95,9 +95,9 @@ def guess_wrapped(call: Call, words: list[str]) -> str | None:
         if name in _INERT or name in text.PRINTERS:
             if index and words[index - 1].startswith("-") and words[index - 1] != "--":
                 continue  # It may be that option's value.
-            return call.elsewhere().run(words[index:])
-        if name in _HANDLERS or call.inspection.rulebook.knows(name):
-            output = call.elsewhere().run(words[index:])
+            return cmd.elsewhere().run(words[index:])
+        if name in _HANDLERS or cmd.inspection.rulebook.knows(name):
+            output = cmd.elsewhere().run(words[index:])
             guesses += 1
             settled = index == 0 or words[index - 1] == "--" or name in wrappers.HANDLERS
             if (settled and name in _HANDLERS) or guesses == _MAX_GUESSES:
@@ -110,18 +110,18 @@ def _is_meant_to_run(words: list[str], index: int) -> bool:
     return after_dashes or words[index + 1 : index + 2] in (["-f"], ["--force"], ["now"])
 
 
-def _follow_computed(call: Call) -> None:
-    if DOWNLOAD in call.program:
-        call.report("shell.run-download")
+def _follow_computed(cmd: Invocation) -> None:
+    if DOWNLOAD in cmd.program:
+        cmd.report("shell.run-download")
         return
-    call.skip_computed()
-    if any(map(_RECURSIVE_FORCE.fullmatch, call.args[:1])):
-        call.run(["rm", *call.args])
-    guess_wrapped(call, call.args)
+    cmd.skip_computed()
+    if any(map(_RECURSIVE_FORCE.fullmatch, cmd.args[:1])):
+        cmd.run(["rm", *cmd.args])
+    guess_wrapped(cmd, cmd.args)
 
 
-def _run_written_file(call: Call, spelling: str, script: str) -> str:
+def _run_written_file(cmd: Invocation, spelling: str, script: str) -> str:
     if script.startswith("#!"):
         interpreter = script[2:200].partition("\n")[0].split()
-        return call.run([*interpreter, spelling, *call.args])
-    return call.run_script(script, call.args, spelling)
+        return cmd.run([*interpreter, spelling, *cmd.args])
+    return cmd.run_script(script, cmd.args, spelling)

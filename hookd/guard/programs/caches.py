@@ -1,6 +1,6 @@
 """Commands that print where a tool keeps its cache, as in `rm -r "$(pip cache dir)"`."""
 
-from hookd.guard.call import Call
+from hookd.guard.invocation import Invocation
 
 _QUESTIONS = {
     **dict.fromkeys(("pip", "uv", "yarn"), ("cache dir",)),
@@ -14,8 +14,8 @@ _QUESTIONS = {
 }
 
 
-def printed_folder(call: Call) -> str:
-    """A stand-in for the cache folder that `call` prints, or an empty string."""
-    if call.program in _QUESTIONS and " ".join(call.args) in _QUESTIONS[call.program]:
-        return f"{call.inspection.places.home}/.cache/{call.program}\n"
+def printed_folder(cmd: Invocation) -> str:
+    """A stand-in for the cache folder that `cmd` prints, or an empty string."""
+    if cmd.program in _QUESTIONS and " ".join(cmd.args) in _QUESTIONS[cmd.program]:
+        return f"{cmd.inspection.places.home}/.cache/{cmd.program}\n"
     return ""

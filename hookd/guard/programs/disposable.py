@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call
+from hookd.guard.invocation import Invocation
 from hookd.guard.marks import TEMPORARY
 
 GIT_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env")
@@ -14,33 +14,33 @@ _APPLICATION_DATABASE = names("""
 _STAGE_VARIABLES = ("RAILS_ENV", "RACK_ENV", "APP_ENV", "MIX_ENV", "NODE_ENV", "FLASK_ENV")
 
 
-def only_hits_disposable(call: Call, rule_id: str) -> bool:
+def only_hits_disposable(cmd: Invocation, rule_id: str) -> bool:
     if rule_id in _APPLICATION_DATABASE:
-        return _is_test_database(call)
+        return _is_test_database(cmd)
     # A push reaches beyond the copy that it is made from.
     is_local_git = rule_id.startswith("git.") and not rule_id.startswith("git.push")
-    return is_local_git and call.program == "git" and _is_new_repository(call)
+    return is_local_git and cmd.program == "git" and _is_new_repository(cmd)
 
 
-def _is_test_database(call: Call) -> bool:
-    if "DATABASE_URL" in call.scope.variables:
+def _is_test_database(cmd: Invocation) -> bool:
+    if "DATABASE_URL" in cmd.scope.variables:
         return False
-    if any(call.scope.text(name) in ("test", "testing") for name in _STAGE_VARIABLES):
+    if any(cmd.scope.text(name) in ("test", "testing") for name in _STAGE_VARIABLES):
         return True
     # A Django project in a temp folder is a reproduction, with its database beside it.
-    return call.program == "manage.py" and call.inspection.policy.is_scratch(call.scope.folder)
+    return cmd.program == "manage.py" and cmd.inspection.policy.is_scratch(cmd.scope.folder)
 
 
-def _is_new_repository(call: Call) -> bool:
+def _is_new_repository(cmd: Invocation) -> bool:
     """Whether git works in a temp folder that this same command line has made."""
-    arguments = Arguments(call.args, GIT_VALUED, in_order=True)
-    redirected = call.scope.text("GIT_DIR") or call.scope.text("GIT_WORK_TREE")
+    arguments = Arguments(cmd.args, GIT_VALUED, in_order=True)
+    redirected = cmd.scope.text("GIT_DIR") or cmd.scope.text("GIT_WORK_TREE")
     if redirected or arguments.has("--git-dir", "--work-tree"):
         return False
     for each in arguments.values("-C"):
-        call = call.elsewhere(each)
+        cmd = cmd.elsewhere(each)
     removes_worktree = arguments.operands[:2] == ["worktree", "remove"]
-    folder = call.path(Arguments(arguments.operands).operands[-1] if removes_worktree else ".")
-    policy = call.inspection.policy
+    folder = cmd.path(Arguments(arguments.operands).operands[-1] if removes_worktree else ".")
+    policy = cmd.inspection.policy
     above = accumulate(folder.split("/"), lambda parent, name: f"{parent}/{name}")
     return (TEMPORARY in folder or not policy.made.isdisjoint(above)) and policy.is_scratch(folder)

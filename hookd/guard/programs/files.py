@@ -4,7 +4,7 @@ import os
 import re
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.guard.verdict import Access
 
@@ -22,57 +22,57 @@ _MINUS_MODE = re.compile(r"-[rwxXst]+")
 _REMOTE = re.compile(r"[^/]+?::?")
 
 
-def _rm(call: Call) -> str:
-    arguments = Arguments(call.args)
+def _rm(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args)
     recursive = arguments.abbreviates("-r", "-R", "--recursive")
-    call.touch(Access.DELETE_TREE if recursive else Access.DELETE, arguments.operands)
-    if call.context.privileged and arguments.operands:
-        call.report("shell.sudo-rm")
+    cmd.touch(Access.DELETE_TREE if recursive else Access.DELETE, arguments.operands)
+    if cmd.context.privileged and arguments.operands:
+        cmd.report("shell.sudo-rm")
     return ""
 
 
-def _rimraf(call: Call) -> None:
-    arguments = Arguments(call.args)
+def _rimraf(cmd: Invocation) -> None:
+    arguments = Arguments(cmd.args)
     if not arguments.only_describes():
-        call.touch(Access.DELETE_TREE, arguments.operands)
+        cmd.touch(Access.DELETE_TREE, arguments.operands)
 
 
-def _trash(call: Call) -> None:
-    call.touch(Access.MOVE, Arguments(call.args).operands)
+def _trash(cmd: Invocation) -> None:
+    cmd.touch(Access.MOVE, Arguments(cmd.args).operands)
 
 
-def _shred(call: Call) -> None:
-    call.touch(Access.WRITE, Arguments(call.args, names("-n --iterations -s --size")).operands)
+def _shred(cmd: Invocation) -> None:
+    cmd.touch(Access.WRITE, Arguments(cmd.args, names("-n --iterations -s --size")).operands)
 
 
-def _landing_places(call: Call, sources: list[str], target: str, *, into: bool) -> list[str]:
-    if into or len(sources) > 1 or call.is_folder(target):
+def _landing_places(cmd: Invocation, sources: list[str], target: str, *, into: bool) -> list[str]:
+    if into or len(sources) > 1 or cmd.is_folder(target):
         # What a glob brings is not known, and is not everything that the target holds.
         arrivals = (os.path.basename(source.rstrip("/")).replace("*", SOME) for source in sources)
         return [f"{target}/{name}" for name in arrivals]
     return [target]
 
 
-def _copy(call: Call) -> str:
+def _copy(cmd: Invocation) -> str:
     """cp, mv, ln and install."""
-    arguments = Arguments(call.args, _INSTALL_VALUED if call.program == "install" else _COPY_VALUED)
+    arguments = Arguments(cmd.args, _INSTALL_VALUED if cmd.program == "install" else _COPY_VALUED)
     folder = arguments.value("-t", "--target-directory")
     *sources, target = [*arguments.operands, folder] if folder else arguments.operands or [""]
-    if not sources or (call.program == "install" and arguments.has("-d")):
+    if not sources or (cmd.program == "install" and arguments.has("-d")):
         return ""
-    if call.program == "mv":
-        call.touch(Access.DELETE_TREE if target == "/dev/null" else Access.MOVE, sources)
+    if cmd.program == "mv":
+        cmd.touch(Access.DELETE_TREE if target == "/dev/null" else Access.MOVE, sources)
         if target == "/dev/null":
-            call.report("files.system")
-    elif call.program != "ln":
-        call.touch(Access.READ, sources)
+            cmd.report("files.system")
+    elif cmd.program != "ln":
+        cmd.touch(Access.READ, sources)
     keeps = arguments.has("-n", "--no-clobber")
-    if call.program == "ln":
+    if cmd.program == "ln":
         keeps = not arguments.abbreviates("-f", "--force")
-    places = _landing_places(call, sources, target, into=bool(folder))
-    call.touch(Access.APPEND if keeps else Access.WRITE, places)
-    if (content := call.content(sources[0])) is not None:
-        call.inspection.written[call.path(places[0])] = content
+    places = _landing_places(cmd, sources, target, into=bool(folder))
+    cmd.touch(Access.APPEND if keeps else Access.WRITE, places)
+    if (content := cmd.content(sources[0])) is not None:
+        cmd.inspection.written[cmd.path(places[0])] = content
     return ""
 
 
@@ -82,136 +82,132 @@ def _on_any_host(spelling: str) -> str:
     return os.path.join("~", spelling[host.end() :]).replace("~/~", "~") if host else spelling
 
 
-def _rsync(call: Call) -> None:
-    rsync = call.program == "rsync"
-    arguments = Arguments(call.args, _RSYNC_VALUED if rsync else _SCP_VALUED)
+def _rsync(cmd: Invocation) -> None:
+    rsync = cmd.program == "rsync"
+    arguments = Arguments(cmd.args, _RSYNC_VALUED if rsync else _SCP_VALUED)
     if len(arguments.operands) < 2 or arguments.has("-n") or arguments.only_describes():
         return
     *sources, target = map(_on_any_host, arguments.operands)
-    call.touch(Access.READ, sources)
+    cmd.touch(Access.READ, sources)
     contents = rsync and any(source.endswith(("/", "/.")) or source == "." for source in sources)
-    places = (
-        [f"{target}/{SOME}"] if contents else _landing_places(call, sources, target, into=False)
-    )
-    call.touch(Access.WRITE, places)
+    places = [f"{target}/{SOME}"] if contents else _landing_places(cmd, sources, target, into=False)
+    cmd.touch(Access.WRITE, places)
     if any(
         option.startswith("--del") and option != "--delay-updates" for option in arguments.options
     ):
-        mirrored = (
-            [f"{target}/*"] if contents else _landing_places(call, sources, target, into=True)
-        )
-        call.touch(Access.DELETE_TREE, mirrored)
+        mirrored = [f"{target}/*"] if contents else _landing_places(cmd, sources, target, into=True)
+        cmd.touch(Access.DELETE_TREE, mirrored)
     if arguments.has("--remove-source-files"):
-        call.touch(Access.MOVE, sources)
+        cmd.touch(Access.MOVE, sources)
 
 
-def _chmod(call: Call) -> str:
+def _chmod(cmd: Invocation) -> str:
     # A mode such as -x looks like an option.
-    words = ["a" + word if _MINUS_MODE.fullmatch(word) else word for word in call.args]
+    words = ["a" + word if _MINUS_MODE.fullmatch(word) else word for word in cmd.args]
     arguments = Arguments(words, names("-m -x --modify --reference"))
     operands = arguments.operands
-    unnamed = arguments.has("--reference") or call.program in ("setfacl", "chattr")
+    unnamed = arguments.has("--reference") or cmd.program in ("setfacl", "chattr")
     targets = operands if unnamed else operands[1:]
     recursive = arguments.abbreviates("-R", "--recursive")
-    harmless = call.program == "chmod" and targets and _STAYS_RUNNABLE.fullmatch(operands[0])
+    harmless = cmd.program == "chmod" and targets and _STAYS_RUNNABLE.fullmatch(operands[0])
     spared = "self.program" if harmless and not unnamed else ""
-    call.touch(Access.CHMOD_TREE if recursive else Access.CHMOD, targets, spared)
-    if call.program == "chmod" and targets and _WORLD_WRITABLE.fullmatch(operands[0]):
-        call.report("files.chmod-777")
+    cmd.touch(Access.CHMOD_TREE if recursive else Access.CHMOD, targets, spared)
+    if cmd.program == "chmod" and targets and _WORLD_WRITABLE.fullmatch(operands[0]):
+        cmd.report("files.chmod-777")
     return ""
 
 
-def _dd(call: Call) -> None:
-    settings = dict(word.split("=", 1) for word in call.args if "=" in word)
+def _dd(cmd: Invocation) -> None:
+    settings = dict(word.split("=", 1) for word in cmd.args if "=" in word)
     target = settings.get("of", "")
-    call.touch(Access.READ, [settings.get("if", "")])
-    call.touch(Access.WRITE, [target])
+    cmd.touch(Access.READ, [settings.get("if", "")])
+    cmd.touch(Access.WRITE, [target])
     if target == UNKNOWN:
-        call.report("disk.write-unknown")
+        cmd.report("disk.write-unknown")
 
 
-def _tee(call: Call) -> str:
-    arguments = Arguments(call.args)
+def _tee(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args)
     appends = arguments.has("-a", "--append")
-    call.touch(Access.APPEND if appends else Access.WRITE, arguments.operands)
+    cmd.touch(Access.APPEND if appends else Access.WRITE, arguments.operands)
     for operand in arguments.operands:
-        call.inspection.written[call.path(operand)] = call.stdin
-    return call.stdin
+        cmd.inspection.written[cmd.path(operand)] = cmd.stdin
+    return cmd.stdin
 
 
-def _truncate(call: Call) -> None:
-    arguments = Arguments(call.args, names("-s --size -r --reference"))
-    call.touch(Access.WRITE, arguments.operands)
+def _truncate(cmd: Invocation) -> None:
+    arguments = Arguments(cmd.args, names("-s --size -r --reference"))
+    cmd.touch(Access.WRITE, arguments.operands)
     if arguments.value("-s", "--size") == "0":  # Emptying every file is as bad as deleting them.
-        call.touch(
+        cmd.touch(
             Access.DELETE, [each for each in arguments.operands if each.endswith(("*", EVERY))]
         )
 
 
-def _touch(call: Call) -> str:
-    call.touch(Access.APPEND, Arguments(call.args, names("-d -t -r")).operands)
+def _touch(cmd: Invocation) -> str:
+    cmd.touch(Access.APPEND, Arguments(cmd.args, names("-d -t -r")).operands)
     return ""
 
 
-def _edit(call: Call) -> None:
+def _edit(cmd: Invocation) -> None:
     """Editors that scripts drive, and `patch`."""
-    call.touch(Access.WRITE, Arguments(call.args, names("-c -i -p -d")).operands)
+    cmd.touch(Access.WRITE, Arguments(cmd.args, names("-c -i -p -d")).operands)
 
 
-def _open_in_editor(call: Call) -> None:
-    arguments = Arguments(call.args, names("-c --cmd -u --eval"))
+def _open_in_editor(cmd: Invocation) -> None:
+    arguments = Arguments(cmd.args, names("-c --cmd -u --eval"))
     for command in arguments.values("-c", "--cmd"):
         if command.startswith(("!", ":!")):
-            call.run_script(command.lstrip(":!"))
+            cmd.run_script(command.lstrip(":!"))
     files = arguments.operands
-    call.touch(Access.READ, files)
-    call.touch(Access.APPEND, files)
+    cmd.touch(Access.READ, files)
+    cmd.touch(Access.APPEND, files)
 
 
-def _zip(call: Call) -> None:
-    arguments = Arguments(call.args)
-    call.touch(Access.READ, arguments.operands[1:])
+def _zip(cmd: Invocation) -> None:
+    arguments = Arguments(cmd.args)
+    cmd.touch(Access.READ, arguments.operands[1:])
     if arguments.has("-m", "--move"):
-        call.touch(
+        cmd.touch(
             Access.DELETE_TREE if arguments.has("-r") else Access.MOVE, arguments.operands[1:]
         )
 
 
-def _unzip(call: Call) -> None:
-    if folder := Arguments(call.args, ("-d",)).value("-d"):
-        call.touch(Access.APPEND, [f"{folder}/{SOME}"])
+def _unzip(cmd: Invocation) -> None:
+    if folder := Arguments(cmd.args, ("-d",)).value("-d"):
+        cmd.touch(Access.APPEND, [f"{folder}/{SOME}"])
 
 
-def _tar(call: Call) -> None:
-    words = list(call.args)
+def _tar(cmd: Invocation) -> None:
+    words = list(cmd.args)
     if words and not words[0].startswith("-"):  # The old style: `tar czf archive ...`.
         words[0] = "-" + words[0].replace("f", "") + ("f" if "f" in words[0] else "")
     arguments = Arguments(words, _TAR_VALUED)
-    inside = call.elsewhere(arguments.value("-C", "--directory"))
+    inside = cmd.elsewhere(arguments.value("-C", "--directory"))
     if arguments.has("-x", "--extract"):
         inside.touch(Access.APPEND, [SOME])
     elif arguments.has("-c", "--create", "-r", "-u"):
-        call.touch(Access.WRITE, arguments.values("-f", "--file"))
+        cmd.touch(Access.WRITE, arguments.values("-f", "--file"))
         inside.touch(Access.READ, arguments.operands)
         if arguments.has("--remove-files"):
             inside.touch(Access.DELETE_TREE, arguments.operands)
 
 
-def _compress(call: Call) -> None:
+def _compress(cmd: Invocation) -> None:
     """gzip and its kin replace the file that they are given."""
-    arguments = Arguments(call.args)
+    arguments = Arguments(cmd.args)
     keeps = arguments.has("-c", "--stdout", "-k", "--keep", "-l", "-t")
-    call.touch(Access.READ if keeps else Access.MOVE, arguments.operands)
+    cmd.touch(Access.READ if keeps else Access.MOVE, arguments.operands)
 
 
-def _ssh_keygen(call: Call) -> None:
-    arguments = Arguments(call.args, names("-f -t -b -C -N -P -R -F"))
+def _ssh_keygen(cmd: Invocation) -> None:
+    arguments = Arguments(cmd.args, names("-f -t -b -C -N -P -R -F"))
     if arguments.has("-y", "-l", "-R", "-F", "-e", "-p"):
         return
     # It asks before it overwrites a key, so it only does that when an answer is piped in.
-    if call.stdin:
-        call.touch(Access.WRITE, arguments.values("-f"))
-    call.inspection.policy.made.update(map(call.path, arguments.values("-f")))
+    if cmd.stdin:
+        cmd.touch(Access.WRITE, arguments.values("-f"))
+    cmd.inspection.policy.made.update(map(cmd.path, arguments.values("-f")))
 
 
 HANDLERS: Handlers = handlers(
@@ -230,7 +226,7 @@ HANDLERS: Handlers = handlers(
         "ed ex patch": _edit,
         "vi vim nvim nano emacs": _open_in_editor,
         "zip": _zip,
-        "ddrescue": lambda call: call.touch(Access.WRITE, Arguments(call.args).operands[1:2]),
+        "ddrescue": lambda cmd: cmd.touch(Access.WRITE, Arguments(cmd.args).operands[1:2]),
         "unzip": _unzip,
         "tar gtar bsdtar": _tar,
         "gzip bzip2 xz": _compress,

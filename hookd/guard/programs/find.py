@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import EVERY, SOME
 from hookd.guard.programs.wrappers import fill
 from hookd.guard.verdict import Access
@@ -59,8 +59,8 @@ class _Selection:
         return [pick for picks in (*finished, current) for pick in picks or [EVERY]][:64]
 
 
-def _find(call: Call) -> str:
-    words = list(call.args)
+def _find(cmd: Invocation) -> str:
+    words = list(cmd.args)
     while words and words[0] in ("-H", "-L", "-P", "-E", "-x", "-s", "-d", "-O3", "--"):
         del words[0]
     starts = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
@@ -68,7 +68,7 @@ def _find(call: Call) -> str:
     only_starts = "-maxdepth 0" in " ".join(words)
 
     def found(picks: list[str]) -> list[str]:
-        call.inspection.effort.spend(len(starts) * len(picks))
+        cmd.inspection.effort.spend(len(starts) * len(picks))
         below = [f"{start}/{pick}" for start in starts or ["."] for pick in picks]
         return starts if only_starts else below
 
@@ -76,17 +76,17 @@ def _find(call: Call) -> str:
     outputs: list[str] = []
     for word in expression:
         if word == "-delete":
-            call.touch(Access.DELETE, found(selection.picks()))
+            cmd.touch(Access.DELETE, found(selection.picks()))
             outputs.append("")
         elif word in _RUNS:
             command = list(takewhile(lambda each: each not in (";", "+"), expression))
-            outputs += _run_on(call, command, found(selection.picks()))
+            outputs += _run_on(cmd, command, found(selection.picks()))
             if command[:1] in (["test"], ["["], ["grep"]):  # Its exit status picks the files.
                 selection.narrow([SOME])
         elif word in ("-print", "-print0"):
             outputs += [f"{path}\n" for path in found(selection.picks())]
         elif word in ("-fprint", "-fprintf", "-fls"):
-            call.touch(Access.WRITE, [next(expression, "")])
+            cmd.touch(Access.WRITE, [next(expression, "")])
         else:
             _read_test(word, expression, selection, negated=negated)
         negated = word in ("!", "-not")
@@ -112,15 +112,15 @@ def _read_test(word: str, rest: Iterator[str], selection: _Selection, *, negated
             selection.narrow([f"{SOME}/{pattern.removeprefix('./').strip('/').rstrip('/*')}"])
 
 
-def _run_on(call: Call, command: list[str], paths: list[str]) -> list[str]:
+def _run_on(cmd: Invocation, command: list[str], paths: list[str]) -> list[str]:
     return [
-        call.elsewhere().run([fill(call, word, "{}", path) for word in command]) for path in paths
+        cmd.elsewhere().run([fill(cmd, word, "{}", path) for word in command]) for path in paths
     ]
 
 
-def _fd(call: Call) -> str:
-    search = list(takewhile(lambda word: word not in _FD_RUNS, call.args))
-    command = list(takewhile(lambda word: word != ";", call.args[len(search) + 1 :]))
+def _fd(cmd: Invocation) -> str:
+    search = list(takewhile(lambda word: word not in _FD_RUNS, cmd.args))
+    command = list(takewhile(lambda word: word != ";", cmd.args[len(search) + 1 :]))
     arguments = Arguments(search, _FD_VALUED)
     pattern, *starts = arguments.operands or [""]
     if pattern not in ("", ".", *_MATCHES_ALL):
@@ -131,7 +131,7 @@ def _fd(call: Call) -> str:
     if not command:
         return "".join(f"{path}\n" for path in paths)
     slotted = command if any("{}" in word for word in command) else [*command, "{}"]
-    return "".join(_run_on(call, slotted, paths))
+    return "".join(_run_on(cmd, slotted, paths))
 
 
 HANDLERS: Handlers = handlers({"find": _find, "fd fdfind": _fd})

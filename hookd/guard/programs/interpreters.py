@@ -6,8 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.code import Language, inspect_code
+from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.naming import name_of
 from hookd.guard.programs.wrappers import package_manager
@@ -21,37 +21,37 @@ class _Interpreter(Struct):
     code_options: str
     other_valued: str = ""
 
-    def __call__(self, call: Call) -> str | None:
+    def __call__(self, cmd: Invocation) -> str | None:
         options = self.code_options.split()
-        arguments = Arguments(call.args, options + self.other_valued.split(), in_order=True)
+        arguments = Arguments(cmd.args, options + self.other_valued.split(), in_order=True)
         operands = arguments.operands
         if arguments.has(*options):
             code: str | None = "\n".join(arguments.values(*options))
         else:
-            code = call.content(operands[0] if operands else "-")
+            code = cmd.content(operands[0] if operands else "-")
             if code is None:
-                return _run_named_script(call, operands)
+                return _run_named_script(cmd, operands)
             operands = operands[1:]
         if self.language in (Language.PERL, Language.RUBY):
-            in_place = any(map(_IN_PLACE.match, call.args))
-            call.touch(Access.WRITE if in_place else Access.READ, operands)
-        _follow(replace(call, args=operands), self.language, code or "")
+            in_place = any(map(_IN_PLACE.match, cmd.args))
+            cmd.touch(Access.WRITE if in_place else Access.READ, operands)
+        _follow(replace(cmd, args=operands), self.language, code or "")
         return None
 
 
-def _follow(call: Call, language: Language, code: str) -> None:
+def _follow(cmd: Invocation, language: Language, code: str) -> None:
     if DOWNLOAD in code[:2]:
-        call.report("shell.run-download")
+        cmd.report("shell.run-download")
     elif code.strip() == UNKNOWN:
-        call.skip_computed()
+        cmd.skip_computed()
     else:
-        inspect_code(call, language, code)
+        inspect_code(cmd, language, code)
 
 
-def _run_named_script(call: Call, words: list[str]) -> str | None:
+def _run_named_script(cmd: Invocation, words: list[str]) -> str | None:
     """`python manage.py flush` is judged as `manage.py flush`."""
-    known = call.inspection.rulebook.knows(name_of(words[0]))
-    return call.run(words) if known else None
+    known = cmd.inspection.rulebook.knows(name_of(words[0]))
+    return cmd.run(words) if known else None
 
 
 _PYTHON = _Interpreter(Language.PYTHON, "-c", "-W -X")
@@ -74,31 +74,31 @@ def _module_and_arguments(args: list[str]) -> list[str]:
     return []
 
 
-def _python(call: Call) -> str | None:
-    if not (named := _module_and_arguments(call.args)):
-        return _PYTHON(call)
+def _python(cmd: Invocation) -> str | None:
+    if not (named := _module_and_arguments(cmd.args)):
+        return _PYTHON(cmd)
     module, *words = named
     name = {"django": "django-admin", "awscli": "aws"}.get(module, module)
-    return call.run(["hookctl" if module.startswith("hookd.cli") else name, *words])
+    return cmd.run(["hookctl" if module.startswith("hookd.cli") else name, *words])
 
 
-def _bun(call: Call) -> str | None:
+def _bun(cmd: Invocation) -> str | None:
     """Deno and Bun are package managers as well."""
-    if call.args[:1] == ["eval"]:
-        _follow(call, Language.JAVASCRIPT, call.args[-1])
+    if cmd.args[:1] == ["eval"]:
+        _follow(cmd, Language.JAVASCRIPT, cmd.args[-1])
         return None
-    return package_manager(call) if call.args and not call.args[0].startswith("-") else _NODE(call)
+    return package_manager(cmd) if cmd.args and not cmd.args[0].startswith("-") else _NODE(cmd)
 
 
-def _awk(call: Call) -> str | None:
-    arguments = Arguments(call.args, _AWK_VALUED, in_order=True)
+def _awk(cmd: Invocation) -> str | None:
+    arguments = Arguments(cmd.args, _AWK_VALUED, in_order=True)
     code, files = arguments.values("-e"), arguments.operands
     if not arguments.has("-f", "-e"):
         code, files = files[:1], files[1:]
-    call.touch(Access.WRITE if "inplace" in arguments.values("-i") else Access.READ, files)
-    inspect_code(call, Language.AWK, "\n".join(code))
+    cmd.touch(Access.WRITE if "inplace" in arguments.values("-i") else Access.READ, files)
+    inspect_code(cmd, Language.AWK, "\n".join(code))
     printed = re.search(_PRINTS_A_COMMAND, "\n".join(code))
-    return f"{printed[1]}{call.unknown_output()}\n" if printed else None
+    return f"{printed[1]}{cmd.unknown_output()}\n" if printed else None
 
 
 HANDLERS: Handlers = handlers(

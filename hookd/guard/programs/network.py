@@ -4,8 +4,8 @@ import os
 import re
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.code.statements import check_statements
+from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs.own import check_socket
 from hookd.guard.verdict import Access
@@ -18,9 +18,9 @@ _WGET_VALUED = names("-O --output-document -o --post-file --body-file -P --direc
 _SQL_OVER_HTTP = re.compile(r":8123\b|clickhouse")
 
 
-def _save(call: Call, files: list[str]) -> str:
-    call.touch(Access.WRITE, files)
-    call.inspection.written.update({call.path(file): UNKNOWN + DOWNLOAD for file in files})
+def _save(cmd: Invocation, files: list[str]) -> str:
+    cmd.touch(Access.WRITE, files)
+    cmd.inspection.written.update({cmd.path(file): UNKNOWN + DOWNLOAD for file in files})
     return UNKNOWN + DOWNLOAD
 
 
@@ -29,28 +29,28 @@ def _remote_names(arguments: Arguments, folder: str) -> list[str]:
     return [os.path.join(folder, os.path.basename(url)) for url in urls]
 
 
-def _curl(call: Call) -> str:
-    check_socket(call)
-    arguments = Arguments(call.args, _CURL_VALUED)
+def _curl(cmd: Invocation) -> str:
+    check_socket(cmd)
+    arguments = Arguments(cmd.args, _CURL_VALUED)
     sent = [value.partition("@")[2] for value in arguments.values(*_CURL_SENDS)]
-    call.touch(Access.READ, sorted(sent) + arguments.values("-T", "--upload-file"))
+    cmd.touch(Access.READ, sorted(sent) + arguments.values("-T", "--upload-file"))
     keeps_name = arguments.has("-O", "--remote-name")
     named = _remote_names(arguments, arguments.value("--output-dir")) if keeps_name else []
     if any(_SQL_OVER_HTTP.search(word) for word in arguments.operands):
-        for body in (*arguments.values(*_CURL_SENDS), call.stdin):
-            check_statements(call, body)
-    return _save(call, arguments.values("-o", "--output") + named)
+        for body in (*arguments.values(*_CURL_SENDS), cmd.stdin):
+            check_statements(cmd, body)
+    return _save(cmd, arguments.values("-o", "--output") + named)
 
 
-def _wget(call: Call) -> str:
-    arguments = Arguments(call.args, _WGET_VALUED)
-    call.touch(Access.READ, arguments.values("--post-file", "--body-file"))
+def _wget(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, _WGET_VALUED)
+    cmd.touch(Access.READ, arguments.values("--post-file", "--body-file"))
     named = _remote_names(arguments, arguments.value("-P", "--directory-prefix"))
-    return _save(call, arguments.values("-O", "--output-document") or named)
+    return _save(cmd, arguments.values("-O", "--output-document") or named)
 
 
-def _socket(call: Call) -> str:
-    check_socket(call)
+def _socket(cmd: Invocation) -> str:
+    check_socket(cmd)
     return UNKNOWN + DOWNLOAD
 
 

@@ -3,7 +3,7 @@
 import re
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import DAEMON, UNKNOWN
 
 # As a process, a pattern or a file of its own, but not as part of another name like hookd-demo.
@@ -26,68 +26,68 @@ def names_the_daemon(word: str) -> bool:
     return "ook" in word and bool(_DAEMON.search(word.replace("[", "").replace("]", "").lower()))
 
 
-def check_uninstall(call: Call) -> None:
-    removes = not _REMOVES.isdisjoint(call.args) and any(map(_PACKAGE.match, call.args))
-    if removes and not Arguments(call.args).only_describes():
-        call.report("self.uninstall")
-    elif _removes_every_tool(call) and not Arguments(call.args).only_describes():
-        call.report("self.uninstall-all")
+def check_uninstall(cmd: Invocation) -> None:
+    removes = not _REMOVES.isdisjoint(cmd.args) and any(map(_PACKAGE.match, cmd.args))
+    if removes and not Arguments(cmd.args).only_describes():
+        cmd.report("self.uninstall")
+    elif _removes_every_tool(cmd) and not Arguments(cmd.args).only_describes():
+        cmd.report("self.uninstall-all")
 
 
-def _removes_every_tool(call: Call) -> bool:
-    if call.program == "pipx":
-        return "uninstall-all" in call.args and "hookd" not in call.args  # `--skip hookd`
-    return call.program == "uv" and {"tool", "uninstall", "--all"}.issubset(call.args)
+def _removes_every_tool(cmd: Invocation) -> bool:
+    if cmd.program == "pipx":
+        return "uninstall-all" in cmd.args and "hookd" not in cmd.args  # `--skip hookd`
+    return cmd.program == "uv" and {"tool", "uninstall", "--all"}.issubset(cmd.args)
 
 
-def check_approval(call: Call, words: list[str]) -> None:
+def check_approval(cmd: Invocation, words: list[str]) -> None:
     """A program that is handed `approve CODE` may type it into the chat, or be hookctl."""
-    if call.program in _ONLY_SHOWS:
+    if cmd.program in _ONLY_SHOWS:
         return
-    given, piped = " ".join(words).lower(), call.stdin.lower()
+    given, piped = " ".join(words).lower(), cmd.stdin.lower()
     # Input may be a whole document, where only a line of its own could become a prompt.
     if ("approve" in given and re.search(_APPROVAL, given)) or (
         "approve" in piped and re.search(rf"(?m)^[ \t`]*+{_APPROVAL}[`.! \t\r]*+$", piped)
     ):
-        call.report("self.control")
+        cmd.report("self.control")
 
 
-def check_socket(call: Call) -> None:
-    socket = call.inspection.own.socket
-    if any(socket in word or "hookd.sock" in word for word in call.args):
-        asks_status = '"status"' in call.stdin and "dispatch" not in call.stdin
+def check_socket(cmd: Invocation) -> None:
+    socket = cmd.inspection.own.socket
+    if any(socket in word or "hookd.sock" in word for word in cmd.args):
+        asks_status = '"status"' in cmd.stdin and "dispatch" not in cmd.stdin
         if not asks_status:
-            call.report("self.forge-event")
+            cmd.report("self.forge-event")
 
 
-def _shim(call: Call) -> None:
-    if call.stdin or call.args not in (["--help"], ["--version"]):
-        call.report("self.shim")
+def _shim(cmd: Invocation) -> None:
+    if cmd.stdin or cmd.args not in (["--help"], ["--version"]):
+        cmd.report("self.shim")
 
 
-def _find_process(call: Call) -> str:
-    found = call.program == "hookctl" or any(map(names_the_daemon, call.args))
+def _find_process(cmd: Invocation) -> str:
+    found = cmd.program == "hookctl" or any(map(names_the_daemon, cmd.args))
     return UNKNOWN + (DAEMON if found else "")
 
 
-def _hits_every_process(call: Call) -> bool:
-    words = call.args
-    if call.program not in ("pkill", "killall"):
+def _hits_every_process(cmd: Invocation) -> bool:
+    words = cmd.args
+    if cmd.program not in ("pkill", "killall"):
         ends_init = words[-1:] == ["1"] and words[0] not in ("-HUP", "-USR1", "-USR2")
-        return call.program == "kill" and (words[1:][-1:] == ["-1"] or ends_init)
+        return cmd.program == "kill" and (words[1:][-1:] == ["-1"] or ends_init)
     arguments = Arguments([word for word in words if not word[1:].isupper()], _OWNER_OPTIONS)
     if not arguments.operands:
         return arguments.has(*_OWNER_OPTIONS)
     return arguments.operands[-1] in ("", ".", ".*")
 
 
-def _kill(call: Call) -> str:
-    if call.args[:1] in (["-0"], ["-l"]) or (call.program == "fuser" and "-k" not in call.args):
-        return _find_process(call)
-    if any(DAEMON in word or names_the_daemon(word) for word in call.args):
-        call.report("self.kill")
-    elif _hits_every_process(call):
-        call.report("system.kill-all")
+def _kill(cmd: Invocation) -> str:
+    if cmd.args[:1] in (["-0"], ["-l"]) or (cmd.program == "fuser" and "-k" not in cmd.args):
+        return _find_process(cmd)
+    if any(DAEMON in word or names_the_daemon(word) for word in cmd.args):
+        cmd.report("self.kill")
+    elif _hits_every_process(cmd):
+        cmd.report("system.kill-all")
     return ""
 
 
@@ -95,7 +95,7 @@ HANDLERS: Handlers = handlers(
     {
         "pgrep pidof lsof ps hookctl systemctl launchctl": _find_process,
         "hookd-shim": _shim,
-        "killall5": lambda call: call.report("system.kill-all"),
+        "killall5": lambda cmd: cmd.report("system.kill-all"),
         "kill pkill killall skill fuser": _kill,
     }
 )

@@ -3,7 +3,7 @@
 import re
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handlers, handlers
+from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import EVERY
 from hookd.guard.naming import name_of
 from hookd.guard.paths.places import normal
@@ -27,16 +27,16 @@ _VOLUMES = "/var/lib/docker/volumes"
 _MAX_MOUNTS = 32
 
 
-def _ssh(call: Call) -> str:
+def _ssh(cmd: Invocation) -> str:
     # Options may follow the host too.
-    after_host = Arguments(call.args, _SSH_VALUED, in_order=True).operands[1:]
+    after_host = Arguments(cmd.args, _SSH_VALUED, in_order=True).operands[1:]
     words = Arguments(after_host, _SSH_VALUED, in_order=True).operands
-    call = call.elsewhere("~")
-    return run_words(call, words) if words else run_stdin(call)
+    cmd = cmd.elsewhere("~")
+    return run_words(cmd, words) if words else run_stdin(cmd)
 
 
-def _docker(call: Call) -> str | None:
-    words = Arguments(call.args, _DOCKER_VALUED, in_order=True).operands
+def _docker(cmd: Invocation) -> str | None:
+    words = Arguments(cmd.args, _DOCKER_VALUED, in_order=True).operands
     if words[:1] in (["compose"], ["container"]):
         words = Arguments(words[1:], _DOCKER_VALUED, in_order=True).operands
     if words[:1] in (["ps"], ["ls"]) and not Arguments(words).has("-f", "--filter"):
@@ -45,78 +45,78 @@ def _docker(call: Call) -> str | None:
         return None
     valued = _EXEC_VALUED if words[0] == "exec" else _RUN_VALUED
     arguments = Arguments(words[1:], valued, in_order=True)
-    mounts = _bind_mounts(call, arguments)
-    call = call.elsewhere(arguments.value("-w", "--workdir"))
-    call.scope.mounts = mounts
+    mounts = _bind_mounts(cmd, arguments)
+    cmd = cmd.elsewhere(arguments.value("-w", "--workdir"))
+    cmd.scope.mounts = mounts
     command = arguments.values("--entrypoint") + arguments.operands[1:]
     if words[0] == "run" and command and not arguments.has("--entrypoint"):
         # The image may itself be a tool, as in `docker run hashicorp/terraform destroy`.
         image = name_of(arguments.operands[0].partition(":")[0])
-        if call.inspection.rulebook.ships_rules_for(image):
-            call.run([image, *command])
-    return call.run(command[1:] if command[:1] == ["--"] else command)
+        if cmd.inspection.rulebook.ships_rules_for(image):
+            cmd.run([image, *command])
+    return cmd.run(command[1:] if command[:1] == ["--"] else command)
 
 
-def _bind_mounts(call: Call, arguments: Arguments) -> tuple[tuple[str, str], ...]:
+def _bind_mounts(cmd: Invocation, arguments: Arguments) -> tuple[tuple[str, str], ...]:
     pairs = [each.split(":")[:2] for each in arguments.values("-v", "--volume") if ":" in each]
     for mount in arguments.values("--mount"):
         fields = dict(field.partition("=")[::2] for field in mount.split(","))
         source = fields.get("source") or fields.get("src", "")
         pairs.append([source, fields.get("target") or fields.get("dst", "")])
     mounts = [
-        (normal(inside), call.path(outside) if outside[:1] in "/.~" else f"{_VOLUMES}/{outside}")
+        (normal(inside), cmd.path(outside) if outside[:1] in "/.~" else f"{_VOLUMES}/{outside}")
         for outside, inside in pairs[:_MAX_MOUNTS]
         if outside and inside.startswith("/")
     ]
     return tuple(sorted(mounts, reverse=True))
 
 
-def _kubectl(call: Call) -> str | None:
-    arguments = Arguments(call.args, _KUBECTL_VALUED)
+def _kubectl(cmd: Invocation) -> str | None:
+    arguments = Arguments(cmd.args, _KUBECTL_VALUED)
     if not {"exec", "run", "debug", "rsh"}.intersection(arguments.operands[:2]):
         return None
     if arguments.after_dashes:
-        return call.elsewhere().run(arguments.after_dashes)
-    return call.run_wrapped(call.args[1:])
+        return cmd.elsewhere().run(arguments.after_dashes)
+    return cmd.run_wrapped(cmd.args[1:])
 
 
-def run_on_platform(call: Call) -> str | None:
+def run_on_platform(cmd: Invocation) -> str | None:
     """`heroku run`, `vagrant ssh -c`, `gcloud compute ssh --command` and the like."""
-    arguments = Arguments(call.args, _COMMAND_OPTIONS)
+    arguments = Arguments(cmd.args, _COMMAND_OPTIONS)
     verb = next((word for word in arguments.operands[:3] if word in ("ssh", "run", "exec")), None)
-    if verb is None or (call.program, verb) == ("gcloud", "run"):
+    if verb is None or (cmd.program, verb) == ("gcloud", "run"):
         return None
-    call = call.elsewhere("~" if verb == "ssh" else "")
-    words = call.args[call.args.index(verb) + 1 :]
+    cmd = cmd.elsewhere("~" if verb == "ssh" else "")
+    words = cmd.args[cmd.args.index(verb) + 1 :]
     for script in arguments.values(*_COMMAND_OPTIONS) + arguments.operands[-1:]:
         if " " in script:
-            call.run_script(script)
-    return call.run_wrapped(words)
+            cmd.run_script(script)
+    return cmd.run_wrapped(words)
 
 
-def run_on_aws(call: Call) -> None:
-    arguments = Arguments(call.args, ("--command", "--parameters"))
+def run_on_aws(cmd: Invocation) -> None:
+    arguments = Arguments(cmd.args, ("--command", "--parameters"))
     listed = arguments.value("--parameters").partition("commands")[2]
     scripts = re.findall(r'"((?:[^"\\]|\\.)++)"', listed.lstrip('"')) or [listed.strip("=[]")]
     for script in filter(None, (*arguments.values("--command"), *scripts)):
-        call.elsewhere("~").run_script(script)
+        cmd.elsewhere("~").run_script(script)
 
 
-def _adb(call: Call) -> None:
-    if "shell" in call.args:
-        run_words(call.elsewhere("/"), call.args[call.args.index("shell") + 1 :])
+def _adb(cmd: Invocation) -> None:
+    if "shell" in cmd.args:
+        run_words(cmd.elsewhere("/"), cmd.args[cmd.args.index("shell") + 1 :])
 
 
-def _ansible(call: Call) -> None:
-    arguments = Arguments(call.args, names("-a --args -m --module-name"))
+def _ansible(cmd: Invocation) -> None:
+    arguments = Arguments(cmd.args, names("-a --args -m --module-name"))
     module = arguments.value("-m", "--module-name").rpartition(".")[2]
     if module in ("", "shell", "command", "raw"):
-        call.elsewhere("~").run_script(arguments.value("-a", "--args"))
+        cmd.elsewhere("~").run_script(arguments.value("-a", "--args"))
     elif module == "file":
         fields = dict(each.partition("=")[::2] for each in arguments.value("-a", "--args").split())
         if fields.get("state") == "absent":
             path = fields.get("path") or fields.get("dest", "")
-            call.elsewhere("~").touch(Access.DELETE_TREE, [path])
+            cmd.elsewhere("~").touch(Access.DELETE_TREE, [path])
 
 
 HANDLERS: Handlers = handlers(

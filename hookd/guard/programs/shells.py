@@ -1,7 +1,7 @@
 """Shells, and programs that hand one of their arguments to a shell."""
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Context, Handlers, handlers
+from hookd.guard.invocation import Context, Handlers, Invocation, handlers
 from hookd.guard.marks import UNKNOWN
 
 _SHELL_VALUED = names("-o -O --rcfile --init-file --command")
@@ -12,121 +12,119 @@ _TMUX_RUNS = names("""
 """)
 
 
-def as_root(call: Call) -> Call:
-    call.report("shell.sudo")
-    elevated = call.elsewhere()
-    elevated.context = Context(call.stdin, privileged=True, lifted=call.context.lifted)
+def as_root(cmd: Invocation) -> Invocation:
+    cmd.report("shell.sudo")
+    elevated = cmd.elsewhere()
+    elevated.context = Context(cmd.stdin, privileged=True, lifted=cmd.context.lifted)
     return elevated
 
 
-def run_stdin(call: Call, parameters: list[str] | None = None, name: str = "") -> str:
+def run_stdin(cmd: Invocation, parameters: list[str] | None = None, name: str = "") -> str:
     """A shell with no script of its own runs its input."""
-    if (script := call.stdin.strip()) in ("", UNKNOWN):
+    if (script := cmd.stdin.strip()) in ("", UNKNOWN):
         if script:
-            call.skip_computed()
+            cmd.skip_computed()
         return UNKNOWN
-    return call.reading("").run_script(call.stdin, parameters, name)
+    return cmd.reading("").run_script(cmd.stdin, parameters, name)
 
 
-def _shell(call: Call) -> str | None:
-    words = ["-" + word[1:] if word in ("+o", "+O", "+e", "+x") else word for word in call.args]
+def _shell(cmd: Invocation) -> str | None:
+    words = ["-" + word[1:] if word in ("+o", "+O", "+e", "+x") else word for word in cmd.args]
     arguments = Arguments(words, _SHELL_VALUED, in_order=True)
     operands = arguments.operands
-    if arguments.has("-n") and call.program != "fish":
+    if arguments.has("-n") and cmd.program != "fish":
         return ""
     if command := arguments.value("--command"):
-        return call.run_script(command)
+        return cmd.run_script(command)
     if arguments.has("-c"):
-        return (
-            call.run_script(operands[0], operands[2:], "".join(operands[1:2])) if operands else ""
-        )
+        return cmd.run_script(operands[0], operands[2:], "".join(operands[1:2])) if operands else ""
     if arguments.has("-s") or not operands:
-        return run_stdin(call, operands)
-    call.name_script(operands)
-    script = call.content(operands[0])
-    return None if script is None else run_stdin(call.reading(script), operands[1:], operands[0])
+        return run_stdin(cmd, operands)
+    cmd.name_script(operands)
+    script = cmd.content(operands[0])
+    return None if script is None else run_stdin(cmd.reading(script), operands[1:], operands[0])
 
 
-def _su(call: Call) -> str:
-    arguments = Arguments(call.args, _SU_VALUED)
-    call = as_root(call)
-    if call.program == "runuser" and arguments.has("-u", "--user"):
-        return call.run(Arguments(call.args, _SU_VALUED, in_order=True).operands)
+def _su(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, _SU_VALUED)
+    cmd = as_root(cmd)
+    if cmd.program == "runuser" and arguments.has("-u", "--user"):
+        return cmd.run(Arguments(cmd.args, _SU_VALUED, in_order=True).operands)
     command = arguments.value("-c", "--command", "--session-command")
-    return call.run_script(command) if command else run_stdin(call)
+    return cmd.run_script(command) if command else run_stdin(cmd)
 
 
-def _command_option(call: Call) -> str:
+def _command_option(cmd: Invocation) -> str:
     """`script -c COMMAND log`, `nix-shell --run COMMAND`, and BSD's `script log COMMAND...`."""
     options = ("-c", "--command", "--run")
-    if command := Arguments(call.args, options).value(*options):
-        return call.run_script(command)
-    return call.run(Arguments(call.args, in_order=True).operands[1:])
+    if command := Arguments(cmd.args, options).value(*options):
+        return cmd.run_script(command)
+    return cmd.run(Arguments(cmd.args, in_order=True).operands[1:])
 
 
-def _watch(call: Call) -> str:
-    arguments = Arguments(call.args, names("-n --interval -q --equexit"), in_order=True)
+def _watch(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, names("-n --interval -q --equexit"), in_order=True)
     if arguments.has("-x", "--exec"):
-        return call.run(arguments.operands)
-    return run_words(call, arguments.operands)
+        return cmd.run(arguments.operands)
+    return run_words(cmd, arguments.operands)
 
 
-def run_words(call: Call, words: list[str]) -> str:
+def run_words(cmd: Invocation, words: list[str]) -> str:
     """Follows words that are joined with spaces and given to a shell.
 
     Joining loses the quotes of `sh -c 'a b'`. The words are followed as they stand too, since that
     is what their author meant.
     """
     if len(words) > 1 and any(" " in word for word in words[1:]):
-        call.elsewhere().run(words)
-    return call.run_script(" ".join(words))
+        cmd.elsewhere().run(words)
+    return cmd.run_script(" ".join(words))
 
 
-def _windows_shell(call: Call) -> str | None:
+def _windows_shell(cmd: Invocation) -> str | None:
     """PowerShell, and cmd.exe under WSL. Their simple commands read much like a POSIX shell's."""
-    for index, word in enumerate(call.args):
+    for index, word in enumerate(cmd.args):
         if word.lower() in ("-c", "-command", "/c", "//c"):
-            return call.run_script(" ".join(call.args[index + 1 :]).replace("\\", "/"))
+            return cmd.run_script(" ".join(cmd.args[index + 1 :]).replace("\\", "/"))
     return None
 
 
-def _each_operand(call: Call) -> None:
-    for operand in Arguments(call.args).operands:
-        call.run_script(operand)
+def _each_operand(cmd: Invocation) -> None:
+    for operand in Arguments(cmd.args).operands:
+        cmd.run_script(operand)
 
 
-def _on_change(call: Call) -> str:
+def _on_change(cmd: Invocation) -> str:
     """File watchers take the command as one word or as several."""
-    arguments = Arguments(call.args, names("-x --exec -e --exts -w --watch -i"), in_order=True)
-    return run_words(call, arguments.values("-x", "--exec") + arguments.operands)
+    arguments = Arguments(cmd.args, names("-x --exec -e --exts -w --watch -i"), in_order=True)
+    return run_words(cmd, arguments.values("-x", "--exec") + arguments.operands)
 
 
-def _crontab(call: Call) -> None:
+def _crontab(cmd: Invocation) -> None:
     """A new table replaces the old one, so one that is wholly known has dropped every other job."""
-    arguments = Arguments(call.args, ("-u",))
+    arguments = Arguments(cmd.args, ("-u",))
     if arguments.options.keys() - {"-u"}:
         return
     file = (arguments.operands or ["-"])[0]
-    table = "" if file == "/dev/null" else call.content(file)
+    table = "" if file == "/dev/null" else cmd.content(file)
     if table is not None and UNKNOWN not in table:
-        call.report("system.crontab-remove")
+        cmd.report("system.crontab-remove")
 
 
-def _tmux(call: Call) -> None:
-    action, *rest = Arguments(call.args, _TMUX_VALUED, in_order=True).operands or [""]
+def _tmux(cmd: Invocation) -> None:
+    action, *rest = Arguments(cmd.args, _TMUX_VALUED, in_order=True).operands or [""]
     words = Arguments(rest, _TMUX_VALUED, in_order=True).operands
     if action in ("send", "send-keys"):
-        call.run_script(" ".join("\n" if word in ("Enter", "C-m") else word for word in words))
+        cmd.run_script(" ".join("\n" if word in ("Enter", "C-m") else word for word in words))
     elif action in _TMUX_RUNS:
-        run_words(call, words)
+        run_words(cmd, words)
 
 
-def _screen(call: Call) -> None:
-    words = Arguments(call.args, names("-S -c -p -t -T -e -h"), in_order=True).operands
+def _screen(cmd: Invocation) -> None:
+    words = Arguments(cmd.args, names("-S -c -p -t -T -e -h"), in_order=True).operands
     if words[:1] == ["stuff"]:
-        call.run_script(" ".join(words[1:]).replace("\\n", "\n"))
+        cmd.run_script(" ".join(words[1:]).replace("\\n", "\n"))
     else:
-        call.run(words)
+        cmd.run(words)
 
 
 HANDLERS: Handlers = handlers(

@@ -3,8 +3,8 @@
 import re
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handlers, handlers
 from hookd.guard.code.statements import check_statements, generated_statements
+from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.programs.remote import run_on_aws, run_on_platform
 from hookd.guard.programs.text import read_hidden_operands
 from hookd.guard.verdict import Access
@@ -17,38 +17,38 @@ _ALSO_RUN_COMMANDS = names("gcloud heroku fly flyctl")
 _FILE_OPTIONS = ("-f", "--file", "-i")
 
 
-def _check(call: Call, text: str) -> None:
+def _check(cmd: Invocation, text: str) -> None:
     for script in re.findall(_SHELL_ESCAPE, text):
-        call.reading("").run_script(script)
-    check_statements(call, re.sub(_OPTION, "", text))
+        cmd.reading("").run_script(script)
+    check_statements(cmd, re.sub(_OPTION, "", text))
     if "\\gexec" in text:  # psql runs what the query returns.
-        check_statements(call, generated_statements(text))
+        check_statements(cmd, generated_statements(text))
 
 
-def _client(call: Call) -> str | None:
-    arguments = Arguments(call.args, _FILE_OPTIONS)
+def _client(cmd: Invocation) -> str | None:
+    arguments = Arguments(cmd.args, _FILE_OPTIONS)
     if arguments.only_describes():
         return None
-    if call.program in _EMBEDDED:
+    if cmd.program in _EMBEDDED:
         database = "".join(arguments.operands[:1])
-        call.touch(Access.READ, [database])
-        if database in ("", ":memory:") or call.inspection.policy.is_scratch(call.path(database)):
+        cmd.touch(Access.READ, [database])
+        if database in ("", ":memory:") or cmd.inspection.policy.is_scratch(cmd.path(database)):
             return None
-    scripts = [call.content(file) or "" for file in arguments.values(*_FILE_OPTIONS)]
-    for text in (*call.args, call.stdin, *scripts):
-        _check(call, text)
-    return generated_statements(" ".join([*call.args, call.stdin])) + call.unknown_output()
+    scripts = [cmd.content(file) or "" for file in arguments.values(*_FILE_OPTIONS)]
+    for text in (*cmd.args, cmd.stdin, *scripts):
+        _check(cmd, text)
+    return generated_statements(" ".join([*cmd.args, cmd.stdin])) + cmd.unknown_output()
 
 
-def _platform(call: Call) -> str | None:
+def _platform(cmd: Invocation) -> str | None:
     """A platform's CLI takes SQL only in some of its commands."""
-    read_hidden_operands(call)
-    words = " ".join(Arguments(call.args).operands[:4])
+    read_hidden_operands(cmd)
+    words = " ".join(Arguments(cmd.args).operands[:4])
     if re.search(r"\b(?:p?sql|query|execute|shell|connect|db)\b", words):
-        _client(call)
-    if call.program == "aws":
-        run_on_aws(call)
-    return run_on_platform(call) if call.program in _ALSO_RUN_COMMANDS else None
+        _client(cmd)
+    if cmd.program == "aws":
+        run_on_aws(cmd)
+    return run_on_platform(cmd) if cmd.program in _ALSO_RUN_COMMANDS else None
 
 
 HANDLERS: Handlers = handlers(

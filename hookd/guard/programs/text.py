@@ -5,8 +5,8 @@ import re
 from itertools import pairwise
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handler, Handlers, handlers
 from hookd.guard.code.encodings import decode_base64
+from hookd.guard.invocation import Handler, Handlers, Invocation, handlers
 from hookd.guard.marks import DAEMON, EVERY, SOME, TEMPORARY, UNKNOWN, derived_from
 from hookd.guard.programs.own import names_the_daemon
 from hookd.guard.verdict import Access
@@ -24,16 +24,16 @@ _PREFIXING = r"s([/|#])(?:\^|\.\*)\1(\w+ [\w /~.-]*?)&?\1g?"
 _SUBSTITUTION = re.compile(r"s([/|#])([\w -]+)\1([\w /~.-]*)\1(g?)")
 
 
-def _echo(call: Call) -> str:
-    words = call.args
-    while words[:1] and _ECHO_OPTIONS.fullmatch(words[0]) and len(call.args) - len(words) < 3:
+def _echo(cmd: Invocation) -> str:
+    words = cmd.args
+    while words[:1] and _ECHO_OPTIONS.fullmatch(words[0]) and len(cmd.args) - len(words) < 3:
         words = words[1:]
     # Whether escapes count depends on the shell. Decoding can only show more commands.
     return decode_escapes(" ".join(words)) + "\n"
 
 
-def _printf(call: Call) -> str:
-    arguments = Arguments(call.args, ("-v",), in_order=True)
+def _printf(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, ("-v",), in_order=True)
     template, *values = arguments.operands or [""]
     values.reverse()
 
@@ -44,44 +44,44 @@ def _printf(call: Call) -> str:
     template, output = decode_escapes(template), []
     while True:
         left = len(values)
-        call.inspection.effort.spend_on(template)
+        cmd.inspection.effort.spend_on(template)
         output.append(_FORMAT.sub(fill, template))
         if not values or len(values) == left:
             break
     if variable := arguments.value("-v"):
-        call.scope.variables[variable] = ["".join(output)]
+        cmd.scope.variables[variable] = ["".join(output)]
         return ""
     return "".join(output)
 
 
-def _input(call: Call, files: list[str]) -> str:
+def _input(cmd: Invocation, files: list[str]) -> str:
     """Notes that `files` are read, and returns their text, or the input if there are none."""
-    call.touch(Access.READ, files)
+    cmd.touch(Access.READ, files)
     texts = []
     for file in files or ["-"]:
-        text = call.content(file)
+        text = cmd.content(file)
         if text is None:
             text = UNKNOWN + (DAEMON if names_the_daemon(file) else "")
-        call.inspection.effort.spend_on(text)
+        cmd.inspection.effort.spend_on(text)
         texts.append(text)
     return "".join(texts)
 
 
-def read_hidden_operands(call: Call) -> None:
+def read_hidden_operands(cmd: Invocation) -> None:
     """A program that is given a key as an operand reads it. After an option, it only uses it."""
-    for before, word in pairwise(["", *call.args]):
+    for before, word in pairwise(["", *cmd.args]):
         if "/." in word and not word.startswith("-") and not before.startswith(_NAMES_A_KEY):
-            call.touch(Access.READ, [word])
+            cmd.touch(Access.READ, [word])
 
 
-def _cat(call: Call) -> str:
-    return _input(call, Arguments(call.args).operands)
+def _cat(cmd: Invocation) -> str:
+    return _input(cmd, Arguments(cmd.args).operands)
 
 
-def _sort(call: Call) -> str:
-    arguments = Arguments(call.args, ("-o", "--output", "-k", "-t"))
-    call.touch(Access.WRITE, arguments.values("-o", "--output"))
-    return _input(call, arguments.operands)
+def _sort(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, ("-o", "--output", "-k", "-t"))
+    cmd.touch(Access.WRITE, arguments.values("-o", "--output"))
+    return _input(cmd, arguments.operands)
 
 
 def _some_of(text: str) -> str:
@@ -89,94 +89,92 @@ def _some_of(text: str) -> str:
     return text.replace(EVERY, SOME).replace("*\n", f"{SOME}\n")
 
 
-def _head(call: Call) -> str:
-    return _some_of(_input(call, Arguments(call.args, ("-n", "-c", "--lines")).operands))
+def _head(cmd: Invocation) -> str:
+    return _some_of(_input(cmd, Arguments(cmd.args, ("-n", "-c", "--lines")).operands))
 
 
 def _reader(valued: str = "", operands: int = 0) -> Handler:
     """A program that reads its operands, but for the first few, and prints something else."""
     options = names(valued)
-    return lambda call: derived_from(
-        _input(call, Arguments(call.args, options).operands[operands:])
-    )
+    return lambda cmd: derived_from(_input(cmd, Arguments(cmd.args, options).operands[operands:]))
 
 
-def _grep(call: Call) -> str:
-    arguments = Arguments(call.args, _GREP_VALUED)
+def _grep(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, _GREP_VALUED)
     operands = arguments.operands
     patterns = arguments.values("-e", "--regexp")
     if not arguments.has("-e", "--regexp", "-f", "--file", "--files"):
         patterns, operands = operands[:1], operands[1:]
     if arguments.has("-l", "-L", "--files", "--files-with-matches"):
         return "".join(f"{folder}/{SOME}\n" for folder in operands or ["."])
-    text = _input(call, operands)
+    text = _input(cmd, operands)
     if arguments.has("-v", "--invert-match"):
         return text
     return UNKNOWN + DAEMON if any(map(names_the_daemon, patterns)) else _some_of(text)
 
 
-def _sed(call: Call) -> str:
-    words = [word for word in call.args if word]  # BSD's `-i ''`
+def _sed(cmd: Invocation) -> str:
+    words = [word for word in cmd.args if word]  # BSD's `-i ''`
     arguments = Arguments(words, _SED_VALUED)
     scripts, files = arguments.values("-e", "--expression"), arguments.operands
     if not arguments.has(*_SED_VALUED):
         scripts, files = files[:1], files[1:]
     if arguments.has("-i", "-I", "--in-place"):
-        call.touch(Access.WRITE, files)
+        cmd.touch(Access.WRITE, files)
         return ""
-    text = _input(call, files)
+    text = _input(cmd, files)
     if len(scripts) == 1 and (plain := _SUBSTITUTION.fullmatch(scripts[0])):
-        call.inspection.effort.spend(text.count(plain[2]) * len(plain[3]) // 256)
+        cmd.inspection.effort.spend(text.count(plain[2]) * len(plain[3]) // 256)
         return text.replace(plain[2], plain[3], -1 if plain[4] else 1)
     if len(scripts) == 1 and (prefix := re.fullmatch(_PREFIXING, scripts[0])):
         return f"{prefix[2]}{derived_from(text)}\n"
     return derived_from(text)
 
 
-def _yq(call: Call) -> str:
-    arguments = Arguments(call.args, ("--arg", "--argjson"))
-    if call.program == "sd" or arguments.has("-i", "--inplace", "--in-place"):
-        call.touch(Access.WRITE, arguments.operands[1:])
-    return derived_from(_input(call, arguments.operands[1:]))
+def _yq(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, ("--arg", "--argjson"))
+    if cmd.program == "sd" or arguments.has("-i", "--inplace", "--in-place"):
+        cmd.touch(Access.WRITE, arguments.operands[1:])
+    return derived_from(_input(cmd, arguments.operands[1:]))
 
 
-def _base64(call: Call) -> str:
-    arguments = Arguments(call.args, ("-w", "--wrap"))
-    text = _input(call, arguments.operands)
+def _base64(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, ("-w", "--wrap"))
+    text = _input(cmd, arguments.operands)
     return decode_base64(text) if arguments.has("-d", "-D", "--decode") else derived_from(text)
 
 
-def _xxd(call: Call) -> str:
-    arguments = Arguments(call.args, ("-l", "-s", "-c"))
-    text = _input(call, arguments.operands[:1])
+def _xxd(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, ("-l", "-s", "-c"))
+    text = _input(cmd, arguments.operands[:1])
     if arguments.has("-r") and re.fullmatch(r"(?:[0-9a-fA-F]{2}\s*+)++", text, re.ASCII):
         return bytes.fromhex(text).decode(errors="replace").replace("\0", "")
     return derived_from(text)
 
 
-def _rev(call: Call) -> str:
-    return "\n".join(line[::-1] for line in _cat(call).split("\n"))
+def _rev(cmd: Invocation) -> str:
+    return "\n".join(line[::-1] for line in _cat(cmd).split("\n"))
 
 
-def _tr(call: Call) -> str:
-    separators = all(len(decode_escapes(word).strip("\0\n ")) == 0 for word in call.args)
+def _tr(cmd: Invocation) -> str:
+    separators = all(len(decode_escapes(word).strip("\0\n ")) == 0 for word in cmd.args)
     if separators:
-        return call.stdin
-    if len(call.args) == 2 and len(call.args[0]) == len(call.args[1]) == 1:
-        return call.stdin.replace(call.args[0], call.args[1])
-    return derived_from(call.stdin)
+        return cmd.stdin
+    if len(cmd.args) == 2 and len(cmd.args[0]) == len(cmd.args[1]) == 1:
+        return cmd.stdin.replace(cmd.args[0], cmd.args[1])
+    return derived_from(cmd.stdin)
 
 
-def _ls(call: Call) -> str:
-    arguments = Arguments(call.args)
+def _ls(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args)
     return "".join(
         f"{operand}\n" if arguments.has("-d") or "*" in operand else "*\n"
         for operand in arguments.operands or ["."]
     )
 
 
-def _mktemp(call: Call) -> str:
-    arguments = Arguments(call.args, ("-p", "--suffix"))
+def _mktemp(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, ("-p", "--suffix"))
     template = "".join(arguments.operands[:1])
     folder = arguments.value("-p", "--tmpdir")
     if not folder and (not template or arguments.has("-t", "--tmpdir")):
@@ -184,32 +182,32 @@ def _mktemp(call: Call) -> str:
     return os.path.join(folder, template or TEMPORARY) + "\n"
 
 
-def _realpath(call: Call) -> str:
-    return "".join(f"{call.path(each)}\n" for each in Arguments(call.args).operands)
+def _realpath(cmd: Invocation) -> str:
+    return "".join(f"{cmd.path(each)}\n" for each in Arguments(cmd.args).operands)
 
 
-def _dirname(call: Call) -> str:
-    path = "".join(Arguments(call.args).operands[:1]).rstrip("/")
+def _dirname(cmd: Invocation) -> str:
+    path = "".join(Arguments(cmd.args).operands[:1]).rstrip("/")
     return (os.path.dirname(path) or (UNKNOWN if UNKNOWN in path else ".")) + "\n"
 
 
-def _basename(call: Call) -> str:
-    return os.path.basename("".join(Arguments(call.args).operands[:1]).rstrip("/")) + "\n"
+def _basename(cmd: Invocation) -> str:
+    return os.path.basename("".join(Arguments(cmd.args).operands[:1]).rstrip("/")) + "\n"
 
 
-def _which(call: Call) -> str:
-    return "".join(f"/usr/local/bin/{each}\n" for each in Arguments(call.args).operands)
+def _which(cmd: Invocation) -> str:
+    return "".join(f"/usr/local/bin/{each}\n" for each in Arguments(cmd.args).operands)
 
 
-def _printenv(call: Call) -> str:
-    return "".join(f"{call.scope.text(name) or UNKNOWN}\n" for name in call.args) or UNKNOWN
+def _printenv(cmd: Invocation) -> str:
+    return "".join(f"{cmd.scope.text(name) or UNKNOWN}\n" for name in cmd.args) or UNKNOWN
 
 
-def _openssl(call: Call) -> None:
-    arguments = Arguments(call.args, ("-in", "-out", "-keyout"))
+def _openssl(cmd: Invocation) -> None:
+    arguments = Arguments(cmd.args, ("-in", "-out", "-keyout"))
     if not arguments.has("-noout", "-pubout") or arguments.has("-text"):
-        call.touch(Access.READ, arguments.values("-in"))
-    call.inspection.policy.made.update(map(call.path, arguments.values("-out", "-keyout")))
+        cmd.touch(Access.READ, arguments.values("-in"))
+    cmd.inspection.policy.made.update(map(cmd.path, arguments.values("-out", "-keyout")))
 
 
 PRINTERS = names("echo printf grep egrep fgrep rg ag ack which")
@@ -237,8 +235,8 @@ HANDLERS: Handlers = handlers(
         "which": _which,
         "printenv": _printenv,
         "openssl": _openssl,
-        "pwd": lambda call: f"{call.scope.folder}\n",
-        "whoami": lambda call: f"{call.scope.text('USER') or UNKNOWN}\n",
+        "pwd": lambda cmd: f"{cmd.scope.folder}\n",
+        "whoami": lambda cmd: f"{cmd.scope.text('USER') or UNKNOWN}\n",
         "date seq nproc": lambda _: "1\n",
         "hostname uname arch uuidgen": lambda _: "name\n",
         "yes": lambda _: "y\n",

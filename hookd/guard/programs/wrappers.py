@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.call import Call, Handler, Handlers, handlers
+from hookd.guard.invocation import Handler, Handlers, Invocation, handlers
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.programs.own import check_uninstall
 from hookd.guard.programs.shells import as_root, run_stdin, run_words
@@ -32,116 +32,116 @@ def _plain(valued: str = "", operands: int = 0) -> Handler:
     """A wrapper with these valued options, and this many operands before the command."""
     options = names(valued)
 
-    def run(call: Call) -> str:
-        words = Arguments(call.args, options, in_order=True).operands[operands:]
-        return call.run(words[1:] if words[:1] == ["--"] else words)
+    def run(cmd: Invocation) -> str:
+        words = Arguments(cmd.args, options, in_order=True).operands[operands:]
+        return cmd.run(words[1:] if words[:1] == ["--"] else words)
 
     return run
 
 
-def _run_with_assignments(call: Call, words: list[str]) -> str:
+def _run_with_assignments(cmd: Invocation, words: list[str]) -> str:
     assignments = [word.split("=", 1) for word in takewhile(_ASSIGNMENT.match, words)]
-    call.scope.export({name: [value] for name, value in assignments})
-    return call.run(words[len(assignments) :])
+    cmd.scope.export({name: [value] for name, value in assignments})
+    return cmd.run(words[len(assignments) :])
 
 
-def _sudo(call: Call) -> str:
-    arguments = Arguments(call.args, _SUDO_VALUED, in_order=True)
-    call = as_root(call.elsewhere(arguments.value("-D", "--chdir")))
-    if call.program == "sudoedit" or arguments.has("-e", "--edit"):
-        call.touch(Access.WRITE, arguments.operands)
+def _sudo(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, _SUDO_VALUED, in_order=True)
+    cmd = as_root(cmd.elsewhere(arguments.value("-D", "--chdir")))
+    if cmd.program == "sudoedit" or arguments.has("-e", "--edit"):
+        cmd.touch(Access.WRITE, arguments.operands)
         return ""
     if arguments.has("-l", "--list"):
         return UNKNOWN
     if arguments.has("-s", "-i", "--shell", "--login"):
-        return run_words(call, arguments.operands) if arguments.operands else run_stdin(call)
-    return _run_with_assignments(call, arguments.operands)
+        return run_words(cmd, arguments.operands) if arguments.operands else run_stdin(cmd)
+    return _run_with_assignments(cmd, arguments.operands)
 
 
-def _env(call: Call) -> str:
-    arguments = Arguments([word for word in call.args if word != "-"], _ENV_VALUED, in_order=True)
-    call = call.elsewhere(arguments.value("-C", "--chdir"))
+def _env(cmd: Invocation) -> str:
+    arguments = Arguments([word for word in cmd.args if word != "-"], _ENV_VALUED, in_order=True)
+    cmd = cmd.elsewhere(arguments.value("-C", "--chdir"))
     if split := arguments.value("-S", "--split-string"):
-        return call.run_script(f'{split} "$@"', arguments.operands)
-    return _run_with_assignments(call, arguments.operands) or UNKNOWN
+        return cmd.run_script(f'{split} "$@"', arguments.operands)
+    return _run_with_assignments(cmd, arguments.operands) or UNKNOWN
 
 
-def _command(call: Call) -> str:
-    arguments = Arguments(call.args, in_order=True)
+def _command(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, in_order=True)
     if arguments.has("-v", "-V"):
-        return call.run(["which", *arguments.operands])
-    return call.run(arguments.operands)
+        return cmd.run(["which", *arguments.operands])
+    return cmd.run(arguments.operands)
 
 
-def _flock(call: Call) -> str:
-    words = Arguments(call.args, names("-w --timeout -E"), in_order=True).operands[1:]
+def _flock(cmd: Invocation) -> str:
+    words = Arguments(cmd.args, names("-w --timeout -E"), in_order=True).operands[1:]
     if words[:1] in (["-c"], ["--command"]):
-        return call.run_script(" ".join(words[1:]))
-    return call.run(words)
+        return cmd.run_script(" ".join(words[1:]))
+    return cmd.run(words)
 
 
-def _xargs(call: Call) -> str:
-    arguments = Arguments(call.args, _XARGS_VALUED, in_order=True)
+def _xargs(cmd: Invocation) -> str:
+    arguments = Arguments(cmd.args, _XARGS_VALUED, in_order=True)
     words = arguments.operands or ["echo"]
     source = arguments.value("-a", "--arg-file")
-    text = (call.content(source) if source else call.stdin) or UNKNOWN
+    text = (cmd.content(source) if source else cmd.stdin) or UNKNOWN
     text = text.replace("\0", "\n")
     if not arguments.has("-I", "-J", "-i", "--replace"):
         whole_lines = arguments.has("-0", "--null", "-d", "--delimiter")
         items = text.splitlines() if whole_lines else [each.strip("'\"") for each in text.split()]
-        return call.reading("").run([*words, *items])
+        return cmd.reading("").run([*words, *items])
     slot = arguments.value("-I", "-J", "--replace") or "{}"
     return "".join(
-        call.reading("").run([fill(call, word, slot, item) for word in words])
-        for item in call.inspection.effort.each(text.splitlines())
+        cmd.reading("").run([fill(cmd, word, slot, item) for word in words])
+        for item in cmd.inspection.effort.each(text.splitlines())
     )
 
 
-def fill(call: Call, word: str, slot: str, item: str) -> str:
+def fill(cmd: Invocation, word: str, slot: str, item: str) -> str:
     """`word` with `item` in each slot, paid for before it is built."""
-    call.inspection.effort.spend(word.count(slot) * len(item) // 256)
+    cmd.inspection.effort.spend(word.count(slot) * len(item) // 256)
     return word.replace(slot, item)
 
 
-def _parallel(call: Call) -> str:
-    words = Arguments(call.args, _PARALLEL_VALUED, in_order=True).operands
+def _parallel(cmd: Invocation) -> str:
+    words = Arguments(cmd.args, _PARALLEL_VALUED, in_order=True).operands
     command = list(takewhile(lambda word: not word.startswith(":::"), words))
     given = [word for word in words[len(command) :] if not word.startswith(":::")]
-    items = [UNKNOWN] if "::::" in words else given or call.stdin.splitlines() or [UNKNOWN]
+    items = [UNKNOWN] if "::::" in words else given or cmd.stdin.splitlines() or [UNKNOWN]
     command = [_PLACEHOLDER.sub("{}", word) for word in command]
     if not any("{}" in word for word in command):
         command.append("{}")
     return "".join(
-        run_words(call.reading(""), [fill(call, word, "{}", item) for word in command])
-        for item in call.inspection.effort.each(items)
+        run_words(cmd.reading(""), [fill(cmd, word, "{}", item) for word in command])
+        for item in cmd.inspection.effort.each(items)
     )
 
 
-def _runner(call: Call) -> str | None:
+def _runner(cmd: Invocation) -> str | None:
     """`npx` and its kin, where the command follows options that are too many to list."""
-    if call.program == "npx" and call.args[:1] in (["-c"], ["--call"]):
-        return call.run_script(" ".join(call.args[1:]))
-    return call.run_wrapped(call.args)
+    if cmd.program == "npx" and cmd.args[:1] in (["-c"], ["--call"]):
+        return cmd.run_script(" ".join(cmd.args[1:]))
+    return cmd.run_wrapped(cmd.args)
 
 
-def package_manager(call: Call) -> str | None:
+def package_manager(cmd: Invocation) -> str | None:
     """A package manager runs a command after `run` or `exec`. Its other words name packages."""
-    check_uninstall(call)
-    operands = Arguments(call.args).operands
+    check_uninstall(cmd)
+    operands = Arguments(cmd.args).operands
     launch = next((word for word in operands[:3] if word in _LAUNCHES), None)
-    if (call.program, launch) == ("npm", "run"):
+    if (cmd.program, launch) == ("npm", "run"):
         return None  # It names a script in package.json, not a program.
     if launch and not {"install", "uninstall", "add", "remove"}.intersection(operands[:2]):
-        words = call.args[call.args.index(launch) + 1 :]
+        words = cmd.args[cmd.args.index(launch) + 1 :]
         if words[:1] in (["-c"], ["--call"]):
-            return call.run_script(" ".join(words[1:]))
+            return cmd.run_script(" ".join(words[1:]))
         folder = Arguments(words, _FOLDER_OPTIONS, in_order=True).value(*_FOLDER_OPTIONS)
-        return call.elsewhere(folder).run_wrapped(words)
+        return cmd.elsewhere(folder).run_wrapped(words)
     # These also run a project's own tools by name.
-    if call.program in ("yarn", "pnpm", "bun") and operands:
+    if cmd.program in ("yarn", "pnpm", "bun") and operands:
         tool = operands[0]
-        if call.inspection.rulebook.knows(tool) or tool == "rimraf":
-            return call.run(call.args[call.args.index(tool) :])
+        if cmd.inspection.rulebook.knows(tool) or tool == "rimraf":
+            return cmd.run(cmd.args[cmd.args.index(tool) :])
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hookd.config.document import Key, suggest
+from hookd.config.document import KeyPath, suggest
 from hookd.config.security import KEY, Rule, SecuritySettings
 from hookd.errors import SettingError
 from hookd.events import Tier
@@ -62,7 +62,7 @@ class Rulebook:
         hint = hint if hint.endswith("?") else "`hookctl rules` lists them"
         raise SettingError((*KEY, "tiers", rule_id), f"no rule has this id; {hint}")
 
-    def _add_rule(self, rule: Rule, key: Key) -> None:
+    def _add_rule(self, rule: Rule, key: KeyPath) -> None:
         if rule.id in self.own_rules or packs.shipped_rule(rule.id):
             raise SettingError((*key, "id"), "another rule has this id; to re-tier it use `tiers`")
         _check_shape(rule, key)
@@ -75,7 +75,7 @@ class Rulebook:
         self._indexes[-1].add(Matcher(rule, searches.__getitem__))
 
 
-def _check_shape(rule: Rule, key: Key) -> None:
+def _check_shape(rule: Rule, key: KeyPath) -> None:
     if not re.fullmatch(r"[\w.-]+", rule.id):
         raise SettingError((*key, "id"), "use letters, digits, dots and dashes, like `team.deploy`")
     if not rule.program:
@@ -92,7 +92,7 @@ def _check_shape(rule: Rule, key: Key) -> None:
                 raise SettingError((*key, field, number), f"{value!r} can never match; {fix}")
 
 
-def _compile(pattern: str, key: Key) -> Search:
+def _compile(pattern: str, key: KeyPath) -> Search:
     if not pattern:
         raise SettingError(key, "an empty pattern would match every command; remove it")
     try:

@@ -36,7 +36,7 @@ _INLINE_CODE = re.compile(r"-|-[A-Za-z]*[cm]")
 _SAFE_PATH = "PYTHONSAFEPATH=1"
 
 
-class _Change(NamedTuple):
+class _Rewrite(NamedTuple):
     word: str
     replacement: tuple[str, ...]
 
@@ -73,7 +73,7 @@ def _with_changes(command: str, root: Path) -> str:
     return command
 
 
-def _changes(command: str, root: Path) -> Iterator[_Change]:
+def _changes(command: str, root: Path) -> Iterator[_Rewrite]:
     for each in shell.commands(shell.read(command).body):
         words = [word if isinstance(word, str) else "$" for word in each.words]
         if words[:1] in (["cd"], ["pushd"]):
@@ -85,21 +85,21 @@ def _changes(command: str, root: Path) -> Iterator[_Change]:
             yield change
 
 
-def _change_to(words: list[str], root: Path) -> _Change | None:
+def _change_to(words: list[str], root: Path) -> _Rewrite | None:
     start = next((at for at, word in enumerate(words) if not _LEAD_IN.fullmatch(word)), None)
     if start is None:
         return None
     program = words[start]
     if not _INTERPRETER.fullmatch(program):
-        return _Change(program, (str(root / program),)) if _is_relative(program, root) else None
+        return _Rewrite(program, (str(root / program),)) if _is_relative(program, root) else None
     for word in words[start + 1 :] or ["-"]:
         if _INLINE_CODE.fullmatch(word) or word == "$":
             unsafe = "python" in program and word != "$" and _SAFE_PATH not in words
-            return _Change(program, ("env", _SAFE_PATH, program)) if unsafe else None
+            return _Rewrite(program, ("env", _SAFE_PATH, program)) if unsafe else None
         if word == "-e" and not program.endswith("sh"):
             break
         if _SCRIPT_NAME.fullmatch(word) or "/" in word:
-            return None if word[0] in "/$~" else _Change(word, (str(root / word),))
+            return None if word[0] in "/$~" else _Rewrite(word, (str(root / word),))
     return None
 
 

@@ -43,7 +43,7 @@ def run(
     ) as child:
         _groups.add(child.pid)
         try:
-            return _Conversation(child, stdin).hold(timeout)
+            return _Pipes(child, stdin).communicate(timeout)
         finally:
             kill_group(child.pid)
             _groups.discard(child.pid)
@@ -72,7 +72,7 @@ def kill_all() -> None:
         kill_group(leader)
 
 
-class _Conversation:
+class _Pipes:
     def __init__(self, child: "subprocess.Popen[bytes]", stdin: bytes) -> None:
         assert child.stdin and child.stdout and child.stderr
         self._child = child
@@ -88,7 +88,7 @@ class _Conversation:
         for pipe in self._kept:
             self._pipes.register(pipe, selectors.EVENT_READ, pipe)
 
-    def hold(self, timeout: float) -> Finished:
+    def communicate(self, timeout: float) -> Finished:
         give_up_at = time.monotonic() + timeout
         while (code := self._child.poll()) is None:
             if (left := give_up_at - time.monotonic()) <= 0:

@@ -19,7 +19,7 @@ _IGNORED_KEYS = frozenset(
 _FILE_KEYS = frozenset({"description", "version", "name", "$schema"})
 
 
-class Entry(NamedTuple):
+class RawHook(NamedTuple):
     """One hook as it was written, with its group's keys merged in."""
 
     place: str
@@ -52,19 +52,19 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def entries(document: object) -> Iterator[Entry]:
+def entries(document: object) -> Iterator[RawHook]:
     if isinstance(document, dict) and "hooks" in document:
         document = document["hooks"]
     if not isinstance(document, dict):
         for index, keys in enumerate(_listed(document)):
-            yield Entry(f"hook {index + 1}", keys, flat=True)
+            yield RawHook(f"hook {index + 1}", keys, flat=True)
         return
     for event, groups in document.items():
         if event in _FILE_KEYS or event.startswith(("_", "//")):
             continue
         for index, keys in enumerate(hook for group in _listed(groups) for hook in _ungroup(group)):
             merged = {**keys, "event": event} if isinstance(keys, dict) else keys
-            yield Entry(f"{event} hook {index + 1}", merged, flat=False)
+            yield RawHook(f"{event} hook {index + 1}", merged, flat=False)
 
 
 def declaration(keys: object) -> CommandDeclaration | None:

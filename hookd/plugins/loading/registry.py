@@ -15,7 +15,7 @@ from hookd.plugins.loading.catalog import PYTHON_FILE, Catalog, Plugin, discover
 from hookd.plugins.selection import Selector
 from hookd.plugins.user_hook import UserHook, declared_as, prepare
 from hookd.plugins.warm import WarmPlugin
-from hookd.support.threads import Worker
+from hookd.support.threads import ThreadPool
 
 # The extension points are treated as hooks with these settings.
 _EXTENSIONS = {
@@ -34,7 +34,7 @@ class Registry:
     def __init__(self, paths: Paths, *, show_output: bool = False) -> None:
         self._paths = paths
         self._show_output = show_output
-        self._reader = Worker("reading the plugins", patience=3)
+        self._reader = ThreadPool("reading the plugins", timeout=3)
         self._updating = asyncio.Lock()
         self._loaded_with: Settings | None = None
         self._warm: dict[str, _Warm] = {}
@@ -65,7 +65,7 @@ class Registry:
             if self._loaded_with is not settings or self.catalog.is_stale():
                 catalog = await self._reader.run(discover, self._paths, settings)
                 await self._start_workers(catalog, anew=reloaded)
-                self._take_up(catalog)
+                self._activate(catalog)
                 self._loaded_with = settings
 
     def close(self) -> None:
@@ -92,7 +92,7 @@ class Registry:
             if name not in self._warm or self._warm[name].plugin is not warm.plugin:
                 warm.plugin.retire()
 
-    def _take_up(self, catalog: Catalog) -> None:
+    def _activate(self, catalog: Catalog) -> None:
         by_role: dict[Role, list[UserHook]] = {"hook": [], "title": [], "journal": []}
         earlier = {plugin.name: plugin.hooks for plugin in self.catalog.plugins}
         for plugin in catalog.plugins:

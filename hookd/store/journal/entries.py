@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 
-class Command(Struct, frozen=True):
+class CommandRun(Struct, frozen=True):
     command: str
     exit_status: int | None = None
     """None where the host does not say."""
@@ -46,7 +46,7 @@ class Turn(_Entry, frozen=True, kw_only=True, tag="turn"):
 
     turn: int
     prompt: str
-    commands: tuple[Command, ...] = ()
+    commands: tuple[CommandRun, ...] = ()
     files_changed: tuple[str, ...] = ()
     interventions: tuple[Intervention, ...] = ()
     complete: bool = True

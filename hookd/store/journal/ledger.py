@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hookd.store.journal.entries import ChatEnd, Command, Entry, Intervention, Turn
+from hookd.store.journal.entries import ChatEnd, CommandRun, Entry, Intervention, Turn
 
 MAX_STEPS = 500
 """A longer turn is written in parts, so that neither memory nor a line grows without bound."""
@@ -25,7 +25,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
     text: str = ""
     """The prompt; or a summary that the agent supplied."""
     reason: str = ""
-    commands: tuple[Command, ...] = ()
+    commands: tuple[CommandRun, ...] = ()
     files: tuple[str, ...] = ()
     intervention: Intervention | None = None
     agent: tuple[int, int] | None = None
@@ -35,7 +35,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
         return bool(self.text or self.commands or self.files or self.intervention)
 
 
-class Tally(Struct, kw_only=True, tag="tally"):
+class OpenChat(Struct, kw_only=True, tag="tally"):
     """A chat that has not ended."""
 
     v: int = 1
@@ -60,7 +60,7 @@ class Ledger:
     """
 
     def __init__(self) -> None:
-        self.chats: dict[str, Tally] = {}
+        self.chats: dict[str, OpenChat] = {}
 
     def apply(self, step: Step) -> list[Entry]:
         entries = []
@@ -72,66 +72,66 @@ class Ledger:
 
     def closed_by(self, step: Step) -> Iterator[Entry]:
         """Each entry must be settled before the next is asked for."""
-        tally = self.chats.get(step.session_id)
-        if step.kind in ("stop", "end") and step.has_content and tally is None:
-            tally = self._open(step)  # an agent that reports all of its work at the end
-        if tally is None:
+        chat = self.chats.get(step.session_id)
+        if step.kind in ("stop", "end") and step.has_content and chat is None:
+            chat = self._open(step)  # an agent that reports all of its work at the end
+        if chat is None:
             return
         if step.kind == "stop" or (step.kind == "end" and (step.commands or step.files)):
-            yield from _turn(tally, [*tally.steps, step], step.timestamp, complete=True)
-        elif step.kind != "work" or len(tally.steps) >= MAX_STEPS:
-            yield from _turn(tally, tally.steps, step.timestamp, complete=False)
-        if step.kind == "end" and (tally.turns or step.text):
-            yield _chat_end(tally, step)
+            yield from _turn(chat, [*chat.steps, step], step.timestamp, complete=True)
+        elif step.kind != "work" or len(chat.steps) >= MAX_STEPS:
+            yield from _turn(chat, chat.steps, step.timestamp, complete=False)
+        if step.kind == "end" and (chat.turns or step.text):
+            yield _chat_end(chat, step)
 
     def settle(self, entry: Entry) -> None:
         """Note that an entry is in the journal."""
-        tally = self.chats[entry.session_id]
+        chat = self.chats[entry.session_id]
         if isinstance(entry, ChatEnd):
             del self.chats[entry.session_id]
             return
-        tally.turns, tally.continued, tally.steps = entry.turn, not entry.complete, []
-        tally.commands += len(entry.commands)
-        tally.failed += sum(command.failed for command in entry.commands)
-        tally.files += len(entry.files_changed)
-        tally.interventions += len(entry.interventions)
+        chat.turns, chat.continued, chat.steps = entry.turn, not entry.complete, []
+        chat.commands += len(entry.commands)
+        chat.failed += sum(command.failed for command in entry.commands)
+        chat.files += len(entry.files_changed)
+        chat.interventions += len(entry.interventions)
 
     def is_unsettled(self, entry: Entry) -> bool:
         """Whether an entry in the journal was made of steps that are still open here."""
-        tally = self.chats.get(entry.session_id)
-        if tally is None:
+        chat = self.chats.get(entry.session_id)
+        if chat is None:
             return False
         if isinstance(entry, ChatEnd):
-            return entry.id == tally.id
-        return bool(tally.steps) and entry.id == tally.steps[0].id
+            return entry.id == chat.id
+        return bool(chat.steps) and entry.id == chat.steps[0].id
 
     def add(self, step: Step) -> None:
-        tally = self.chats.get(step.session_id)
+        chat = self.chats.get(step.session_id)
         if step.kind == "end":
             self.chats.pop(step.session_id, None)
             return
-        if tally and step.kind != "work":
-            tally.continued, tally.steps = False, []
+        if chat and step.kind != "work":
+            chat.continued, chat.steps = False, []
         if step.kind != "stop" and step.has_content:
-            tally = tally or self._open(step)
-            tally.steps.append(step)
-            tally.last = _without_content(step)
+            chat = chat or self._open(step)
+            chat.steps.append(step)
+            chat.last = _without_content(step)
 
     def open_turns(self) -> Iterator[Turn]:
-        for tally in self.chats.values():
-            yield from _turn(tally, tally.steps, tally.last.timestamp, complete=False)
+        for chat in self.chats.values():
+            yield from _turn(chat, chat.steps, chat.last.timestamp, complete=False)
 
-    def _open(self, step: Step) -> Tally:
-        tally = Tally(id=f"{step.id}-end", started=step.timestamp, last=_without_content(step))
-        self.chats[step.session_id] = tally
-        return tally
+    def _open(self, step: Step) -> OpenChat:
+        chat = OpenChat(id=f"{step.id}-end", started=step.timestamp, last=_without_content(step))
+        self.chats[step.session_id] = chat
+        return chat
 
 
 def _without_content(step: Step) -> Step:
     return replace(step, text="", commands=(), files=(), intervention=None)
 
 
-def _turn(tally: Tally, steps: list[Step], ended: str, *, complete: bool) -> Iterator[Turn]:
+def _turn(chat: OpenChat, steps: list[Step], ended: str, *, complete: bool) -> Iterator[Turn]:
     if not any(step.has_content for step in steps):
         return
     first, last = steps[0], steps[-1]
@@ -147,7 +147,7 @@ def _turn(tally: Tally, steps: list[Step], ended: str, *, complete: bool) -> Ite
         host=first.host,
         project=first.project,
         summary=(last.text if last.kind == "stop" else "") or facts.capitalize() or "No tools used",
-        turn=tally.turns + (not tally.continued),
+        turn=chat.turns + (not chat.continued),
         prompt=first.text if first.kind == "prompt" else "",
         commands=commands,
         files_changed=files,
@@ -156,17 +156,17 @@ def _turn(tally: Tally, steps: list[Step], ended: str, *, complete: bool) -> Ite
     )
 
 
-def _chat_end(tally: Tally, step: Step) -> ChatEnd:
-    facts = _facts(tally.commands, tally.failed, tally.files, tally.interventions, "file change")
+def _chat_end(chat: OpenChat, step: Step) -> ChatEnd:
+    facts = _facts(chat.commands, chat.failed, chat.files, chat.interventions, "file change")
     return ChatEnd(
-        id=tally.id,
+        id=chat.id,
         timestamp=step.timestamp,
-        started=tally.started,
+        started=chat.started,
         session_id=step.session_id,
-        host=tally.last.host,
-        project=tally.last.project,
-        summary=step.text or ", ".join(filter(None, (counted(tally.turns, "turn"), facts))),
-        turn_count=tally.turns,
+        host=chat.last.host,
+        project=chat.last.project,
+        summary=step.text or ", ".join(filter(None, (counted(chat.turns, "turn"), facts))),
+        turn_count=chat.turns,
         reason=step.reason,
     )
 

@@ -10,11 +10,11 @@ import msgspec
 from hookd.paths import Paths
 from hookd.store.journal import entries
 from hookd.store.journal.entries import Entry
-from hookd.store.journal.ledger import Ledger, Step, Tally
+from hookd.store.journal.ledger import Ledger, OpenChat, Step
 from hookd.store.spool import Spool
 from hookd.support import linefile
 
-_pending_decoder: msgspec.json.Decoder[Step | Tally] = msgspec.json.Decoder(Step | Tally)
+_pending_decoder: msgspec.json.Decoder[Step | OpenChat] = msgspec.json.Decoder(Step | OpenChat)
 step_decoder = msgspec.json.Decoder(Step)
 
 
@@ -37,7 +37,7 @@ class JournalFiles:
         """The open chats as the last daemon left them, and the ids of the steps that it took."""
         ledger, taken = Ledger(), []
         for record in linefile.records(linefile.lines(self.pending), _pending_decoder):
-            if isinstance(record, Tally):
+            if isinstance(record, OpenChat):
                 ledger.chats[record.last.session_id] = record
                 taken += [step.id for step in record.steps]
             else:

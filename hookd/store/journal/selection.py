@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from hookd.paths import is_within
 from hookd.store.journal import markdown
@@ -17,7 +17,7 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
     """Every condition that is given must hold."""
 
     text: str = ""
-    session: str = ""
+    chat: str = field(default="", name="session")
     """A chat's id, or the start of it."""
     project: str = ""
     """A folder's name, or an absolute path."""
@@ -29,7 +29,7 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
         return (
             self.since <= entry.timestamp
             and (not self.until or entry.timestamp < self.until)
-            and entry.session_id.startswith(self.session)
+            and entry.session_id.startswith(self.chat)
             and (not self.project or self._is_project(entry.project))
             and (
                 not self.failed
@@ -46,7 +46,7 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
 
 def forget(journal: Journal, markdown_folder: Path, selection: Selection) -> int:
     """Remove the selected entries from every copy that hookd wrote. Returns how many went."""
-    torn = line_may_mention(selection.text or selection.session or "\0")
+    torn = line_may_mention(selection.text or selection.chat or "\0")
     gone = journal.forget(selection, torn)
     markdown.forget(markdown_folder, gone)
     return len(gone)

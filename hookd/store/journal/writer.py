@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hookd.config.schema import JournalSettings
 from hookd.store.journal import entries
 from hookd.store.journal.entries import Entry
-from hookd.store.journal.ledger import Ledger, Step, Tally
+from hookd.store.journal.ledger import Ledger, OpenChat, Step
 from hookd.store.journal.reader import JournalFiles, step_decoder
 from hookd.support import files, linefile, timestamps
 from hookd.support.linefile import LineFile
@@ -61,7 +61,7 @@ class Journal:
                     self._backlog.popleft()
             raise
 
-    def open_chats(self) -> list[Tally]:
+    def open_chats(self) -> list[OpenChat]:
         return list(self._open().chats.values())
 
     def prune(self, days: int) -> None:
@@ -82,11 +82,11 @@ class Journal:
             id for path in self.files.oldest_first() for id in self._remove_from(path, chosen, torn)
         ]
         ledger = self._open()
-        for chat, tally in list(ledger.chats.items()):
-            gone += [step.id for step in tally.steps if chosen(step)]
-            tally.steps = [step for step in tally.steps if not chosen(step)]
-            if chosen(tally.last):
-                del ledger.chats[chat]
+        for chat_id, chat in list(ledger.chats.items()):
+            gone += [step.id for step in chat.steps if chosen(step)]
+            chat.steps = [step for step in chat.steps if not chosen(step)]
+            if chosen(chat.last):
+                del ledger.chats[chat_id]
         self._compact(ledger)
         return gone
 
@@ -150,7 +150,7 @@ class Journal:
     def _compact(self, ledger: Ledger) -> None:
         if ledger.chats or self.files.pending.exists():
             linefile.sync(self.files.current)  # entries are safe before their steps are dropped
-            self._pending.replace([_encode(tally) for tally in ledger.chats.values()])
+            self._pending.replace([_encode(chat) for chat in ledger.chats.values()])
             self._pending.open()
         self._compacted_size = self._pending.size
 

@@ -26,7 +26,7 @@ class Context(Struct, frozen=True):
     """The highest tier that the user's allowed commands lift."""
 
 
-class Call(Struct):
+class Invocation(Struct):
     program: str
     args: list[str]
     scope: Scope
@@ -64,17 +64,17 @@ class Call(Struct):
         written = self.inspection.written
         return written.get(self.path(spelling)) if written else None
 
-    def elsewhere(self, folder: str = "") -> "Call":
-        """This call in a subshell, moved to `folder` if one is given."""
+    def elsewhere(self, folder: str = "") -> "Invocation":
+        """This command in a subshell, moved to `folder` if one is given."""
         scope = self.scope.subshell()
         self.inspection.effort.spend(len(scope.variables) // 64)
         if folder:
             scope.folders = self.inspection.resolve_all(folder, scope)
-        return Call(self.program, self.args, scope, self.context, self.walker)
+        return Invocation(self.program, self.args, scope, self.context, self.walker)
 
-    def reading(self, stdin: str) -> "Call":
+    def reading(self, stdin: str) -> "Invocation":
         context = Context(stdin, self.context.privileged, self.context.lifted)
-        return Call(self.program, self.args, self.scope, context, self.walker)
+        return Invocation(self.program, self.args, self.scope, context, self.walker)
 
     def run(self, words: list[str]) -> str:
         """Follows another program that this one starts, and returns what it prints."""
@@ -98,7 +98,7 @@ class Call(Struct):
         """Applies the user's rules for `deploy.sh` where a shell is told to read that file."""
         name, rulebook = name_of(words[0]), self.inspection.rulebook
         if rulebook.knows(name) and not rulebook.ships_rules_for(name):
-            script = Call(name, words[1:], self.scope, self.context, self.walker)
+            script = Invocation(name, words[1:], self.scope, self.context, self.walker)
             self.walker.apply_rules(script, words)
 
     def skip_computed(self) -> None:
@@ -108,7 +108,7 @@ class Call(Struct):
         return derived_from(self.stdin)
 
 
-Handler = Callable[[Call], str | None]
+Handler = Callable[[Invocation], str | None]
 """Reports what a program would do, and returns what it would print, if that can be told."""
 
 

@@ -56,9 +56,9 @@ def tail(as_json: Json = False) -> None:
         pass
 
 
-def _line(news: dict[str, Any]) -> str:
-    rule = f" [{news['rule']}]" if news["rule"] else ""
+def _line(event: dict[str, Any]) -> str:
+    rule = f" [{event['rule']}]" if event["rule"] else ""
     return (
-        f"{local_time(news['timestamp'])[11:]}  {news['session_id'][:13]:13}  {news['event']:18}"
-        f"  {news['decision']:5}{rule}  {one_line(news['detail'])}"
+        f"{local_time(event['timestamp'])[11:]}  {event['session_id'][:13]:13}  {event['event']:18}"
+        f"  {event['decision']:5}{rule}  {one_line(event['detail'])}"
     ).rstrip()
