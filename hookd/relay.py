@@ -5,7 +5,6 @@ It follows `shims/shim.c` step by step, and the same tests run against both.
 
 import contextlib
 import errno
-import fcntl
 import os
 import select
 import socket
@@ -18,6 +17,7 @@ from hookd.paths import Paths
 from hookd.protocol import frame
 from hookd.protocol.frame import Environment, Reply, Request
 from hookd.support import files, system
+from hookd.support.locks import try_lock, wait_for
 
 if TYPE_CHECKING:
     import subprocess
@@ -101,6 +101,14 @@ def connect(path: Path, timeout: float = _DAEMON_SILENCE) -> socket.socket:
     return connection
 
 
+def is_served(path: Path) -> bool:
+    try:
+        connect(path, timeout=0.1).close()
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return True
+
+
 def program(name: str) -> Path:
     """One of hookd's executables, which are installed side by side."""
     running = Path(os.path.realpath(sys.argv[0])) if sys.argv else Path()
@@ -150,18 +158,9 @@ def _ask_daemon(data: bytes, paths: Paths, give_up_at: float) -> Reply:
 def _start_daemon(paths: Paths) -> socket.socket:
     stop_at = time.monotonic() + _DAEMON_START
     with open(files.open_private(paths.state / "start.lock", os.O_RDWR), "rb") as lock:
-        ours = False
-        while True:
-            with contextlib.suppress(OSError):
-                return connect(paths.socket)
-            if ours or time.monotonic() > stop_at:
-                break
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                ours = True
-            except BlockingIOError:
-                time.sleep(_RETRY)
-        if ours:
+        # Of many shims that find no daemon, one starts it and the others wait here.
+        in_time = wait_for(lambda: is_served(paths.socket) or try_lock(lock), _DAEMON_START)
+        if in_time and not is_served(paths.socket):
             launch_daemon(stop_at - time.monotonic())
         return connect(paths.socket)
 

@@ -19,6 +19,7 @@ from hookd.cli.output import (
 from hookd.cli.when import Since, Until, stored_time
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.support.text import counted
 
 if TYPE_CHECKING:
     from hookd.store.audit import Record
@@ -108,8 +109,7 @@ def _verify(*, as_json: bool) -> None:
         for line in (*result.notes, *result.problems):
             say(line)
         verdict = "NOT intact" if result.problems else "intact"
-        records = "1 record" if result.records == 1 else f"{result.records:,} records"
-        say(f"The audit log is {verdict}: {records} checked.")
+        say(f"The audit log is {verdict}: {counted(result.records, 'record')} checked.")
     raise typer.Exit(bool(result.problems))
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hookd.cli.config import in_force
-from hookd.cli.output import complain, plain, say
+from hookd.cli.output import complain, say
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.support.text import escaped
 
 if TYPE_CHECKING:
     from hookd.hosts import Host
@@ -135,7 +136,7 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
     managers = [] if remaining else units.remove(plan)
     if plan.changes and not (yes or dry_run) and _can_ask():
         listed = "".join(f"{change.verb} {change.path}\n" for change in plan.changes)
-        typer.confirm(f"{plain(listed)}Go ahead?", abort=True)
+        typer.confirm(f"{escaped(listed)}Go ahead?", abort=True)
 
     stopping = not (dry_run or remaining)
     for manager in managers if stopping else ():

@@ -9,20 +9,13 @@ import typer
 
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit
-from hookd.cli.output import (
-    duration,
-    latest,
-    local_time,
-    one_line,
-    print_json,
-    print_json_array,
-    say,
-    table,
-)
+from hookd.cli.output import latest, local_time, one_line, print_json, print_json_array, say, table
 from hookd.cli.when import Since, Until, stored_time
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.service import control
+from hookd.support.text import encodable
+from hookd.support.timestamps import duration
 
 if TYPE_CHECKING:
     from hookd.store.journal.entries import Entry, Turn
@@ -180,7 +173,7 @@ def _selection(context: typer.Context) -> "Selection":
     if "/" in project or project in (".", ".."):
         project = os.path.realpath(os.path.expanduser(project))
     return Selection(
-        text=(_option(context, "text") or "").encode(errors="replace").decode(),
+        text=encodable(_option(context, "text") or ""),
         chat=_option(context, "chat") or "",
         project=project,
         since=stored_time(_option(context, "since")) or "",

@@ -1,34 +1,28 @@
 """Printing. Text that passes through here stays text: no escape or markup in it takes effect."""
 
 import json
-import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from hookd.support.text import escaped, shortened
+from hookd.support.timestamps import local
+
 T = TypeVar("T")
-
-# Control characters but tab and newline, and the marks that reorder text on the screen.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def plain(text: str) -> str:
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str, width: int = 100) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 1] + "…"
+    return shortened(" ".join(text.split()), width)
 
 
 def say(text: str = "") -> None:
-    print(plain(text))
+    print(escaped(text))
 
 
 def complain(text: str) -> None:
     sys.stdout.flush()
-    print(plain(text), file=sys.stderr)
+    print(escaped(text), file=sys.stderr)
 
 
 def print_json(value: object) -> None:
@@ -57,7 +51,7 @@ def latest(items: Iterable[T], limit: int | None) -> Iterable[T]:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Wrapped to fit a terminal; in a pipe, one row a line."""
-    cells = [[plain(str(cell)) for cell in row] for row in rows]
+    cells = [[escaped(str(cell)) for cell in row] for row in rows]
     if not sys.stdout.isatty():
         widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
         for row in (headings, *cells):
@@ -82,13 +76,4 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def local_time(timestamp: str) -> str:
-    from hookd.support.timestamps import local
-
     return f"{local(timestamp):%Y-%m-%d %H:%M:%S}"
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"

@@ -3,10 +3,11 @@
 from typing import Any
 
 from hookd import relay
-from hookd.cli.output import duration, local_time, print_json, say, table
+from hookd.cli.output import local_time, print_json, say, table
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.service import control
+from hookd.support.timestamps import duration
 
 _IN_FORCE = {"file": "{}", "defaults": "the defaults", "last good": "the last good version of {}"}
 _SHIMS = {

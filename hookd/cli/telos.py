@@ -8,18 +8,10 @@ import typer
 
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit
-from hookd.cli.output import (
-    complain,
-    latest,
-    local_time,
-    plain,
-    print_json,
-    print_json_array,
-    say,
-    table,
-)
+from hookd.cli.output import complain, latest, local_time, print_json, print_json_array, say, table
 from hookd.errors import HookdError, describe
 from hookd.paths import Paths
+from hookd.support.text import decode_text, escaped
 
 if TYPE_CHECKING:
     from hookd.telos.backups import Backups
@@ -65,7 +57,7 @@ def context(
         print_json(report)
         return
     if text := report["text"]:
-        print(plain(text) if sys.stdout.isatty() else text)
+        print(escaped(text) if sys.stdout.isatty() else text)
     _explain(report)
 
 
@@ -152,7 +144,6 @@ def diff(file: File, version: Version = None, as_json: Json = False) -> None:
     """Show how a file differs from an earlier version."""
     import difflib
 
-    from hookd.support import files
     from hookd.telos.versions import Versions
 
     backups = _up_to_date_backups()
@@ -162,7 +153,7 @@ def diff(file: File, version: Version = None, as_json: Json = False) -> None:
     old, new = backups.content(chosen), versions.current() or b""
     labels = f"{versions.name} (version {number}, {local_time(chosen.timestamp)})", versions.name
     try:
-        before, after = (files.decode_text(data).splitlines() for data in (old, new))
+        before, after = (decode_text(data).splitlines() for data in (old, new))
         text = "\n".join(difflib.unified_diff(before, after, *labels, lineterm=""))
     except ValueError:
         text = ""

@@ -27,13 +27,8 @@ _BOOLEANS = {
     **dict.fromkeys(("false", "no", "n", "off", "0"), False),
 }
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d*)?")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_MISREAD_BACKSLASH = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # as in "\bword"
 _type_info: Callable[[Any], types.Type] = cache(types.type_info)
-
-
-def parse(text: str, kind: type[T], source: str) -> T:
-    """Read `text` as a `kind`. `source` names the file in a DocumentError."""
-    return Document(text, source).read(kind)
 
 
 class Document:
@@ -193,7 +188,7 @@ def _scalar(text: str, kind: types.Type) -> Any:
             return _choice(word, {str(value): value for value in kind.values})
         case types.EnumType():
             return _choice(word, {str(member): member for member in kind.cls})
-    if _CONTROL.search(text):
+    if _MISREAD_BACKSLASH.search(text):
         raise ValueError("holds a control character; put text with backslashes in 'single quotes'")
     return text
 

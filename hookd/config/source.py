@@ -13,6 +13,7 @@ from hookd.config.schema import Settings
 from hookd.errors import DocumentError, SettingError, describe
 from hookd.paths import Paths
 from hookd.support import files
+from hookd.support.text import decode_text
 
 MAX_SETTINGS_BYTES = 1 << 20
 # While an editor saves, the file is empty or absent for an instant. Taken at its word, that would
@@ -22,10 +23,25 @@ _SAVE_SECONDS = 0.15
 T = TypeVar("T")
 
 
+def load_settings(data: bytes, path: str | Path, build: Callable[[Settings], T]) -> T:
+    """The user's file or a project's. Raises DocumentError.
+
+    `build` compiles what the schema cannot judge, such as patterns, and raises SettingError.
+    """
+    try:
+        document = Document(decode_text(data), str(path))
+    except ValueError as error:
+        raise DocumentError(f"{path}: {error}; save it as UTF-8") from None
+    move_flat_keys(document.root)
+    try:
+        return build(document.read(Settings))
+    except SettingError as error:
+        raise document.explain(error) from None
+
+
 class SettingsSource(Generic[T]):
     """Loads `hooks.yaml`. Never raises: `error` says what is wrong with the file.
 
-    `build` compiles what the schema cannot judge, such as patterns, and raises SettingError.
     Only a source that is to `remember` writes to the disk.
     """
 
@@ -49,7 +65,7 @@ class SettingsSource(Generic[T]):
             if not data and self.origin != "defaults":
                 time.sleep(_SAVE_SECONDS)
                 data = self._read()
-            self.current = self._parse(data, self._paths.settings)
+            self.current = load_settings(data, self._paths.settings, self._build)
         except DocumentError as error:
             self.error = str(error)
             self._fall_back()
@@ -70,22 +86,12 @@ class SettingsSource(Generic[T]):
         except OSError as error:
             raise DocumentError(describe(error)) from None
 
-    def _parse(self, data: bytes, path: Path) -> T:
-        try:
-            document = Document(files.decode_text(data), str(path))
-        except ValueError as error:
-            raise DocumentError(f"{path}: {error}; save it as UTF-8") from None
-        move_flat_keys(document.root)
-        try:
-            return self._build(document.read(Settings))
-        except SettingError as error:
-            raise document.explain(error) from None
-
     def _fall_back(self) -> None:
         if self.origin == "defaults":
             copy = self._paths.last_good_settings
             try:
-                self.current = self._parse(files.read_regular(copy, MAX_SETTINGS_BYTES), copy)
+                data = files.read_regular(copy, MAX_SETTINGS_BYTES)
+                self.current = load_settings(data, copy, self._build)
             except (OSError, DocumentError):
                 self.current = self._build(Settings())
                 return

@@ -1,10 +1,8 @@
 """Being the only daemon: the lock, and the socket that goes with it."""
 
 import contextlib
-import os
 import socket
 import stat
-import time
 from pathlib import Path
 
 from hookd import relay
@@ -13,6 +11,7 @@ from hookd.paths import Paths
 from hookd.service import control
 from hookd.service.lock import DaemonLock
 from hookd.support import files, system
+from hookd.support.locks import wait_for
 
 _LOCK_SECONDS = 15  # longer than a predecessor takes to drain
 _BACKLOG = 1024
@@ -37,14 +36,17 @@ class Instance:
 
     def take_lock(self) -> None:
         """Wait out a predecessor that is leaving, or a rival that is starting."""
-        give_up_at = time.monotonic() + _LOCK_SECONDS
-        while not self._lock.try_to_take():
+
+        def take() -> bool:
+            if self._lock.try_to_take():
+                return True
             # An inherited socket accepts connections whether or not anyone serves it.
-            if not self._inherited and self._someone_listens():
+            if not self._inherited and relay.is_served(self._paths.socket):
                 raise HookdError(f"already running (pid {self._lock.holder()})")
-            if time.monotonic() > give_up_at:
-                raise HookdError(f"pid {self._lock.holder()} holds the lock; run `hookctl restart`")
-            time.sleep(0.01)
+            return False
+
+        if not wait_for(take, _LOCK_SECONDS):
+            raise HookdError(f"pid {self._lock.holder()} holds the lock; run `hookctl restart`")
 
     def listen(self) -> socket.socket:
         listener, self._inherited = self._inherited or self._bind(), None
@@ -58,7 +60,7 @@ class Instance:
         """Whether files were deleted from under this daemon and another has taken its place."""
         if not self._lock.is_intact() and not self._lock.try_to_take():
             return True
-        return not self.has_socket() and self._someone_listens()
+        return not self.has_socket() and relay.is_served(self._paths.socket)
 
     def withdraw_socket(self) -> bool:
         """Remove the socket's name. False if it is the service manager's, which keeps it."""
@@ -72,7 +74,7 @@ class Instance:
 
     def _bind(self) -> socket.socket:
         path = self._paths.socket
-        if self._someone_listens():
+        if relay.is_served(self._paths.socket):
             raise HookdError(f"another program serves {path}; set HOOKD_SOCKET to a free path")
         if (
             path.exists()
@@ -96,16 +98,6 @@ class Instance:
         self._socket_inode, self._owns_socket_file = _inode(path), True
         return listener
 
-    def _someone_listens(self) -> bool:
-        try:
-            relay.connect(self._paths.socket, timeout=0.1).close()
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-        return True
-
 
 def _inode(path: Path) -> int | None:
-    try:
-        return os.stat(path).st_ino
-    except OSError:
-        return None
+    return found[0] if (found := files.stamp(path)) else None

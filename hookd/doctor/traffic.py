@@ -12,7 +12,7 @@ from hookd.doctor.probe import HARMLESS, Probe
 from hookd.events import EventKind
 from hookd.hosts import Host
 from hookd.install import agents
-from hookd.support.timestamps import DAY, local
+from hookd.support.timestamps import DAY, duration, local
 
 _COMMAND_CHECK_MS = 10
 _BUDGETS_MS = {
@@ -91,8 +91,4 @@ def _with_ages(times: dict[str, str]) -> str:
 
 
 def _ago(when: float) -> str:
-    seconds = max(time.time() - when, 0)
-    for unit, size in (("days", DAY), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit} ago"
-    return f"{seconds:.0f} s ago"
+    return f"{duration(max(time.time() - when, 0))} ago"

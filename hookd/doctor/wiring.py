@@ -13,8 +13,8 @@ from hookd.hosts import HOSTS, Host
 from hookd.hosts import kiro as kiro_host
 from hookd.hosts.registration import JsonObject, Registration
 from hookd.install import agents, entries, kiro
-from hookd.install.jsonfile import JsonFile
 from hookd.install.plan import Receipt
+from hookd.support.jsonfile import JsonFile
 
 
 def registrations(setup: Setup) -> Iterator[Finding]:

@@ -4,6 +4,8 @@ Words stay plain strings, with Unicode noncharacters in the gaps. A gap then sur
 split, piped or read again as a script: `sh -c "rm -r $dir/out"` needs no special case.
 """
 
+from hookd.support.text import encodable
+
 UNKNOWN = "\ufdd0"
 """Any text, even none."""
 SOME = "\ufdd1"
@@ -31,6 +33,4 @@ def derived_from(text: str) -> str:
 
 def legible(text: str) -> str:
     """`text` for a person to read, and safe to encode."""
-    if text.isascii():
-        return text
-    return text.translate(_LEGIBLE).encode(errors="replace").decode()
+    return text if text.isascii() else encodable(text.translate(_LEGIBLE))

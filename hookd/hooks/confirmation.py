@@ -8,12 +8,12 @@ from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Call, Hook
 from hookd.events import Decision, EventKind, Outcome, Tool
 from hookd.paths import Paths
-from hookd.store.approvals import CODE, Approvals, Question, fingerprint
+from hookd.store.approvals import APPROVAL, Approvals, Question, fingerprint
 from hookd.support import redact
 from hookd.support.threads import ThreadPool
 
 # The whole prompt, so that pasting a refusal, which quotes these words, approves nothing.
-_APPROVAL = re.compile(rf"\s*`?approve\s+({CODE.pattern})`?[.!]?\s*", re.IGNORECASE)
+_APPROVAL = re.compile(rf"\s*`?{APPROVAL}`?[.!]?\s*", re.IGNORECASE)
 
 
 class Confirmation(Hook):

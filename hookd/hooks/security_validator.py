@@ -56,7 +56,7 @@ class SecurityValidator(Hook):
     async def refresh(self) -> None:
         if not self._is_warm:  # rules load on first use, which had better not be an agent's
             self._is_warm = True
-            await self._pool.run(lambda: [packs.pack_index(name) for name in packs.pack_names()])
+            await self._pool.run(lambda: [packs.pack_index(name) for name in packs.PROGRAMS])
 
     def _judge(self, call: Call, tool: Tool) -> Verdict | None:
         cwd = call.event.cwd

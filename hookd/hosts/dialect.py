@@ -12,6 +12,7 @@ from hookd.events import AFTER_TOOL, Decision, Event, EventKind, Outcome, Tool
 from hookd.paths import Paths
 from hookd.protocol import lenient
 from hookd.protocol.frame import Reply, Request
+from hookd.support.text import encodable
 
 Payload = Mapping[str, Any]
 TOOL_EVENTS = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST}
@@ -93,7 +94,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
         blocks = outcome.decision is Decision.BLOCK and kind in self.blockable
         if blocks or kind is EventKind.PRE_TOOL_USE:
             # Some hosts ignore a refusal whose reason is empty, or is not valid Unicode.
-            reason = outcome.reason.strip().encode(errors="replace").decode() or _REASON
+            reason = encodable(outcome.reason.strip()) or _REASON
             return self.write_reply(kind, replace(outcome, reason=reason))
         return self.write_reply(kind, Outcome(context=outcome.context))
 

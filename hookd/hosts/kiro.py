@@ -17,6 +17,7 @@ from hookd.paths import Paths
 from hookd.protocol import lenient
 from hookd.protocol.frame import Reply, Request
 from hookd.support import files
+from hookd.support.text import encodable
 
 NAME = "kiro"
 TITLE = "Kiro CLI"
@@ -186,7 +187,7 @@ def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Eve
     event = dialect.decode(payload, request)
     if event and event.kind is EventKind.USER_PROMPT_SUBMIT and not event.prompt:
         prompt = request.env.get("USER_PROMPT") or ""
-        event = replace(event, prompt=prompt.encode(errors="replace").decode())
+        event = replace(event, prompt=encodable(prompt))
     return dialect, event
 
 

@@ -12,9 +12,9 @@ from hookd.errors import DocumentError
 from hookd.hosts import Host
 from hookd.hosts.registration import Registration
 from hookd.install import entries
-from hookd.install.jsonfile import JsonFile
 from hookd.install.plan import Plan, Receipt
 from hookd.paths import Paths
+from hookd.support.jsonfile import JsonFile
 
 _STARTER_SETTINGS = Path(__file__).with_name("hooks.yaml")
 

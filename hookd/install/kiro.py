@@ -13,9 +13,9 @@ from hookd.errors import DocumentError, HookdError
 from hookd.hosts import kiro
 from hookd.hosts.registration import JsonObject, Registration
 from hookd.install import agents, entries
-from hookd.install.jsonfile import JsonFile
 from hookd.install.plan import Plan
 from hookd.paths import Paths
+from hookd.support.jsonfile import JsonFile
 from hookd.telos.delivery import Telos
 
 DEFAULT_AGENT = "chat.defaultAgent"

@@ -15,9 +15,9 @@ from msgspec.structs import asdict
 
 from hookd.errors import DocumentError, HookdError
 from hookd.hosts.registration import JsonObject
-from hookd.install.jsonfile import JsonFile
 from hookd.paths import Paths
 from hookd.support import files
+from hookd.support.jsonfile import JsonFile
 
 
 class Receipt(Struct):

@@ -32,12 +32,10 @@ def listing(registry: Registry, runner: Runner) -> dict[str, Any]:
     for role, found in registry.by_role.items():
         for hook in found:
             stats = runner.stats(hook)
-            ms = sorted(round(seconds * 1000, 3) for seconds in stats.seconds)
             figures = {
-                "runs": stats.runs,
+                "runs": stats.timings.count,
                 "failures": stats.failures,
-                "p50_ms": ms[len(ms) // 2] if ms else None,
-                "p99_ms": ms[len(ms) * 99 // 100] if ms else None,
+                **stats.timings.percentiles(),
                 "last_error": stats.last_error or None,
             }
             hooks.append(identity(hook) | ({} if role == "hook" else {"event": role}) | figures)

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -21,6 +20,7 @@ from hookd.plugins.warm import WorkerLost
 from hookd.plugins.wire import Task
 from hookd.support.log import log
 from hookd.support.threads import ThreadPool
+from hookd.support.timings import Timings
 
 MAX_RUNNING = 16
 MAX_QUEUED = 256
@@ -47,11 +47,10 @@ class PluginInput:
 
 
 class HookStats(Struct):
-    runs: int = 0
     failures: int = 0
     last_error: str = ""
     failures_in_a_row: int = 0
-    seconds: deque[float] = field(default_factory=lambda: deque(maxlen=_SAMPLES))
+    timings: Timings = field(default_factory=lambda: Timings(_SAMPLES))
 
     @property
     def is_failing(self) -> bool:
@@ -117,8 +116,7 @@ class Runner:
 
     def _count(self, hook: UserHook, result: Result, seconds: float) -> None:
         stats = self.stats(hook)
-        stats.runs += 1
-        stats.seconds.append(seconds)
+        stats.timings.add(seconds)
         was_failing = stats.is_failing
         stats.failures_in_a_row = stats.failures_in_a_row + 1 if result.failure else 0
         if result.failure:

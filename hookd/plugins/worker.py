@@ -15,6 +15,7 @@ import msgspec
 from hookd.events import Decision, Outcome
 from hookd.plugins.api import Registered, registered
 from hookd.plugins.wire import Loaded, PluginFunction, Task, TaskResult
+from hookd.support.text import encodable
 
 THREADS = 16
 _MAX_TEXT = 256 << 10
@@ -100,7 +101,7 @@ def _explain(error: BaseException, path: str) -> str:
 
 
 def _sendable(text: object) -> str:
-    return str(text)[:_MAX_TEXT].encode(errors="replace").decode()
+    return encodable(str(text)[:_MAX_TEXT])
 
 
 if __name__ == "__main__":

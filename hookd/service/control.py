@@ -4,8 +4,7 @@ import contextlib
 import json
 import os
 import signal
-import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from hookd import relay
@@ -14,6 +13,7 @@ from hookd.paths import Paths
 from hookd.service import managers
 from hookd.service.lock import DaemonLock
 from hookd.support import system
+from hookd.support.locks import wait_for
 
 _STOP_SECONDS = 10
 _START_SECONDS = 15
@@ -73,7 +73,7 @@ def start(paths: Paths) -> int:
 
 def await_service(paths: Paths) -> None:
     """Wait for the daemon that the manager has been told to start."""
-    if not _wait(lambda: manager_of_daemon(paths), _START_SECONDS):
+    if not wait_for(lambda: manager_of_daemon(paths), _START_SECONDS):
         manager = managers.installed_manager(paths)
         where = "`journalctl --user -u hookd`" if manager == "systemd" else paths.log
         raise HookdError(f"{manager} was told to start hookd, but it does not answer; see {where}")
@@ -98,7 +98,7 @@ def stop(paths: Paths) -> int | None:
 def restart(paths: Paths) -> int:
     old = _running_pid(paths)
     if old and manager_of_daemon(paths) and managers.control(paths, "restart"):
-        _wait(lambda: _running_pid(paths) != old, _STOP_SECONDS)
+        wait_for(lambda: _running_pid(paths) != old, _STOP_SECONDS)
     else:
         stop(paths)
     return start(paths)
@@ -115,9 +115,9 @@ def end_process(pid: int) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, signal.SIGTERM)
         os.kill(pid, signal.SIGCONT)  # a stopped process would never see it
-        if not _wait(is_gone, _STOP_SECONDS):
+        if not wait_for(is_gone, _STOP_SECONDS):
             os.kill(pid, signal.SIGKILL)
-            _wait(is_gone, _STOP_SECONDS)
+            wait_for(is_gone, _STOP_SECONDS)
 
 
 @contextlib.contextmanager
@@ -146,10 +146,3 @@ def _answers(paths: Paths) -> bool:
     except NotRunning:
         return False
     return True
-
-
-def _wait(condition: Callable[[], object], seconds: float) -> bool:
-    give_up_at = time.monotonic() + seconds
-    while not (met := condition()) and time.monotonic() < give_up_at:
-        time.sleep(0.01)
-    return bool(met)

@@ -1,11 +1,11 @@
 """The lock that makes one process the only writer of the journal and the audit log."""
 
 import contextlib
-import fcntl
 import os
 
 from hookd.paths import Paths
 from hookd.support import files
+from hookd.support.locks import try_lock
 
 
 class DaemonLock:
@@ -17,9 +17,7 @@ class DaemonLock:
 
     def try_to_take(self) -> bool:
         descriptor = files.open_private(self._path, os.O_RDWR)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not try_lock(descriptor):
             os.close(descriptor)
             return False
         self.release()
@@ -35,14 +33,9 @@ class DaemonLock:
 
     def holder(self) -> int | None:
         """The pid of another process that holds the lock."""
-        try:
-            with open(self._path, "rb") as file:
-                try:
-                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    return int(file.read())
-        except (OSError, ValueError):
-            pass
+        with contextlib.suppress(OSError, ValueError), open(self._path, "rb") as file:
+            if not try_lock(file, shared=True):
+                return int(file.read())
         return None
 
     def release(self) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import socket
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -11,6 +10,7 @@ from typing import Literal
 from hookd import relay
 from hookd.errors import HookdError, describe
 from hookd.paths import Paths
+from hookd.support.locks import wait_for
 
 MANAGERS = ("systemd", "launchd")
 LAUNCHD_LABEL = "hookd"
@@ -125,11 +125,7 @@ def start_through_manager(paths: Paths) -> bool:
     """Start the installed service instead of racing it. False if this process must serve."""
     if not control(paths, "start"):
         return False
-    give_up_at = time.monotonic() + _START_SECONDS
-    while time.monotonic() < give_up_at:
-        with contextlib.suppress(OSError), relay.connect(paths.socket):
-            break
-        time.sleep(0.02)
+    wait_for(lambda: relay.is_served(paths.socket), _START_SECONDS)
     return True
 
 

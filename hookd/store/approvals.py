@@ -20,6 +20,8 @@ GRANT_SECONDS = 600
 _MAX_WAITING = 200
 _LETTERS, _DIGITS = "ABCDEFGHJKMNPQRSTUVWXYZ", "23456789"  # none that look like another
 CODE = re.compile(r"(?:[A-Z][0-9]){3}", re.IGNORECASE | re.ASCII)
+APPROVAL = rf"approve\s++({CODE.pattern})"
+"""What the user types, in any letter case."""
 
 
 class Question(Struct, frozen=True):

@@ -14,6 +14,7 @@ from hookd.config import Settings
 from hookd.events import Event, EventKind
 from hookd.paths import Paths, is_within
 from hookd.support import linefile, system
+from hookd.support.text import encodable
 from hookd.worktree.project import project_root
 
 MAX_OPEN_CHATS = 1000
@@ -146,7 +147,7 @@ class Chats:
             if event.kind is EventKind.SESSION_END and chat_id in self._just_ended:
                 return None
             chat = self.new_chat(chat_id, event)
-            chat.path = (caller.env.get("PATH") or "").encode(errors="replace").decode()
+            chat.path = encodable(caller.env.get("PATH") or "")
             chat.nested = caller.env.get(INSIDE_HOOK_VARIABLE) is not None
         before = chat.cwd, chat.agent, chat.private, chat_id in self._chats
 

@@ -7,6 +7,7 @@ from itertools import islice
 
 from hookd.paths import Paths
 from hookd.support import files, linefile, redact
+from hookd.support.text import counted
 
 _UNGUARDED_SHOWN_FOR = timedelta(days=7)
 
@@ -93,6 +94,6 @@ class Problems:
             return ""
         if not recent:
             return ""
-        calls = "1 call" if len(recent) == 1 else f"{len(recent)} calls"
+        calls = counted(len(recent), "call")
         last = recent[0].decode(errors="replace")
         return f"{calls} went unguarded (last: {last}); delete {self._paths.unguarded} to dismiss"

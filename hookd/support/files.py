@@ -1,6 +1,5 @@
 """Reading what users wrote and writing what hookd keeps, without losing or exposing either."""
 
-import codecs
 import contextlib
 import errno
 import os
@@ -11,13 +10,6 @@ from pathlib import Path
 Stamp = tuple[int, int, int, int]
 
 _CLOCK_STEP_NS = 20_000_000
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def stamp(path: str | Path) -> Stamp | None:
@@ -55,36 +47,6 @@ def read_regular(path: str | Path, limit: int) -> bytes:
             return file.read()
     finally:
         os.close(descriptor)
-
-
-def decode_text(data: bytes) -> str:
-    """Text as editors save it, with "\\n" line ends. Raises ValueError for binary data."""
-    text = _decode(data)
-    if "\0" in text:
-        raise ValueError("not a text file")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    if b"\0" in data:
-        # UTF-16 without a mark: in mostly Latin text, every other byte is zero.
-        for zeros, encoding in ((data[1::2], "utf-16-le"), (data[::2], "utf-16-be")):
-            if zeros.count(0) > len(zeros) * 0.7:
-                return data.decode(encoding, "replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        pass
-    # One stray byte in a UTF-8 file must not garble all its other accents.
-    text = data.decode("utf-8", "surrogateescape")
-    return text.translate({0xDC00 + byte: _windows_1252(byte) for byte in range(0x80, 0x100)})
-
-
-def _windows_1252(byte: int) -> str:
-    return bytes([byte]).decode("cp1252", "ignore") or chr(byte)
 
 
 def make_private_folder(folder: Path) -> None:

@@ -1,100 +1,61 @@
 """The daemon's log: JSON lines that rotate. It never holds commands, prompts or environments."""
 
 import contextlib
+import json
+import logging.handlers
 import os
-import sys
-import threading
 import traceback
-from collections.abc import MutableMapping
+from functools import partialmethod
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
 
 from hookd.errors import HookdError, describe
-from hookd.support import redact
-from hookd.support.linefile import LineFile
+from hookd.support import files, redact, timestamps
 
 MAX_LOG_BYTES = 2 << 20
 
 
-class _RotatingFile:
-    """What structlog writes to. A log that cannot be written must not fail what it reports."""
+class _PrivateFile(logging.handlers.RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        flags = os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK
+        return open(files.open_private(Path(self.baseFilename), flags), "a", encoding="utf-8")
 
-    def __init__(self, path: Path) -> None:
-        self._file = LineFile(path)
-        self._lock = threading.Lock()
-
-    def info(self, line: str) -> None:
-        with self._lock, contextlib.suppress(OSError):
-            self._file.append(line.encode())
-            if self._file.size > MAX_LOG_BYTES:
-                self._rotate()
-
-    def _rotate(self) -> None:
-        path = self._file.path
-        with contextlib.suppress(FileNotFoundError):
-            os.replace(f"{path}.1", f"{path}.2")
-        os.replace(path, f"{path}.1")
-
-    warning = error = info
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A log that cannot be written must not fail what it reports."""
 
 
 class _Log:
     """Silent until `write_to` is called, so that hookctl can share the daemon's code."""
 
-    def __init__(self) -> None:
-        self._path: Path | None = None
-        self._logger: Any = None
+    _file: _PrivateFile | None = None
 
     def write_to(self, path: Path) -> None:
-        if path != self._path:
-            self._path, self._logger = path, None
+        self._file = _PrivateFile(path, maxBytes=MAX_LOG_BYTES, backupCount=2, delay=True)
 
-    def info(self, event: str, **facts: object) -> None:
-        self._write("info", event, facts)
+    def _write(self, level: str, event: str, **facts: object) -> None:
+        if self._file:
+            line = {"pid": os.getpid(), **_safe(facts), "event": event, "level": level}
+            text = json.dumps(line | {"timestamp": timestamps.now()}, default=repr)
+            # Opened for each line, so that a log that was deleted begins again.
+            with contextlib.suppress(OSError), contextlib.closing(self._file) as file:
+                file.handle(logging.makeLogRecord({"msg": text}))
 
-    def warning(self, event: str, **facts: object) -> None:
-        self._write("warning", event, facts)
-
-    def error(self, event: str, **facts: object) -> None:
-        self._write("error", event, facts)
-
-    def _write(self, level: str, event: str, facts: dict[str, object]) -> None:
-        if self._path:
-            self._logger = self._logger or _build_logger(self._path)
-            getattr(self._logger, level)(event, **facts)
+    info = partialmethod(_write, "info")
+    warning = partialmethod(_write, "warning")
+    error = partialmethod(_write, "error")
 
 
 log = _Log()
 
 
-def _build_logger(path: Path) -> Any:
-    # structlog imports Rich if it can, for a console renderer that would cost the daemon 5 MB.
-    hidden = sys.modules.setdefault("rich", None) is None  # type: ignore[arg-type]
-    try:
-        import structlog
-    finally:
-        if hidden:
-            sys.modules.pop("rich", None)
-    processors: list[Any] = [
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso"),
-        _make_safe,
-        structlog.processors.JSONRenderer(),
-    ]
-    return structlog.BoundLogger(_RotatingFile(path), processors, {"pid": os.getpid()})
-
-
-def _make_safe(_: object, __: str, record: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
-    if isinstance(error := record.get("error"), OSError | HookdError):
-        record["error"] = describe(error)
+def _safe(facts: dict[str, object]) -> dict[str, object]:
+    if isinstance(error := facts.get("error"), OSError | HookdError):
+        facts["error"] = describe(error)
     elif isinstance(error, BaseException):
         # The message of a bug may quote the command that set it off; the place is enough.
-        record["error"] = type(error).__name__
-        record["traceback"] = [
+        facts["error"] = type(error).__name__
+        facts["traceback"] = [
             f"{frame.f_code.co_filename}:{line}"
             for frame, line in traceback.walk_tb(error.__traceback__)
         ][-12:]
-    for key, value in record.items():
-        if isinstance(value, str):
-            record[key] = redact.head(value, 500)
-    return record
+    return {key: redact.head(v, 500) if isinstance(v, str) else v for key, v in facts.items()}

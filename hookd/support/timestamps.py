@@ -1,4 +1,4 @@
-"""Times as they are stored: UTC, to the millisecond, in a form that sorts as text."""
+"""Times and durations. A stored time is UTC, to the millisecond, in a form that sorts as text."""
 
 import time
 from datetime import datetime
@@ -21,3 +21,10 @@ def days_ago(days: float) -> str:
 
 def local(timestamp: str) -> datetime:
     return datetime.fromisoformat(timestamp).astimezone()
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", DAY), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"

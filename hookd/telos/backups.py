@@ -6,7 +6,6 @@ writers who give no warning: by the time they strike, the copy exists.
 
 import contextlib
 import errno
-import fcntl
 import hashlib
 import os
 import stat
@@ -21,6 +20,7 @@ from msgspec import Struct
 from hookd.errors import HookdError
 from hookd.paths import is_within
 from hookd.support import files, linefile, timestamps
+from hookd.support.locks import try_lock, wait_for
 from hookd.telos.walk import Listing, walk
 
 MAX_FILE_BYTES = 16 << 20
@@ -176,18 +176,10 @@ class Backups:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        give_up_at = time.monotonic() + _LOCK_SECONDS
         with open(files.open_private(self.folder / ".lock", os.O_RDWR), "rb") as lock:
-            while True:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    # Its holder may be a frozen daemon. Names are unique and the log is only
-                    # appended to, so going ahead risks no more than a second copy.
-                    if time.monotonic() > give_up_at:
-                        break
-                    time.sleep(0.005)
+            # Its holder may be a frozen daemon. Names are unique and the log is only appended to,
+            # so going ahead without it risks no more than a second copy.
+            wait_for(lambda: try_lock(lock), _LOCK_SECONDS)
             if files.stamp(self._log) != self._log_stamp:
                 self._read_log()
             yield

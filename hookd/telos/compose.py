@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hookd.hosts.dialect import Cap
+from hookd.support.text import encodable
 from hookd.telos.folder import Note
 
 _WORTH_SHOWING = 200  # a smaller piece of a file says less than its name
@@ -67,7 +68,7 @@ def _name(note: Note, prefix: str | None) -> str:
 
 
 def _printable(name: str) -> str:
-    return name.encode(errors="replace").decode().replace("\n", "?")
+    return encodable(name).replace("\n", "?")
 
 
 class _Allotment:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hookd.config.schema import ContextSettings
 from hookd.support import files
 from hookd.support.log import log
+from hookd.support.text import decode_text
 from hookd.telos import samples
 from hookd.telos.walk import Listing, walk
 
@@ -125,7 +126,7 @@ class FolderReader:
     def _load(self, name: str) -> samples.Text | str:
         try:
             data = files.read_regular(os.path.join(self._root, name), MAX_FILE_BYTES)
-            text = samples.separate(files.decode_text(data))
+            text = samples.separate(decode_text(data))
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or str(error)
             log.warning("TELOS entry skipped", name=name, reason=reason)

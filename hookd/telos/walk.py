@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hookd.errors import describe
 from hookd.support.files import Stamp, stamp_of
+from hookd.support.text import encodable
 
 MAX_ENTRIES = 5000
 """A TELOS path that names a whole home by mistake must not be crawled for ever."""
@@ -51,7 +52,7 @@ def walk(root: str) -> Listing:
 
 
 def _add(entry: os.DirEntry[str], name: str, listing: Listing, pending: deque[str]) -> None:
-    if not name.isascii() and (readable := name.encode(errors="replace").decode()) != name:
+    if (readable := encodable(name)) != name:
         listing.skipped[readable] = "its name is not UTF-8; rename it"
         return
     try:

@@ -5,10 +5,10 @@ import re
 from itertools import islice
 
 from hookd.support import system
+from hookd.support.text import printable
 
 _SAVE_TITLE, _RESTORE_TITLE = b"\x1b[22;0t", b"\x1b[23;0t"
 _PSEUDO_TERMINAL = re.compile(r"/dev/pts/\d+")
-_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069]+")
 _MAX_ANCESTORS = 8
 
 
@@ -24,10 +24,6 @@ def device_of(pid: int, shared_server: str = "") -> str:
         if device := process.terminal or next(filter(_PSEUDO_TERMINAL.fullmatch, streams), ""):
             return device
     return ""
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text).strip().encode(errors="replace").decode()
 
 
 class Terminal:

@@ -9,8 +9,8 @@ from hookd.config.schema import TitleSettings
 from hookd.errors import SettingError
 from hookd.store.chats import Chat
 from hookd.support import redact
-from hookd.titles.terminal import printable
-from hookd.worktree.project import git_branch
+from hookd.support.text import printable
+from hookd.worktree import git
 
 MAX_TITLE = 48  # 50 with its marker
 
@@ -20,7 +20,7 @@ _FIELDS: dict[str, Callable[[Chat], str]] = {
     "summary": lambda chat: chat.summary if chat.summary_project == chat.project else "",
     "project": lambda chat: os.path.basename(chat.project),
     "folder": lambda chat: os.path.basename(chat.cwd),
-    "branch": lambda chat: git_branch(chat.project),
+    "branch": lambda chat: git.branch(chat.project),
     "host": lambda chat: chat.host,
 }
 _TEMPLATES = {"summary": "{summary}", "project": "{project} ({branch})", "plugin": "{summary}"}

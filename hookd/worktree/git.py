@@ -1,4 +1,4 @@
-"""Whether a repository has a branch or a tag of some name, read without running git."""
+"""What a repository's files say. It runs no git, and so costs microseconds."""
 
 import contextlib
 import os
@@ -9,11 +9,18 @@ from hookd.support import files
 _MAX_BYTES = 8 << 20
 
 
+def branch(work_tree: str) -> str:
+    """The checked-out branch, a short hash when detached, or ""."""
+    head = _text(f"{_git_folder(work_tree)}/HEAD").strip()
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:7]
+
+
 def has_ref(work_tree: str, name: str) -> bool:
     """A remote's branch counts, since `git checkout NAME` makes a local one from it."""
     if ".." in name or name.startswith(("/", ".")):
         return False
     folder = _git_folder(work_tree)
+    folder = os.path.join(folder, _text(f"{folder}/commondir").strip())  # work trees share refs
     kinds = ["heads", "tags", "remotes"]
     with contextlib.suppress(OSError):
         kinds += [f"remotes/{remote}" for remote in os.listdir(f"{folder}/refs/remotes")]
@@ -25,12 +32,9 @@ def has_ref(work_tree: str, name: str) -> bool:
 
 
 def _git_folder(work_tree: str) -> str:
-    """In a linked work tree or a submodule, `.git` is a file that points to the refs."""
-    folder = f"{work_tree}/.git"
-    if os.path.isfile(folder):
-        folder = os.path.join(work_tree, _text(folder).removeprefix("gitdir:").strip())
-        folder = os.path.join(folder, _text(f"{folder}/commondir").strip())
-    return folder
+    """In a linked work tree or a submodule, `.git` is a file that points to it."""
+    pointer = _text(f"{work_tree}/.git").removeprefix("gitdir:").strip()
+    return os.path.join(work_tree, pointer or ".git")
 
 
 def _text(path: str) -> str:

@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 from hookd.paths import is_within
-from hookd.support import files
 
 SYSTEM_FOLDERS = frozenset(
     """
@@ -44,19 +43,3 @@ def may_be_project(folder: str, home: str) -> bool:
         or is_within(home, folder)
         or ANY_HOME.fullmatch(folder)
     )
-
-
-def git_branch(root: str) -> str:
-    """The checked-out branch, a short hash when detached, or "". Reads files; runs no git."""
-    git = os.path.join(root, ".git")
-    try:
-        if os.path.isfile(git):  # a worktree or a submodule
-            git = os.path.join(root, _first_line(git).removeprefix("gitdir: "))
-        head = _first_line(os.path.join(git, "HEAD"))
-    except (OSError, ValueError):
-        return ""
-    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:7]
-
-
-def _first_line(path: str) -> str:
-    return files.read_regular(path, 4096).decode().partition("\n")[0].strip()

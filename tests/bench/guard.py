@@ -41,7 +41,7 @@ guard = Guard(hookd.config.security.SecuritySettings(), hookd.paths.Paths({"HOME
 built = time.perf_counter()
 guard.judge_command("git status", sys.argv[1])
 judged, light = time.perf_counter(), kilobytes()
-for name in packs.pack_names():
+for name in packs.PROGRAMS:
     packs.pack_index(name)
 print(built - start, judged - built, light - before, kilobytes() - before)
 """

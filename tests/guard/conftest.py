@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from hookd.config.document import parse
+from hookd.config.document import Document
 from hookd.config.security import SecuritySettings
 from hookd.guard import Guard
 from hookd.paths import Paths
@@ -27,7 +27,7 @@ class World:
         self.configure("")
 
     def configure(self, text):
-        self.guard = Guard(parse(text, SecuritySettings, "hooks.yaml"), self.paths)
+        self.guard = Guard(Document(text, "hooks.yaml").read(SecuritySettings), self.paths)
 
     def judge(self, command, **options):
         return self.guard.judge_command(command, str(self.project), **options)

@@ -105,7 +105,7 @@ def test_a_byte_order_mark_and_crlf_stay(install, settings):
     [
         (b'{\n// mine\n"a": 1}', ":2: not plain JSON"),
         (b'{"a": 1,}', "trailing comma"),
-        (b'{"a": 1, "a": 2}', "'a' appears twice"),
+        (b'{"a": 1, "a": 2}', "`a` is there twice"),
         (b'{"a": 1e999}', "1e999"),
         (b"[]", "expected a JSON object"),
         (b'{"a": "\xe9"}', "save it as UTF-8"),

@@ -5,6 +5,7 @@ import re
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import DAEMON, UNKNOWN
+from hookd.store.approvals import APPROVAL
 
 # As a process, a pattern or a file of its own, but not as part of another name like hookd-demo.
 _DAEMON = re.compile(
@@ -13,8 +14,7 @@ _DAEMON = re.compile(
 _PACKAGE = re.compile(r"hookd(?![\w.-])")
 _OWNER_OPTIONS = ("-u", "--user", "--euid")
 _REMOVES = names("uninstall remove rm")
-# The store makes the codes. The guard cannot import it, so a test keeps the two alike.
-_APPROVAL = r"(?<![\w-])approve\s++(?:[a-z][0-9]){3}(?![\w-])"
+_APPROVAL = rf"(?<![\w-]){APPROVAL}(?![\w-])"
 _ONLY_SHOWS = names("""
     : [ test echo printf cat tee head tail less more wc sort uniq cut tr sed awk jq diff grep egrep
     fgrep zgrep rg ag ack find fd git gh pytest hookctl
@@ -46,8 +46,8 @@ def check_approval(cmd: Invocation, words: list[str]) -> None:
         return
     given, piped = " ".join(words).lower(), cmd.stdin.lower()
     # Input may be a whole document, where only a line of its own could become a prompt.
-    if ("approve" in given and re.search(_APPROVAL, given)) or (
-        "approve" in piped and re.search(rf"(?m)^[ \t`]*+{_APPROVAL}[`.! \t\r]*+$", piped)
+    if ("approve" in given and re.search(f"(?i){_APPROVAL}", given)) or (
+        "approve" in piped and re.search(rf"(?im)^[ \t`]*+{_APPROVAL}[`.! \t\r]*+$", piped)
     ):
         cmd.report("self.control")
 

@@ -3,9 +3,9 @@
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from hookd.config.document import Document
 from hookd.config.schema import Settings
 from hookd.config.security import KEY, SecuritySettings
+from hookd.config.source import load_settings
 from hookd.errors import DocumentError, SettingError, describe
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.support import files
@@ -38,7 +38,8 @@ class Projects:
         known = self._cache.get(path, self._plain)
         if known.stamp != stamp:
             try:
-                known = self._load(path, stamp)
+                data = files.read_regular(path, _MAX_BYTES)
+                known = load_settings(data, path, lambda found: self._build(found, path, stamp))
             except (OSError, DocumentError) as error:
                 known = ProjectRules(known.rulebook, describe(error), stamp)
             if len(self._cache) >= _MAX_CACHED:
@@ -46,20 +47,11 @@ class Projects:
             self._cache[path] = known
         return known
 
-    def _load(self, path: str, stamp: files.Stamp) -> ProjectRules:
-        try:
-            document = Document(files.decode_text(files.read_regular(path, _MAX_BYTES)), path)
-        except ValueError as error:
-            raise DocumentError(f"{path}: {error}; save it as UTF-8") from None
-        settings = document.read(Settings).hooks.security_validator
-        try:
-            if len(settings.rules) + sum(map(len, astuple(settings.patterns))) > _MAX_RULES:
-                raise SettingError(
-                    KEY, f"a project may have {_MAX_RULES} rules and patterns at most"
-                )
-            rulebook = Rulebook(settings, self._plain.rulebook)
-        except SettingError as error:
-            raise document.explain(error) from None
+    def _build(self, whole: Settings, path: str, stamp: files.Stamp) -> ProjectRules:
+        settings = whole.hooks.security_validator
+        if len(settings.rules) + sum(map(len, astuple(settings.patterns))) > _MAX_RULES:
+            raise SettingError(KEY, f"a project may have {_MAX_RULES} rules and patterns at most")
+        rulebook = Rulebook(settings, self._plain.rulebook)
         ignored = ", ".join(_ignored_keys(settings, rulebook))
         problem = f"{path}: a project can only tighten the rules, so this is ignored: {ignored}"
         return ProjectRules(rulebook, problem if ignored else "", stamp)

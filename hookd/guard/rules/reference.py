@@ -1,7 +1,7 @@
 """Writes the rule reference: `python -m hookd.guard.rules.reference > docs/rules.md`."""
 
 from hookd.config.security import Rule
-from hookd.guard.rules.packs import pack_names, read_pack
+from hookd.guard.rules.packs import PROGRAMS, read_pack
 
 _INTRODUCTION = """\
 # Rule reference
@@ -13,7 +13,7 @@ Generated from the packs by `python -m hookd.guard.rules.reference > docs/rules.
 
 def reference() -> str:
     lines = [_INTRODUCTION]
-    for pack in map(read_pack, pack_names()):
+    for pack in map(read_pack, PROGRAMS):
         lines += [f"## {pack.title}", "", "| Rule | Tier | Why | Fires on | Not on |"]
         lines += ["|---|---|---|---|---|", *map(_row, pack.rules), ""]
     return "\n".join(lines)

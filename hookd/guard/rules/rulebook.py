@@ -52,7 +52,7 @@ class Rulebook:
 
     def every_rule(self) -> list[Rule]:
         """Shipped rules, then the user's, with their examples."""
-        shipped = [rule for name in packs.pack_names() for rule in packs.read_pack(name).rules]
+        shipped = [rule for name in packs.PROGRAMS for rule in packs.read_pack(name).rules]
         return [*shipped, *self.own_rules.values()]
 
     def named(self, rule_id: str) -> Rule:

@@ -10,6 +10,8 @@ from hookd.config.plugins import CommandDeclaration
 from hookd.errors import DocumentError, HookdError
 from hookd.plugins.user_hook import Unsupported, declared_as
 from hookd.support import files
+from hookd.support.jsonfile import unique_keys
+from hookd.support.text import decode_text
 
 MAX_FILE_BYTES = 1 << 20
 _KEYS = frozenset(CommandDeclaration.__struct_encode_fields__)
@@ -30,26 +32,16 @@ class RawHook(NamedTuple):
 def read_json(path: Path) -> Any:
     """Raises DocumentError, or OSError."""
     try:
-        text = files.decode_text(files.read_regular(path, MAX_FILE_BYTES))
+        text = decode_text(files.read_regular(path, MAX_FILE_BYTES))
         if not text.strip():
             raise ValueError("is empty; write {} for no hooks")
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=unique_keys)
     except json.JSONDecodeError as error:
         raise DocumentError(
             f"{path}:{error.lineno}: not valid JSON ({error.msg}); check its commas and quotes"
         ) from None
     except (ValueError, RecursionError) as error:
         raise DocumentError(f"{path}: {error}") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON readers keep the last of a repeated key, which would drop an event's hooks unseen."""
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"`{key}` is there twice; merge the two")
-        found[key] = value
-    return found
 
 
 def entries(document: object) -> Iterator[RawHook]:

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hookd.store.journal.entries import ChatEnd, CommandRun, Entry, Intervention, Turn
+from hookd.support.text import counted
 
 MAX_STEPS = 500
 """A longer turn is written in parts, so that neither memory nor a line grows without bound."""
@@ -178,7 +179,3 @@ def _facts(commands: int, failed: int, files: int, interventions: int, file_noun
         interventions and counted(interventions, "guard intervention"),
     )
     return ", ".join(part for part in parts if isinstance(part, str))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

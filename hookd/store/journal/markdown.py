@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hookd.store.journal.entries import Entry, Turn
-from hookd.store.journal.ledger import counted
 from hookd.support import files, timestamps
 from hookd.support.linefile import LineFile
+from hookd.support.text import counted, printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~!$%=&]")
-_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _BLOCK = re.compile(rb"\n?<!-- hookd (\S+) -->\n.*?\n<!-- /hookd -->\n", re.DOTALL)
 _PROMPTS_IN_REPORT = 15
 
@@ -93,10 +92,10 @@ def _first(items: Iterable[str], count: int) -> list[str]:
 
 def _text(text: str) -> str:
     """One line, in which nothing is markup."""
-    return _MARKUP.sub(r"\\\g<0>", _CONTROL.sub(" ", text).strip())
+    return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
 def _code(text: str) -> str:
-    text = _CONTROL.sub(" ", text).strip()
+    text = printable(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 
 from hookd.support import redact
+from hookd.support.text import CONTROL
 
 # A request comes before or after a paste, so the middle is never read and costs nothing.
 _END_LENGTH = 700
@@ -12,7 +13,7 @@ _SLICE_LENGTH = 1200  # more than is kept, so that a secret on the edge is seen 
 
 _INVISIBLE = (
     r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,200})"
-    r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff]"
+    rf"|(?![\v\f\r\x85])[{CONTROL}\xad\u061c\u200b-\u200d\u2060-\u206f\ufeff]"
 )
 _LOOK_ALIKES = {"’": "'", "‘": "'", "“": '"', "”": '"', "—": " - ", "–": " - ", "…": ". "}
 _PASTED_LINE = r"""(?x)

@@ -190,3 +190,9 @@ def test_a_project_file_that_is_a_pipe_is_not_waited_for(world):
 def test_a_project_is_told_of_keys_that_only_the_user_can_set(world):
     write_project_settings(world, "always_use_codes: true\naudit_retention: 1")
     assert "ignored: always_use_codes, audit_retention" in world.judge("ls").project_problem
+
+
+def test_a_project_may_use_the_flat_keys_that_the_users_file_may(world):
+    write_project_settings(world, "").write_text("security:\n  tiers: {shell.sudo: block}\n")
+    verdict = world.judge("sudo ls")
+    assert (str(verdict.tier), verdict.project_problem) == ("block", "")

@@ -55,11 +55,12 @@ class JsonFile:
         return codecs.BOM_UTF8 + data if original.startswith(codecs.BOM_UTF8) else data
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON readers keep the last of a repeated key, and drop the other without a word."""
     keys = [key for key, _ in pairs]
     if len(set(keys)) < len(keys):
         repeated = next(key for key in keys if keys.count(key) > 1)
-        raise ValueError(f"the key {repeated!r} appears twice; keep one")
+        raise ValueError(f"the key `{repeated}` is there twice; merge the two")
     return dict(pairs)
 
 
@@ -69,4 +70,6 @@ def _finite(spelling: str) -> float:
     return number
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=unique_keys, parse_float=_finite, parse_constant=_finite
+)
