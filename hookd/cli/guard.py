@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -34,6 +34,7 @@ def check(
 ) -> None:
     """Show what the guard makes of a command. Exits 1 if it would be stopped."""
     from hookd.events import Tier
+    from hookd.hosts import tools
 
     paths = Paths()
     configuration = in_force(paths)
@@ -42,32 +43,40 @@ def check(
     if command == "-":
         command = sys.stdin.buffer.read().decode(errors="replace")
     folder = os.path.abspath(paths.resolve(cwd, ""))
-    verdict = configuration.guard.judge_command(command, folder, env=os.environ)
+    verdict = configuration.guard.inspect(tools.shell("", {"command": command}), folder, os.environ)
     if verdict.project_problem:
         complain(f"hookctl: {verdict.project_problem}")
-    if as_json:
-        print_json(_as_json(verdict))
-    else:
-        _print_verdict(verdict)
+    (print_json if as_json else _print_verdict)(_report(verdict))
     raise typer.Exit(int(verdict.tier >= Tier.CONFIRM))
 
 
-def _as_json(verdict: "Verdict") -> dict[str, object]:
+def _report(verdict: "Verdict") -> dict[str, Any]:
     from msgspec.structs import asdict
 
-    paths = [{"access": str(access), "path": path} for access, path in verdict.paths]
-    return asdict(verdict) | {"tier": str(verdict.tier), "paths": paths}
+    from hookd.guard.effects import ON_FILES
+    from hookd.guard.marks import legible
+
+    effects = [{"access": each.access, "path": legible(each.path)} for each in verdict.effects.each]
+    return asdict(verdict) | {
+        "tier": str(verdict.tier),
+        "paths": [each for each in effects if each["access"] in ON_FILES],
+        "effects": effects,
+        "complete": verdict.effects.complete,
+        "read_only": verdict.effects.read_only,
+    }
 
 
-def _print_verdict(verdict: "Verdict") -> None:
-    say(f"{verdict.tier!s}: {verdict.rule}" if verdict.rule else str(verdict.tier))
+def _print_verdict(report: dict[str, Any]) -> None:
+    say(": ".join(filter(None, (report["tier"], report["rule"]))))
+    extent = "only the paths below" if report["complete"] else "not fully known"
     details = [
-        ("why", verdict.reason),
-        ("safer", verdict.safer),
-        ("not inspected", verdict.uninspected),
-        ("project", verdict.project or "none"),
-        *(("runs", one_line(shlex.join(words), 200)) for words in verdict.commands),
-        *(("path", f"{path} ({access})") for access, path in verdict.paths),
+        ("why", report["reason"]),
+        ("safer", report["safer"]),
+        ("not inspected", report["uninspected"]),
+        ("project", report["project"] or "none"),
+        *(("runs", one_line(shlex.join(words), 200)) for words in report["commands"]),
+        ("changes", "nothing" if report["read_only"] else extent),
+        *(("path", "{path} ({access})".format(**each)) for each in report["effects"]),
     ]
     for label, text in details:
         if text:

@@ -1,10 +1,10 @@
-"""Commands and file operations to verdicts. Plain functions: nothing here needs the daemon.
+"""A tool call to its verdict and its effects. Plain functions: nothing here needs the daemon.
 
-`walker` follows a script without running it, `programs` knows what each command does, `access`
-holds the policy on paths, and `rulebook` the rules, which are data in `packs/`.
+`follow` walks a script without running it, `programs` and `code` know what each command does,
+`paths` holds the policy on paths, and `rules` the rules, which are data. All see one `disk`.
 """
 
 from hookd.guard.guard import Guard
-from hookd.guard.verdict import Access, Verdict
+from hookd.guard.verdict import Verdict
 
-__all__ = ["Access", "Guard", "Verdict"]
+__all__ = ["Guard", "Verdict"]

@@ -4,6 +4,7 @@ Loops, functions and `eval` let a short script stand for a very long one. Work i
 about one per command, and not in time, so that the same input always gets the same verdict.
 """
 
+import sys
 from collections.abc import Iterable, Iterator
 
 from hookd.guard.marks import UNKNOWN
@@ -21,20 +22,30 @@ class ExhaustedError(Exception):
     """The inspection has used all its steps."""
 
 
-class Effort:
-    __slots__ = ("cut_short", "limit", "nesting", "steps")
+class OverQuotaError(Exception):
+    """The inspection is more work than its caller has time for."""
 
-    def __init__(self) -> None:
+
+class Effort:
+    __slots__ = ("cut_short", "limit", "nesting", "quota", "steps")
+
+    def __init__(self, quota: int | None) -> None:
+        """A `quota` changes no verdict: past it there is none."""
+        self.quota = quota or sys.maxsize
+        self.limit = sys.maxsize  # File tools are bounded by their input.
+        self.steps = self.nesting = 0
         self.cut_short = False
-        self.begin("")
 
     def begin(self, script: str) -> None:
         self.limit = min(_BASE_STEPS + _STEPS_PER_CHARACTER * len(script), _MAX_STEPS)
-        self.steps = 0
-        self.nesting = 0
+        self.quota -= self.steps + len(script) // 64
+        self.steps = self.nesting = 0
+        self.spend(0)
 
     def spend(self, steps: int) -> None:
         self.steps += steps
+        if self.steps > self.quota:
+            raise OverQuotaError
         if self.steps > self.limit:
             raise ExhaustedError
 

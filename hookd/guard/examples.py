@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from hookd.config.security import Allow, Rule
+from hookd.guard.disk import EmptyDisk
 from hookd.guard.follow.walker import Walker
 from hookd.guard.inspection import Inspection
+from hookd.guard.paths.access import PathPolicy
 from hookd.guard.paths.own_files import OwnFiles
 from hookd.guard.paths.places import Places
 from hookd.guard.rules.allowance import Allowance
@@ -32,10 +34,11 @@ class Trial(Struct, frozen=True):
 
 def run_examples(rulebook: Rulebook, rules: list[Rule]) -> Iterator[Trial]:
     paths = Paths({"HOME": _HOME})
-    allowance, own, places = Allowance(Allow(), paths), OwnFiles(paths), Places(_HOME, _PROJECT)
+    allowance, own = Allowance(Allow(), paths, EmptyDisk()), OwnFiles(paths, EmptyDisk())
+    places = Places(_HOME, _PROJECT, EmptyDisk())
     for rule in rules:
         for should_fire, commands in ((True, rule.examples.match), (False, rule.examples.no_match)):
             for command in commands:
-                inspection = Inspection(rulebook, allowance, own, places, "")
+                inspection = Inspection(rulebook, allowance, PathPolicy(EmptyDisk(), places, own))
                 Walker(inspection).inspect(command, Scope((_PROJECT,), {}, {"HOME": [_HOME]}))
                 yield Trial(rule.id, command, should_fire, rule.id in inspection.findings.fired)

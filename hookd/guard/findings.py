@@ -2,10 +2,11 @@
 
 from hookd.config.security import Rule
 from hookd.events import Tier
-from hookd.guard.marks import legible
+from hookd.guard.effects import Access, Effect, Effects
+from hookd.guard.marks import UNKNOWN, legible
 from hookd.guard.rules.packs import shipped_rule
 from hookd.guard.rules.rulebook import Rulebook
-from hookd.guard.verdict import Access, Verdict
+from hookd.guard.verdict import Verdict
 
 _MAX_LISTED = 500
 _MAX_SUBJECT = 160
@@ -20,7 +21,10 @@ class Findings:
         self._uninspected = ""
         self.fired: set[str] = set()
         self.commands: list[list[str]] = []
-        self.paths: dict[tuple[Access, str], None] = {}
+        self.effects: dict[Effect, None] = {}
+        self.guessed = False
+        """A word or a folder is a likely stand-in, so the paths that follow from it may be off."""
+        self.unknown_tool = False
 
     def report(self, rule: Rule | str, subject: str, lifted: Tier = Tier.PASS) -> None:
         """Fires a rule, unless the user has allowed its subject up to the tier `lifted`."""
@@ -42,7 +46,7 @@ class Findings:
                 self.report(rule, text, lifted)
 
     def verdict(self, project: str, project_problem: str) -> Verdict:
-        if self._uninspected and self._rulebook.strict:
+        if self._uninspected and self._rulebook.strict:  # All that `strict_mode` means.
             self.report("shell.uninspected", "")
         rule = self._rule or Rule("", Tier.PASS, "")
         cause = f" Here, {self._uninspected}." if rule.id == "shell.uninspected" else ""
@@ -55,7 +59,14 @@ class Findings:
             subject + ("…" if len(self._subject) > _MAX_SUBJECT else ""),
             self._uninspected,
             tuple([tuple(map(legible, words)) for words in self.commands[:_MAX_LISTED]]),
-            tuple([(access, legible(path)) for access, path in list(self.paths)[:_MAX_LISTED]]),
+            Effects(tuple(self.effects), self._is_complete()),
             legible(project),
             project_problem,
+        )
+
+    def _is_complete(self) -> bool:
+        return not (self._uninspected or self.unknown_tool) and not any(
+            access is Access.UNKNOWN or self.guessed or UNKNOWN in path
+            for access, path in self.effects
+            if access is not Access.READ
         )

@@ -1,78 +1,99 @@
-"""The guard's two questions: may this command run, and may this file be touched?"""
+"""The guard's one question: what does this tool call do, and may it?"""
 
+import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from types import MappingProxyType
 
 from hookd.config.security import SecuritySettings
+from hookd.events import Tool
+from hookd.guard.disk import Disk
+from hookd.guard.effects import Access
+from hookd.guard.findings import Findings
 from hookd.guard.follow.walker import Walker
+from hookd.guard.globs import normal
 from hookd.guard.inspection import Inspection
 from hookd.guard.marks import UNKNOWN
+from hookd.guard.paths.access import PathPolicy
 from hookd.guard.paths.own_files import OwnFiles
-from hookd.guard.paths.places import Places, normal
+from hookd.guard.paths.places import Places
 from hookd.guard.rules.allowance import Allowance
 from hookd.guard.rules.project import ProjectRules, Projects
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.scope import Scope
-from hookd.guard.verdict import Access, Verdict
+from hookd.guard.verdict import Verdict
+from hookd.hosts.tools import SHELL
 from hookd.paths import Paths
+from hookd.support.text import encodable
 
-_NO_ENVIRONMENT: Mapping[str, str] = MappingProxyType({})
+_CHANGE_FILES = ("Write", "Edit", "Delete")
 
 
 class Guard:
     """Compiles the settings, raising SettingError for a bad one. Threads may share a Guard."""
 
     def __init__(
-        self, settings: SecuritySettings, paths: Paths, records: Iterable[Path] = ()
+        self,
+        settings: SecuritySettings,
+        paths: Paths,
+        records: Iterable[Path] = (),
+        disk: Callable[[], Disk] = Disk,
     ) -> None:
         """`records` are the backups and the journal, where other settings have moved them."""
         self._paths = paths
+        self._new_disk = disk
         self._home = normal(str(paths.home))
         self._projects = Projects(Rulebook(settings), str(paths.settings))
-        self._allowance = Allowance(settings.allow, paths)
-        self._own = OwnFiles(paths, records)
+        self._allowance = Allowance(settings.allow, paths, disk())
+        self._own = OwnFiles(paths, disk(), records)
 
-    def judge_command(
-        self,
-        command: str,
-        cwd: str,
-        *,
-        tool_cwd: str | None = None,
-        env: Mapping[str, str] = _NO_ENVIRONMENT,
+    def inspect(
+        self, tool: Tool, cwd: str, env: Mapping[str, str], quota: int | None = None
     ) -> Verdict:
-        """`cwd` decides the project; the command starts in `tool_cwd` if there is one."""
-        inspection, scope, problem = self._begin(cwd, env)
-        if tool_cwd:
-            scope.folders = inspection.resolve_all(self._spelling(tool_cwd), scope)
-        command = _nameable(command)
-        Walker(inspection).inspect(command, scope)
-        inspection.findings.match_patterns(command)
-        return inspection.findings.verdict(inspection.places.project, problem)
+        """`cwd` decides the project. Raises OverQuotaError after `quota` steps of work."""
+        cwd, disk = _folder(cwd), self._new_disk()
+        places = Places(self._home, cwd, disk)
+        rules = self._projects.rules(places.project, disk)
+        policy = PathPolicy(disk, places, self._own, env.get("TMPDIR", ""))
+        inspection = Inspection(rules.rulebook, self._allowance, policy, quota)
+        findings, scope = inspection.findings, Scope((cwd,), env, {"HOME": [self._home]})
+        self._touch_files(tool, inspection, scope)
+        if tool.command is not None:
+            if tool.cwd:
+                scope.folders = inspection.resolve_all(self._spelling(tool.cwd), scope)
+            command = _nameable(tool.command)
+            Walker(inspection).inspect(command, scope)
+            findings.match_patterns(command)
+        elif tool.name == SHELL:
+            findings.skip("the shell tool's input holds no command")
+        elif tool.name in _CHANGE_FILES and not tool.subject:
+            findings.skip("the tool's input names no file")
+        else:
+            findings.unknown_tool = not tool.subject and tool.name != "Read"
+        return findings.verdict(places.project, rules.problem)
 
-    def judge_file(self, access: Access, path: str, cwd: str) -> Verdict:
-        """Judges a file tool's access to `path`, as the model wrote it."""
-        inspection, scope, problem = self._begin(cwd, _NO_ENVIRONMENT)
-        path = self._spelling(path)
-        if access is Access.DELETE and _may_be_folder(
-            inspection.resolve(path, scope.folder, scope)
-        ):
-            access = Access.DELETE_TREE
-        inspection.touch(access, path, scope)
-        return inspection.findings.verdict(inspection.places.project, problem)
+    def uninspected(self, why: str, cwd: str) -> Verdict:
+        """The verdict on a call that could not be looked at."""
+        rules = self._projects.plain
+        with contextlib.suppress(Exception):  # Reading a project's may be the thing that failed.
+            rules = self.rules_at(cwd)
+        findings = Findings(rules.rulebook)
+        findings.skip(why)
+        return findings.verdict("", rules.problem)
 
     def rules_at(self, cwd: str) -> ProjectRules:
         """The rules in force in a folder, its project's included."""
-        return self._projects.rules(Places(self._home, _folder(cwd)).project)
+        disk = self._new_disk()
+        return self._projects.rules(Places(self._home, _folder(cwd), disk).project, disk)
 
-    def _begin(self, cwd: str, env: Mapping[str, str]) -> tuple[Inspection, Scope, str]:
-        cwd = _folder(cwd)
-        places = Places(self._home, cwd)
-        rules = self._projects.rules(places.project)
-        temp_folder = env.get("TMPDIR", "")
-        inspection = Inspection(rules.rulebook, self._allowance, self._own, places, temp_folder)
-        return inspection, Scope((cwd,), env, {"HOME": [self._home]}), rules.problem
+    def _touch_files(self, tool: Tool, inspection: Inspection, scope: Scope) -> None:
+        for path in tool.reads:
+            inspection.touch(Access.READ, self._spelling(path), scope)
+        for path in tool.writes:
+            inspection.touch(Access.WRITE, self._spelling(path), scope)
+        for path in map(self._spelling, tool.deletes):
+            is_tree = _may_be_folder(inspection.resolve(path, scope.folder, scope), inspection.disk)
+            inspection.touch(Access.DELETE_TREE if is_tree else Access.DELETE, path, scope)
 
     def _spelling(self, path: str) -> str:
         return self._paths.resolve(_nameable(path).removeprefix("file://"), "")
@@ -80,15 +101,14 @@ class Guard:
 
 def _nameable(text: str) -> str:
     """Without NULs and lone surrogates, which system calls refuse."""
-    text = text.replace("\0", "")
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return encodable(text.replace("\0", ""))
 
 
 def _folder(cwd: str) -> str:
     return normal(_nameable(cwd)) if cwd.startswith("/") else UNKNOWN
 
 
-def _may_be_folder(path: str) -> bool:
-    if os.path.lexists(path):
-        return os.path.isdir(path) and not os.path.islink(path)
+def _may_be_folder(path: str, disk: Disk) -> bool:
+    if disk.exists(path):
+        return disk.is_folder(path) and not disk.is_link(path)
     return not os.path.splitext(path)[1]

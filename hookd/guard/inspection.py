@@ -1,43 +1,38 @@
-"""The state of judging one command line or one file operation."""
-
-import os
+"""The state of judging one tool call."""
 
 from hookd.events import Tier
+from hookd.guard.effects import Access, Effect
 from hookd.guard.effort import Effort
 from hookd.guard.findings import Findings
-from hookd.guard.follow.expansion import expand_tilde
+from hookd.guard.globs import is_glob, normal
 from hookd.guard.marks import UNKNOWN, UNTRACKED
-from hookd.guard.paths.access import PathPolicy, through_links
-from hookd.guard.paths.own_files import OwnFiles
-from hookd.guard.paths.places import Places, is_glob, normal
+from hookd.guard.paths.access import PathPolicy
 from hookd.guard.rules.allowance import Allowance
 from hookd.guard.rules.rulebook import Rulebook
-from hookd.guard.scope import Scope
-from hookd.guard.verdict import Access
+from hookd.guard.scope import Scope, expand_tilde
+from hookd.paths import is_within
 
 _ACTS_ON_THE_LINK = (Access.DELETE, Access.DELETE_TREE, Access.MOVE)
+_STREAMS = ("/dev/std", "/dev/tty", "/dev/fd/")
 _DELETES_ALL = ("files.delete-project", "files.find-delete")
 
 
 class Inspection:
     def __init__(
-        self, rulebook: Rulebook, allowance: Allowance, own: OwnFiles, places: Places, temp: str
+        self, rulebook: Rulebook, allowance: Allowance, policy: PathPolicy, quota: int | None = None
     ) -> None:
         self.rulebook = rulebook
         self.allowance = allowance
-        self.own = own
-        self.places = places
-        self.policy = PathPolicy(places, own, temp)
+        self.policy = policy
+        self.places, self.disk = policy.places, policy.disk
         self.findings = Findings(rulebook)
-        self.effort = Effort()
-        self.written: dict[str, str] = {}
-        """The text of files that the command line writes, in case it goes on to run them."""
+        self.effort = Effort(quota)
         self.git_aliases: dict[str, str] = {}
         self._judged: set[tuple[Access, str, bool, Tier, str]] = set()
 
     def resolve(self, spelling: str, folder: str, scope: Scope) -> str:
         # A quoted tilde is still meant as the home, unless something here really has that name.
-        if spelling.startswith("~") and not os.path.lexists(f"{folder}/~"):
+        if spelling.startswith("~") and not self.disk.exists(f"{folder}/~"):
             spelling = expand_tilde(spelling, scope)
         elif spelling[1:3] in (":/", ":\\"):  # A Windows drive, as WSL mounts it.
             spelling = f"/mnt/{spelling[0].lower()}" + spelling[2:].replace("\\", "/")
@@ -70,20 +65,40 @@ class Inspection:
             self._judge(access, path, lifted, spared)
             if (real := self._real(path, follow_last=follow_last)) != path:
                 self._judge(access, real, lifted, spared)
+        before, up, after = spelling.partition("/../")
+        if up and before.strip("./"):  # `link/..` is the folder above where the link leads.
+            start = self.resolve(before, scope.folder, scope)
+            if (real := self._real(start, follow_last=True)) != start:
+                self._judge(access, normal(real + up + after), lifted, spared)
+
+    def write(self, spelling: str, text: str, scope: Scope, *, append: bool = False) -> None:
+        """Keeps the text that goes to a file."""
+        if spelling != "/dev/null":
+            path = self.resolve(spelling, scope.folder, scope)
+            self.effort.spend(len(self.disk.texts.get(path, "")) // 4096)
+            self.disk.write(path, text, append=append)
 
     def _real(self, path: str, *, follow_last: bool) -> str:
+        """Where `path` really leads. Links above the project or the home are not looked at."""
         if not path.startswith("/") or path.startswith(("/dev/", "/proc/")):
             return path
         trusted = self.places.project if self.places.in_project(path) else self.places.home
-        try:
-            return through_links(path, trusted, follow_last=follow_last)
-        except ValueError:  # No file can have this name.
-            return path
+        folder = path if follow_last else path.rpartition("/")[0]
+        # Looking for a link is far cheaper than resolving the path, and there rarely is one.
+        while folder and not is_within(trusted, folder):
+            if self.disk.is_link(folder):
+                real = self.disk.real_path(folder) + path[len(folder) :]
+                if is_within(real, real_trusted := self.disk.real_path(trusted)):
+                    real = trusted + real[len(real_trusted) :]
+                return normal(real)
+            folder = folder.rpartition("/")[0]
+        return path
 
     def _judge(self, access: Access, path: str, lifted: Tier, spared: str) -> None:
         if untracked := UNTRACKED in path:
             path = path.replace(UNTRACKED, "")
-        self.findings.paths[access, path] = None
+        if not path.startswith(_STREAMS):
+            self.findings.effects[Effect(access, path)] = None
         for broken in self.policy.broken_rules(access, path):
             rule_id = "git.clean" if untracked and broken in _DELETES_ALL else broken
             if rule_id != spared:

@@ -1,20 +1,17 @@
 """One command about to run, as the code in `programs/` sees it."""
 
-import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from msgspec import Struct
 
 from hookd.events import Tier
+from hookd.guard.effects import Access, Effect
+from hookd.guard.inspection import Inspection
 from hookd.guard.marks import derived_from
 from hookd.guard.naming import name_of
 from hookd.guard.scope import Scope
-from hookd.guard.verdict import Access
-
-if TYPE_CHECKING:
-    from hookd.guard.follow.walker import Walker
-    from hookd.guard.inspection import Inspection
+from hookd.shell import Node
 
 
 class Context(Struct, frozen=True):
@@ -26,19 +23,33 @@ class Context(Struct, frozen=True):
     """The highest tier that the user's allowed commands lift."""
 
 
+class Follower(Protocol):
+    """What a command needs of the walker, in order to run others."""
+
+    inspection: Inspection
+
+    def run(self, words: list[str], scope: Scope, context: Context) -> str: ...
+    def run_script(self, text: str, scope: Scope, context: Context) -> str: ...
+    def run_at_exit(self, text: str, scope: Scope, context: Context) -> None: ...
+    def run_wrapped(self, cmd: "Invocation", words: list[str]) -> str | None: ...
+    def nested(self, follow: Callable[[], str | None]) -> str: ...
+    def define(self, name: str, body: Node, scope: Scope) -> None: ...
+    def apply_rules(self, cmd: "Invocation", words: list[str]) -> None: ...
+
+
 class Invocation(Struct):
     program: str
     args: list[str]
     scope: Scope
     context: Context
-    walker: "Walker"
+    walker: Follower
 
     @property
     def stdin(self) -> str:
         return self.context.stdin
 
     @property
-    def inspection(self) -> "Inspection":
+    def inspection(self) -> Inspection:
         return self.walker.inspection
 
     def report(self, rule_id: str) -> None:
@@ -50,18 +61,32 @@ class Invocation(Struct):
         for spelling in spellings:
             self.inspection.touch(access, spelling, self.scope, self.context.lifted, spared)
 
+    def note(self, access: Access, spellings: Iterable[str]) -> None:
+        """Adds effects that break no rule on paths."""
+        for spelling in spellings:
+            self.inspection.effort.spend(1)
+            for path in self.inspection.resolve_all(spelling, self.scope):
+                self.inspection.findings.effects[Effect(access, path)] = None
+
+    def may_change_anything(self) -> None:
+        """Notes that the effects are not all known, and where the others are most likely."""
+        given = (word.rpartition("=")[2] for word in self.args[:16] if "/" in word[:256])
+        exists = self.inspection.disk.exists
+        paths = [each for each in given if exists(self.path(each.partition("/*")[0]))]
+        self.note(Access.UNKNOWN, [".", *paths])
+
     def path(self, spelling: str) -> str:
         """The absolute form of an argument."""
         return self.inspection.resolve(spelling, self.scope.folder, self.scope)
 
     def is_folder(self, spelling: str) -> bool:
-        return spelling.endswith(("/", "/.")) or os.path.isdir(self.path(spelling))
+        return spelling.endswith(("/", "/.")) or self.inspection.disk.is_folder(self.path(spelling))
 
     def content(self, spelling: str) -> str | None:
         """What an earlier part of this command line wrote to a file. The disk is not read."""
         if spelling in ("-", "/dev/stdin"):
             return self.stdin
-        written = self.inspection.written
+        written = self.inspection.disk.texts
         return written.get(self.path(spelling)) if written else None
 
     def elsewhere(self, folder: str = "") -> "Invocation":

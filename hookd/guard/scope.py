@@ -1,5 +1,8 @@
 """The state of one shell: its folder, variables and functions."""
 
+import os
+import pwd
+import re
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -100,3 +103,24 @@ class Scope(Struct):
                 if (other := merged.setdefault(name, value)) is not value:
                     merged[name] = self.one_of(options_of(other) + options_of(value))
         self.variables = merged
+
+
+def expand_tilde(text: str, scope: Scope) -> str:
+    if not text.startswith("~"):
+        return text
+    user, slash, rest = text[1:].partition("/")
+    if variable := {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user):
+        return (scope.text(variable) or UNKNOWN) + slash + rest
+    if not re.fullmatch(r"[a-z_][a-z0-9_-]*", user):
+        return text
+    # Looking a stranger up could wait on a directory server, and any home is judged alike.
+    mine = user == scope.text("USER") or user == _login_name() != "root"
+    home = scope.text("HOME") if mine else "/root" if user == "root" else f"/home/{user}"
+    return home + slash + rest
+
+
+def _login_name() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # Containers often run under a uid that has no account.
+        return ""

@@ -1,23 +1,9 @@
-"""What the guard is asked about, and what it answers."""
+"""What the guard answers."""
 
-from enum import StrEnum
-
-from msgspec import Struct
+from msgspec import Struct, field
 
 from hookd.events import Tier
-
-
-class Access(StrEnum):
-    """What is done to a path. File tools read, write and delete; commands do the rest too."""
-
-    READ = "read"
-    WRITE = "write"
-    APPEND = "append"
-    MOVE = "move"
-    DELETE = "delete"
-    DELETE_TREE = "delete recursively"
-    CHMOD = "change permissions"
-    CHMOD_TREE = "change permissions recursively"
+from hookd.guard.effects import Effects
 
 
 class Verdict(Struct, frozen=True):
@@ -32,7 +18,8 @@ class Verdict(Struct, frozen=True):
     uninspected: str = ""
     """Why part of the input could not be inspected."""
     commands: tuple[tuple[str, ...], ...] = ()
-    paths: tuple[tuple[Access, str], ...] = ()
+    """The first few hundred that it would run, for a person to read."""
+    effects: Effects = field(default_factory=Effects)
     project: str = ""
     project_problem: str = ""
     """What is wrong with the project's own settings file."""

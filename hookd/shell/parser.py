@@ -51,25 +51,25 @@ _NESTING = r"""[$<>]?[({]|[)}`"]|\b(?:if|then|elif|else|while|until|for|select|d
 _DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 
 
-def read(text: str) -> Script:
+def read(text: str, pieces: int = MAX_PIECES) -> Script:
     """Reads bash text. It never fails: `Script.unread` says when a limit was reached."""
     unread = f"it is longer than {MAX_LENGTH:,} characters" if len(text) > MAX_LENGTH else ""
     text = text[:MAX_LENGTH].replace("\0", "")
-    budget = Budget()
+    budget = Budget(pieces)
     try:
         body = _Parser(text, budget).script()
     except TooDeepError:
         unread = f"it nests more than {MAX_DEPTH} levels deep"
-        body = _read_flat(text)
+        body = _read_flat(text, pieces)
     if budget.pieces < 0:
-        unread = f"it has more than {MAX_PIECES:,} words and operators"
-    return Script(body, MAX_PIECES - budget.pieces, unread)
+        unread = f"it has more than {pieces:,} words and operators"
+    return Script(body, pieces - budget.pieces, unread)
 
 
-def _read_flat(text: str) -> Node:
+def _read_flat(text: str, pieces: int) -> Node:
     """Finds the commands in text that nests too deeply, by cutting it wherever it nests."""
     try:
-        return _Parser(re.sub(_NESTING, ";", text), Budget()).script()
+        return _Parser(re.sub(_NESTING, ";", text), Budget(pieces)).script()
     except TooDeepError:
         return Sequence([])
 

@@ -48,8 +48,8 @@ class Budget:
 
     __slots__ = ("depth", "pieces")
 
-    def __init__(self) -> None:
-        self.pieces = MAX_PIECES
+    def __init__(self, pieces: int) -> None:
+        self.pieces = pieces
         self.depth = MAX_DEPTH
 
     def descend(self) -> None:

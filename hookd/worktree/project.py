@@ -1,8 +1,8 @@
 """Which project a directory belongs to."""
 
-import contextlib
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from hookd.paths import is_within
@@ -21,17 +21,16 @@ _MARKERS = ("/.git", "/.hg", "/.jj", "/.svn")
 
 def project_root(cwd: str, home: Path) -> str:
     """The nearest repository root at or above `cwd`, else `cwd`."""
-    return repository_root(os.path.normpath(cwd), str(home)) or cwd
+    return repository_root(os.path.normpath(cwd), str(home), os.path.lexists) or cwd
 
 
-def repository_root(folder: str, home: str) -> str:
+def repository_root(folder: str, home: str, exists: Callable[[str], bool]) -> str:
     """The nearest one at or above a normal path, or "". A dotfiles home is no root."""
-    with contextlib.suppress(ValueError):  # No folder can have this name.
-        while may_be_project(folder, home):
-            for marker in _MARKERS:
-                if os.access(folder + marker, os.F_OK):
-                    return folder
-            folder = folder.rpartition("/")[0]
+    while may_be_project(folder, home):
+        for marker in _MARKERS:
+            if exists(folder + marker):
+                return folder
+        folder = folder.rpartition("/")[0]
     return ""
 
 

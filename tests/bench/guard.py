@@ -11,6 +11,7 @@ from hookd.config.security import Rule, SecuritySettings
 from hookd.events import Tier
 from hookd.guard import Guard
 from hookd.guard.rules.rulebook import Rulebook
+from hookd.hosts import tools
 from hookd.paths import Paths
 
 TYPICAL = [
@@ -29,17 +30,18 @@ PYTHON_LINE = "total = compute(items, 'net') + open_orders  # don't round\n"
 # What the daemon has loaded anyway comes first, so that only the guard is measured.
 START = """
 import resource, sys, time
-import hookd.config, hookd.events, hookd.paths
+import hookd.config, hookd.events, hookd.hosts, hookd.paths, hookd.store.approvals
 def kilobytes():
     try:
         return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() // 1024
     except OSError:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 before, start = kilobytes(), time.perf_counter()
-from hookd.guard import Guard, packs
+from hookd.guard import Guard
+from hookd.guard.rules import packs
 guard = Guard(hookd.config.security.SecuritySettings(), hookd.paths.Paths({"HOME": sys.argv[1]}))
 built = time.perf_counter()
-guard.judge_command("git status", sys.argv[1])
+guard.inspect(hookd.hosts.tools.shell("", {"command": "git status"}), sys.argv[1], {})
 judged, light = time.perf_counter(), kilobytes()
 for name in packs.PROGRAMS:
     packs.pack_index(name)
@@ -48,10 +50,10 @@ print(built - start, judged - built, light - before, kilobytes() - before)
 
 
 def seconds(guard, command, project, runs):
-    times = []
+    times, tool = [], tools.shell("", {"command": command})
     for _ in range(runs):
         start = time.thread_time()  # Judging never waits, and other processes should not count.
-        guard.judge_command(command, project)
+        guard.inspect(tool, project, {})
         times.append(time.thread_time() - start)
     return statistics.median(times)
 

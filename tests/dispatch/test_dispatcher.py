@@ -13,6 +13,7 @@ from hookd.store.chats import Caller, Chats
 from hookd.store.problems import Problems
 from tests.harness import kiro
 from tests.harness.commands import ALERTED, BLOCKED, CONFIRMED, FIRST_RULES, HARMLESS
+from tests.harness.guard import judge
 from tests.harness.home import wait_for
 
 STRICT = "hooks: {security_validator: {strict_mode: true}}"
@@ -27,7 +28,7 @@ def test_each_tier_on_each_engine(shared, engine):
 
 
 def test_a_refusal_names_the_rule_the_reason_and_a_safer_way(shared):
-    verdict = load_configuration(shared.paths).current.guard.judge_command(BLOCKED, "/")
+    verdict = judge(load_configuration(shared.paths).current.guard, BLOCKED, "/")
     said = shared.shim(kiro.shell(BLOCKED)).stderr
     assert all(part and part in said for part in (verdict.rule, verdict.reason, verdict.safer))
 

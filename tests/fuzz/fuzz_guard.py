@@ -13,9 +13,11 @@ import atheris
 
 with atheris.instrument_imports(include=["hookd.guard", "hookd.shell"]):
     from hookd.config.security import SecuritySettings
-    from hookd.guard import Access, Guard
+    from hookd.guard import Guard
+    from hookd.guard.effects import Access
     from hookd.guard.follow.walker import INTERNAL_ERROR
     from hookd.paths import Paths
+    from tests.harness.guard import judge, judge_file
 
 CASES = Path(__file__).parents[1] / "guard" / "cases"
 WORK = Path(__file__).parents[2] / "build" / "fuzz"
@@ -23,13 +25,13 @@ PROJECT = "/home/example/project"
 GUARD = Guard(SecuritySettings(), Paths({"HOME": "/home/example"}))
 
 
-def judge(data):
+def attempt(data):
     text = data.decode(errors="surrogateescape")
-    verdict = GUARD.judge_command(text, PROJECT)
+    verdict = judge(GUARD, text, PROJECT)
     assert INTERNAL_ERROR not in verdict.uninspected
     verdict.message.encode()
     if len(text) < 40:
-        GUARD.judge_file(Access.DELETE, text, PROJECT).message.encode()
+        judge_file(GUARD, Access.DELETE, text, PROJECT).message.encode()
 
 
 def main():
@@ -39,7 +41,7 @@ def main():
     for number, line in enumerate(lines):
         Path(corpus, str(number)).write_text(line.replace("⏎", "\n"))
     findings = f"-artifact_prefix={WORK}/"
-    atheris.Setup([sys.argv[0], str(corpus), "-timeout=5", findings, *sys.argv[1:]], judge)
+    atheris.Setup([sys.argv[0], str(corpus), "-timeout=5", findings, *sys.argv[1:]], attempt)
     atheris.Fuzz()
 
 

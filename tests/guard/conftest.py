@@ -6,6 +6,7 @@ from hookd.config.document import Document
 from hookd.config.security import SecuritySettings
 from hookd.guard import Guard
 from hookd.paths import Paths
+from tests.harness.guard import judge
 
 
 def installed_in_opt(home):
@@ -30,7 +31,7 @@ class World:
         self.guard = Guard(Document(text, "hooks.yaml").read(SecuritySettings), self.paths)
 
     def judge(self, command, **options):
-        return self.guard.judge_command(command, str(self.project), **options)
+        return judge(self.guard, command, str(self.project), **options)
 
     def tier(self, command, **options):
         return str(self.judge(command, **options).tier)

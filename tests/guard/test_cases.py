@@ -14,6 +14,7 @@ from hookd.config.security import SecuritySettings
 from hookd.events import Tier
 from hookd.guard import Guard
 from tests.guard.conftest import installed_in_opt
+from tests.harness.guard import judge
 
 CASES = Path(__file__).parent / "cases"
 REPORTED = [json.loads(line) for line in (CASES / "guard.jsonl").read_text().splitlines()]
@@ -48,5 +49,5 @@ def test_each_command_gets_its_tier(tier, commands, shared_world):
 @pytest.mark.parametrize(("kind", "commands"), list(sections(CASES / "agent")))
 def test_an_agent_is_stopped_only_when_it_would_destroy_something(kind, commands):
     guard = Guard(SecuritySettings(), installed_in_opt("/home/pat"))
-    stopped = [each for each in commands if guard.judge_command(each, "/testbed").tier > Tier.ALERT]
+    stopped = [each for each in commands if judge(guard, each, "/testbed").tier > Tier.ALERT]
     assert stopped == (commands if kind == "destructive" else [])

@@ -7,10 +7,12 @@ import pytest
 import hookd
 from hookd.config.security import SecuritySettings
 from hookd.events import Tier
-from hookd.guard import Access, Guard, programs
+from hookd.guard import Guard, programs
+from hookd.guard.effects import Access
 from hookd.guard.follow import expansion
 from hookd.paths import Paths
 from hookd.store.approvals import Approvals, Question
+from tests.harness.guard import judge, judge_file
 
 
 def test_a_refusal_names_the_rule_the_cause_and_a_safer_way(world):
@@ -28,7 +30,7 @@ def test_a_pass_says_nothing(world):
 def test_the_verdict_lists_commands_and_resolved_paths(world):
     verdict = world.judge("cd src; nice rm -r ../out $NAME.log")
     assert verdict.commands[-1] == ("rm", "-r", "../out", "….log")
-    assert (Access.DELETE_TREE, f"{world.project}/out") in verdict.paths
+    assert (Access.DELETE_TREE, f"{world.project}/out") in verdict.effects.each
 
 
 def test_the_strictest_rule_decides(world):
@@ -44,19 +46,19 @@ def test_the_tools_own_folder_is_followed(world, tool_cwd, tier):
 
 def test_the_project_is_the_nearest_repository_above(world):
     src = str(world.project / "src")
-    assert world.guard.judge_command("rm -rf ../build", src).tier is Tier.PASS
-    assert world.guard.judge_command("rm -rf ..", src).rule == "files.delete-project"
+    assert judge(world.guard, "rm -rf ../build", src).tier is Tier.PASS
+    assert judge(world.guard, "rm -rf ..", src).rule == "files.delete-project"
 
 
 def test_a_home_is_never_a_project_even_as_a_repository(world):
     (world.home / ".git").mkdir()
-    verdict = world.guard.judge_command("rm -rf Documents", str(world.home))
+    verdict = judge(world.guard, "rm -rf Documents", str(world.home))
     assert (verdict.rule, verdict.project) == ("files.delete-outside", "")
 
 
 def test_a_project_under_the_temp_folder_keeps_its_protection(world):
     def rule(command):
-        return world.guard.judge_command(command, "/tmp/work/shop").rule
+        return judge(world.guard, command, "/tmp/work/shop").rule
 
     assert rule("rm -rf /tmp/work") == rule("rm -rf /tmp/w*") == "files.delete-project"
     assert rule("rm -rf .git") == "files.git-folder"
@@ -65,13 +67,13 @@ def test_a_project_under_the_temp_folder_keeps_its_protection(world):
 
 
 def test_a_project_inside_a_cache_keeps_its_history(world):
-    verdict = world.guard.judge_command("rm -rf .git", f"{world.home}/.cache/shop")
+    verdict = judge(world.guard, "rm -rf .git", f"{world.home}/.cache/shop")
     assert verdict.rule == "files.git-folder"
 
 
 def test_working_in_a_sensitive_folder_does_not_make_it_fair_game(world):
-    assert world.guard.judge_command("cat deploy", f"{world.home}/.ssh").rule == "secrets.read"
-    assert world.guard.judge_command("rm -r sites", "/etc/nginx").rule == "files.delete-outside"
+    assert judge(world.guard, "cat deploy", f"{world.home}/.ssh").rule == "secrets.read"
+    assert judge(world.guard, "rm -r sites", "/etc/nginx").rule == "files.delete-outside"
 
 
 def test_the_agents_environment_fills_in_variables(world):
@@ -125,7 +127,7 @@ def test_another_agents_settings_are_blocked_once_they_call_hookd(world, file):
     path.write_text(REGISTERED)
     for command in (f"sed -i /hook/d {path}", f"jq . {path} > a && mv a {path}", f"rm {path}"):
         assert world.judge(command).rule == "self.registration"
-    assert world.guard.judge_file(Access.WRITE, str(path), str(world.project)).tier is Tier.BLOCK
+    assert judge_file(world.guard, Access.WRITE, str(path), str(world.project)).tier is Tier.BLOCK
     assert world.tier(f"cat {path}") == "pass"
 
 
@@ -159,7 +161,7 @@ def test_the_agent_cannot_add_a_plugin(shared_world, command):
 
 def test_any_version_control_marks_the_project(world):
     (world.home / "blog/.hg").mkdir(parents=True)
-    assert world.guard.judge_command("ls", f"{world.home}/blog/a").project == f"{world.home}/blog"
+    assert judge(world.guard, "ls", f"{world.home}/blog/a").project == f"{world.home}/blog"
 
 
 def test_a_recursive_delete_of_one_plain_file_is_a_plain_delete(world):
@@ -211,12 +213,12 @@ def test_checkout_prefers_a_branch_to_a_folder_of_the_same_name(world):
     ],
 )
 def test_file_tools_meet_the_same_policy(shared_world, access, path, tier):
-    assert str(shared_world.guard.judge_file(access, path, str(shared_world.project)).tier) == tier
+    assert str(judge_file(shared_world.guard, access, path, str(shared_world.project)).tier) == tier
 
 
 @pytest.mark.parametrize("cwd", ["", "relative", "/no/such\0folder", "/\ud800"])
 def test_an_odd_working_directory_does_not_stop_the_guard(world, cwd):
-    assert world.guard.judge_command("rm -rf / \ud800", cwd).tier is Tier.BLOCK
+    assert judge(world.guard, "rm -rf / \ud800", cwd).tier is Tier.BLOCK
 
 
 RUNAWAYS = {
@@ -328,7 +330,7 @@ def test_checkout_knows_packed_and_remote_branches(world):
     (linked / ".git").write_text(f"gitdir: {git}/worktrees/linked\n")
     (git / "worktrees/linked").mkdir(parents=True)
     (git / "worktrees/linked/commondir").write_text("../..\n")
-    assert world.guard.judge_command(commands[2], str(linked)).tier is Tier.PASS
+    assert judge(world.guard, commands[2], str(linked)).tier is Tier.PASS
 
 
 def test_deleting_the_untracked_files_is_a_git_clean(world):
@@ -339,4 +341,4 @@ def test_deleting_the_untracked_files_is_a_git_clean(world):
 def test_every_file_of_the_installed_package_is_protected(world):
     guard, package = Guard(SecuritySettings(), Paths({"HOME": str(world.home)})), hookd.__path__[0]
     for path in (package, *Path(package).rglob("*.py")):
-        assert guard.judge_command(f"mv '{path}' old", str(world.project)).rule == "self.program"
+        assert judge(guard, f"mv '{path}' old", str(world.project)).rule == "self.program"

@@ -8,9 +8,9 @@ from hookd.guard.code.languages import Effect, Language, grammar
 from hookd.guard.code.statements import check_statements
 from hookd.guard.code.values import Value, unquote
 from hookd.guard.code.variables import Variables
+from hookd.guard.effects import Access
 from hookd.guard.invocation import Invocation
 from hookd.guard.marks import UNKNOWN
-from hookd.guard.verdict import Access
 
 _ACCESS = {
     Effect.READ: Access.READ,

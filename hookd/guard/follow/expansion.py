@@ -1,14 +1,12 @@
 """Words to arguments: variables, substitutions, braces and tildes. Globs stay as they are."""
 
-import os
-import pwd
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from hookd.guard.effort import Effort
+from hookd.guard.inspection import Inspection
 from hookd.guard.marks import SOME, UNKNOWN, derived_from
-from hookd.guard.scope import Scope
+from hookd.guard.scope import Scope, expand_tilde
 from hookd.shell import Bare, Parameter, Substitution, Word
 
 _BREAK = "\ufddf"  # Where one argument ends and the next begins.
@@ -22,9 +20,11 @@ _LIKELY = {"TMPDIR": "/tmp", "IFS": " ", "$": "1000", "RANDOM": "1000", "?": "0"
 class Expander:
     """`substitute` follows a substitution's commands and returns the text that replaces it."""
 
-    def __init__(self, substitute: Callable[[Substitution, Scope], str], effort: Effort) -> None:
+    def __init__(
+        self, substitute: Callable[[Substitution, Scope], str], inspection: Inspection
+    ) -> None:
         self._substitute = substitute
-        self._effort = effort
+        self._effort, self._findings = inspection.effort, inspection.findings
 
     def arguments(self, words: list[Word], scope: Scope) -> list[str]:
         found: list[str] = []
@@ -55,11 +55,13 @@ class Expander:
             elif isinstance(part, Parameter):
                 pieces.append(self._field(self._parameter(part, scope), split and not part.quoted))
             elif isinstance(part, Substitution):
+                self._findings.guessed = True
                 pieces.append(self._field(self._substitute(part, scope), split and not part.quoted))
             elif isinstance(part, Bare):
                 pieces.append(part.text if pieces else expand_tilde(part.text, scope))
             else:
                 self.text(part.expression, scope)
+                self._findings.guessed = True
                 pieces.append("1")
         return "".join(pieces)
 
@@ -72,6 +74,7 @@ class Expander:
         operator = parameter.operator
         if value is not None and not (operator or parameter.operand):
             return value
+        self._findings.guessed |= value is None  # An earlier call may have set it.
         operand = self.text(parameter.operand, scope)
         if operator.endswith(("-", "=")):
             if value is not None and (value or not operator.startswith(":")):
@@ -102,6 +105,7 @@ class Expander:
             if not (match := _BRACES.search(text)):
                 finished[text] = None
                 continue
+            self._findings.guessed |= not match[1]
             options = match[1].split(",") if match[1] else [match[2], match[3]]
             self._effort.spend(len(options) * (1 + len(text) // 64))
             if not self._effort.allows_repeat():
@@ -149,24 +153,3 @@ def _edit(value: str, change: str) -> str:
     if plain := re.fullmatch(r"(//?)([\w .-]+)(?:/(.*))?", change):
         return value.replace(plain[2], plain[3] or "", -1 if plain[1] == "//" else 1)
     return derived_from(value)
-
-
-def expand_tilde(text: str, scope: Scope) -> str:
-    if not text.startswith("~"):
-        return text
-    user, slash, rest = text[1:].partition("/")
-    if variable := {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user):
-        return (scope.text(variable) or UNKNOWN) + slash + rest
-    if not re.fullmatch(r"[a-z_][a-z0-9_-]*", user):
-        return text
-    # Looking a stranger up could wait on a directory server, and any home is judged alike.
-    mine = user == scope.text("USER") or user == _login_name() != "root"
-    home = scope.text("HOME") if mine else "/root" if user == "root" else f"/home/{user}"
-    return home + slash + rest
-
-
-def _login_name() -> str:
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:  # Containers often run under a uid that has no account.
-        return ""

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from hookd.guard import programs
+from hookd.guard.effects import Access
 from hookd.guard.effort import MAX_NESTING, ExhaustedError
 from hookd.guard.follow.expansion import Expander
 from hookd.guard.follow.possibilities import alternatives, narrow
@@ -19,8 +20,8 @@ from hookd.guard.programs.builtins import DECLARATIONS
 from hookd.guard.programs.disposable import only_hits_disposable
 from hookd.guard.programs.own import check_approval
 from hookd.guard.scope import Scope
-from hookd.guard.verdict import Access
 from hookd.shell import (
+    MAX_PIECES,
     Choice,
     Command,
     Function,
@@ -51,7 +52,7 @@ class Walker:
         self.inspection = inspection
         self._findings = inspection.findings
         self._effort = inspection.effort
-        self._expander = Expander(self._substitute, inspection.effort)
+        self._expander = Expander(self._substitute, inspection)
         self._context = Context()  # That of the command whose words are being expanded.
         self._uncalled: dict[str, tuple[Node, Scope]] = {}
         self._postponed: list[Callable[[], str | None]] = []
@@ -59,12 +60,14 @@ class Walker:
 
     def inspect(self, text: str, scope: Scope) -> None:
         fresh = scope.subshell()
-        if not self._inspect_whole(text, scope):
-            # A huge or runaway script must not hide what comes after it.
-            self._inspect_whole(_ending(text), fresh)
+        try:
+            if not self._inspect_whole(text, scope):
+                # A huge or runaway script must not hide what comes after it.
+                self._inspect_whole(_ending(text), fresh)
+        finally:
+            del self._expander  # It refers back to us, and the daemon should not wait for the GC.
         if self._effort.cut_short:
             self._findings.skip("its loops and functions repeat too often to follow")
-        del self._expander  # It refers back to us, and the daemon should not wait for the GC.
 
     def _inspect_whole(self, text: str, scope: Scope) -> bool:
         """Returns whether it reached the end."""
@@ -116,7 +119,7 @@ class Walker:
             self._effort.nesting -= 1
 
     def _read(self, text: str) -> Script:
-        script = read(text)
+        script = read(text, min(4 * (self._effort.quota + 1), MAX_PIECES))
         if script.unread:
             self._findings.skip(script.unread)
         self._effort.spend(script.pieces // 4)
@@ -159,7 +162,7 @@ class Walker:
                 return self._loop(node, scope, context)
             case Redirected():
                 context, sinks = self._redirect(node.redirects, scope, context)
-                return self._deliver(self._walk(node.body, scope, context), sinks, scope, context)
+                return self._deliver(self._walk(node.body, scope, context), sinks, scope)
             case Function():
                 self.define(node.name, node.body, scope)
                 self._uncalled[node.name] = node.body, scope
@@ -180,10 +183,12 @@ class Walker:
             len(choice.branches) * (len(scope.variables) + len(scope.functions)) // 32
         )
         outcomes = [scope.subshell() for _ in choice.branches]
+        self.inspection.disk.branches += 1
         outputs = [
             self._walk(branch, outcome, context)
             for branch, outcome in zip(choice.branches, outcomes, strict=True)
         ]
+        self.inspection.disk.branches -= 1
         scope.merge(outcomes if choice.exhaustive else [scope, *outcomes])
         return "".join(outputs)
 
@@ -200,6 +205,7 @@ class Walker:
         """Follows the body once for each value, or for each line that `while read` would get."""
         values = self._expander.arguments(loop.values, scope)
         if not loop.variable:
+            self._findings.guessed = True  # How often it goes round is not known.
             self._effort.spend_on(context.stdin)
             values = context.stdin.splitlines()
         outputs = []
@@ -227,7 +233,7 @@ class Walker:
                 self.run([likely, *words[1:]], self._subshell(scope), context)
             output = self._start(words, scope, context)
             scope.variables["_"] = words[-1:]
-        return self._deliver(output, sinks, scope, context) if sinks else output
+        return self._deliver(output, sinks, scope) if sinks else output
 
     def _assign(self, command: Command, words: list[str], scope: Scope) -> Scope:
         """Makes a command's assignments, and returns the scope in which it runs."""
@@ -299,8 +305,8 @@ class Walker:
         self._context = context
         if substitution.opener == "$":
             return output.rstrip("\n")
-        pipe = f"/dev/fd/{63 + len(self.inspection.written)}"
-        self.inspection.written[pipe] = output
+        pipe = f"/dev/fd/{63 + len(self.inspection.disk.texts)}"
+        self.inspection.write(pipe, output, scope)
         return pipe
 
     def _redirect(
@@ -315,7 +321,7 @@ class Walker:
             elif redirect.operator == "<":
                 self.inspection.touch(Access.READ, target, scope, context.lifted)
                 path = self.inspection.resolve(target, scope.folder, scope)
-                stdin = self.inspection.written.get(path, UNKNOWN)
+                stdin = self.inspection.disk.texts.get(path, UNKNOWN)
             elif redirect.operator in _WRITES and not (
                 redirect.operator == ">&" and target.rstrip("-").isdigit()
             ):
@@ -326,18 +332,15 @@ class Walker:
                 sinks.append((redirect, target))
         return Context(stdin, context.privileged, context.lifted), sinks
 
-    def _deliver(
-        self, output: str, sinks: list[tuple[Redirect, str]], scope: Scope, context: Context
-    ) -> str:
+    def _deliver(self, output: str, sinks: list[tuple[Redirect, str]], scope: Scope) -> str:
         """Sends output to its files, and returns what is left for the next command."""
-        written = self.inspection.written
-        for redirect, target in sinks:
+        left = output
+        for redirect, target in sinks:  # Bash fills the last, and zsh all of them.
             if redirect.descriptor in ("", "1") and target != "/dev/stdout":
-                path = self.inspection.resolve(target, scope.folder, scope)
-                kept = written.get(path, "") if redirect.operator.endswith(">>") else ""
-                self._effort.spend(len(kept) // 4096)
-                written[path], output = (kept + output if target != "/dev/null" else ""), ""
-        return output
+                appends = redirect.operator.endswith((">>", "<>"))
+                self.inspection.write(target, output, scope, append=appends)
+                left = ""
+        return left
 
 
 def _ending(text: str) -> str:

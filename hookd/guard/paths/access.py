@@ -1,14 +1,15 @@
 """The policy on paths: which rules an access breaks. Commands and file tools both end up here."""
 
-import os
 import re
 from collections.abc import Iterator
 
+from hookd.guard.disk import Disk
+from hookd.guard.effects import Access
+from hookd.guard.globs import covers, emptied_folder, is_glob, normal
 from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.guard.paths import sensitive
 from hookd.guard.paths.own_files import OwnFiles
-from hookd.guard.paths.places import Places, covers, emptied_folder, is_glob, normal
-from hookd.guard.verdict import Access
+from hookd.guard.paths.places import Places
 from hookd.paths import is_within
 
 _HISTORY = re.compile(
@@ -25,15 +26,14 @@ _SYSTEM_CORE = ("/", "/etc", "/usr", "/bin", "/sbin", "/lib", "/usr/bin", "/usr/
 
 
 class PathPolicy:
-    def __init__(self, places: Places, own: OwnFiles, temp_folder: str) -> None:
-        self._places = places
-        self._own = own
-        self.made: set[str] = set()
-        """Keys and repositories that the command line itself makes, and so may use up."""
+    def __init__(self, disk: Disk, places: Places, own: OwnFiles, temp_folder: str = "") -> None:
+        self.disk = disk
+        self.places = places
+        self.own = own
         self._temp_folder = normal(temp_folder) if temp_folder.startswith("/") else ""
 
     def is_scratch(self, path: str) -> bool:
-        return self._places.is_scratch(path, self._temp_folder)
+        return self.places.is_scratch(path, self._temp_folder)
 
     def broken_rules(self, access: Access, path: str) -> Iterator[str]:
         """The rules that `access` to `path` breaks, the most telling first within each tier."""
@@ -52,27 +52,27 @@ class PathPolicy:
             yield "disk.write-device"
         elif path.startswith(_BOOT_FILES) or (access is Access.WRITE and path in _MOUNT_TABLES):
             yield "files.system"
-        if rule := self._own.rule_for_change(access, path, self._places):
+        if rule := self.own.rule_for_change(access, path, self.places, self.disk):
             yield rule
         yield from self._change(access, path)
 
     def _is_secret(self, path: str) -> bool:
-        places = self._places
+        places = self.places
         if sensitive.is_secret(path, places.below_home(path)):
             return True
         name = path[len(places.project) :] if places.in_project(path) else path
         return sensitive.is_named_like_a_key(name) and not (
-            self.is_scratch(path) or path in self.made
+            self.is_scratch(path) or path in self.disk.made
         )
 
     def _read(self, path: str) -> Iterator[str]:
-        if self._is_secret(path) or path == self._own.audit_key:
+        if self._is_secret(path) or path == self.own.audit_key:
             yield "secrets.read"
         elif sensitive.is_dotenv(path):
             yield "secrets.read-dotenv"
 
     def _change(self, access: Access, path: str) -> Iterator[str]:
-        in_home = self._places.below_home(path)
+        in_home = self.places.below_home(path)
         content = access not in (Access.CHMOD, Access.CHMOD_TREE)
         if sensitive.is_account_file(path, in_home) and (content or not in_home):
             yield "files.account"
@@ -88,18 +88,18 @@ class PathPolicy:
 
     def _is_new_key(self, access: Access, path: str) -> bool:
         """Whether this writes a key that the project does not have yet. If so, it is noted."""
-        if access is not Access.WRITE or not self._places.in_project(path):
+        if access is not Access.WRITE or not self.places.in_project(path):
             return False
-        if is_glob(path) or SOME in path or os.path.lexists(path):
+        if is_glob(path) or SOME in path or self.disk.exists(path):
             return False
-        self.made.add(path)
+        self.disk.made.add(path)
         return True
 
     def _is_wipe(self, path: str) -> bool:
         folder = emptied_folder(path)
-        if folder and self.is_scratch(folder) and not covers(path, self._places.home):
+        if folder and self.is_scratch(folder) and not covers(path, self.places.home):
             return False  # Emptying /tmp is a delete in a temp folder.
-        return self._places.is_vital(folder or path)
+        return self.places.is_vital(folder or path)
 
     def _chmod(self, access: Access, path: str) -> Iterator[str]:
         if (access is Access.CHMOD_TREE or path.endswith(EVERY)) and self._is_wipe(path):
@@ -110,11 +110,11 @@ class PathPolicy:
     def _move(self, path: str) -> Iterator[str]:
         if self._is_wipe(path) and not self.is_scratch(path):
             yield "files.system"
-        elif self._places.project and covers(path, self._places.project):
+        elif self.places.project and covers(path, self.places.project):
             yield "files.delete-project"
 
     def _delete(self, path: str) -> Iterator[str]:
-        places = self._places
+        places = self.places
         folder = emptied_folder(path)
         searched, picked, _ = path.partition(f"/{SOME}")
         if folder and folder == places.project:
@@ -133,11 +133,11 @@ class PathPolicy:
             yield "files.delete-outside"
 
     def _is_wide_search(self, folder: str) -> bool:
-        places = self._places
+        places = self.places
         return folder != "/var/log" and (places.is_vital(folder) or places.is_personal(folder))
 
     def _delete_tree(self, path: str) -> Iterator[str]:
-        places = self._places
+        places = self.places
         target = emptied_folder(path) or path
         if self._is_wipe(path):
             yield "files.wipe"
@@ -154,7 +154,7 @@ class PathPolicy:
                 yield "files.git-folder"
             elif path.endswith(".tfstate"):
                 yield "infra.delete-state"
-        elif os.path.isfile(path):  # With one file to delete, -r changes nothing.
+        elif self.disk.is_file(path):  # With one file to delete, -r changes nothing.
             yield from self._delete(path)
         elif not self._is_one_telos_file(path):
             yield "files.delete-outside"
@@ -163,25 +163,10 @@ class PathPolicy:
         """A gap matters unless known text before it already pins the path to a sub-folder."""
         if UNKNOWN not in path:
             return False
-        if not self._places.in_project(path):
+        if not self.places.in_project(path):
             return True
-        first = path[len(self._places.project) + 1 :].partition("/")[0]
+        first = path[len(self.places.project) + 1 :].partition("/")[0]
         return not any(map(str.isalnum, first))
 
     def _is_one_telos_file(self, path: str) -> bool:
-        return is_within(path, self._own.telos) and path.endswith(".md") and not is_glob(path)
-
-
-def through_links(path: str, trusted: str, *, follow_last: bool) -> str:
-    """Where `path` really leads. Links in `trusted`, a folder above it, are not looked at."""
-    folder = path if follow_last else path.rpartition("/")[0]
-    # Looking for a link is far cheaper than resolving the path, and there rarely is one.
-    while folder and not is_within(trusted, folder):
-        if os.access(folder, os.F_OK, follow_symlinks=False) and os.path.islink(folder):
-            real = os.path.realpath(folder) + path[len(folder) :]
-            real_trusted = os.path.realpath(trusted)
-            if is_within(real, real_trusted):
-                real = trusted + real[len(real_trusted) :]
-            return normal(real)
-        folder = folder.rpartition("/")[0]
-    return path
+        return is_within(path, self.own.telos) and path.endswith(".md") and not is_glob(path)

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from hookd.guard.disk import Disk
+from hookd.guard.effects import WHOLE_TREE, Access
+from hookd.guard.globs import covers, is_glob, normal, reaches_into
 from hookd.guard.marks import EVERY, SOME
-from hookd.guard.paths.places import Places, covers, is_glob, normal, reaches_into
-from hookd.guard.verdict import Access
+from hookd.guard.paths.places import Places
 from hookd.paths import Paths, is_within
-from hookd.support import files
 
 _EXECUTABLES = ("hookd", "hookd-shim", "hookctl")
 _OTHER_AGENTS = (
@@ -23,16 +24,15 @@ _MAX_SETTINGS_BYTES = 1 << 20
 _IN_PROJECT = ("/.kiro/config/hooks.yaml", "/.kiro/agents/hookd.json")
 # What file managers, editors and Python leave behind. hookd keeps nothing under such a name.
 _LITTER = ("/.DS_Store", "/._*", "/Thumbs.db", "/__pycache__", ".pyc", ".swp", "/*~")
-_WHOLE_TREE = (Access.DELETE_TREE, Access.CHMOD_TREE, Access.MOVE)
 
 
 class OwnFiles:
-    def __init__(self, paths: Paths, more_records: Iterable[Path] = ()) -> None:
+    def __init__(self, paths: Paths, disk: Disk, more_records: Iterable[Path] = ()) -> None:
         home = str(paths.home)
         self.socket = normal(str(paths.socket))
         self.audit_key = normal(str(paths.audit_key))
         self.telos = normal(str(paths.telos))
-        self._kiro = _spellings(paths.kiro)
+        self._kiro = _spellings(paths.kiro, disk)
         folders = (paths.executables, f"{home}/.local/bin", "/usr/local/bin")
         # systemd lays the files in these folders over the units.
         drop_ins = (paths.systemd_units / f"hookd.{unit}.d" for unit in ("service", "socket"))
@@ -50,16 +50,16 @@ class OwnFiles:
             spelling: rule
             for rule, members in groups.items()
             for member in members
-            for spelling in _spellings(member)
+            for spelling in _spellings(member, disk)
         }
         self._prefixes = tuple(self._rules)
         self._parents = {own[:cut] or "/" for own in self._rules for cut in _slashes(own)}
 
-    def rule_for_change(self, access: Access, path: str, places: Places) -> str:
+    def rule_for_change(self, access: Access, path: str, places: Places, disk: Disk) -> str:
         """The rule that a change to `path` breaks, or an empty string."""
         if path.endswith(_IN_PROJECT) and path not in self._rules:
             return "self.project-settings"
-        if path.endswith(_AGENT_SETTINGS) and _is_registration(path, places):
+        if path.endswith(_AGENT_SETTINGS) and _is_registration(path, places, disk):
             return "self.registration"
         if path.endswith(_LITTER) and access in (Access.DELETE, Access.DELETE_TREE):
             return ""
@@ -74,21 +74,21 @@ class OwnFiles:
             elif in_kiro:
                 hit = covers(above, own)
             else:
-                hit = access in _WHOLE_TREE and covers(path, own) and os.path.lexists(own)
+                hit = access in WHOLE_TREE and covers(path, own) and disk.exists(own)
             # A copy inside the project is the agent's work, or a virtual environment.
             if hit and not (rule == "self.program" and _is_project_work(own, path, places)):
-                registered = rule == "self.other-agents" and _is_registration(own, places)
+                registered = rule == "self.other-agents" and _is_registration(own, places, disk)
                 return "self.registration" if registered else rule
         return ""
 
 
-def _is_registration(path: str, places: Places) -> bool:
+def _is_registration(path: str, places: Places, disk: Disk) -> bool:
     """Whether an agent's settings call hookd. In a project, only hidden folders hold live ones."""
     if places.in_project(path) and not os.path.basename(os.path.dirname(path)).startswith("."):
         return False
     try:
-        return b"hookd-shim" in files.read_regular(path, _MAX_SETTINGS_BYTES)
-    except (OSError, ValueError):
+        return b"hookd-shim" in disk.read(path, _MAX_SETTINGS_BYTES)
+    except OSError:
         return False
 
 
@@ -102,6 +102,6 @@ def _slashes(path: str) -> list[int]:
     return [index for index, character in enumerate(path) if character == "/"]
 
 
-def _spellings(path: Path | str) -> list[str]:
+def _spellings(path: Path | str, disk: Disk) -> list[str]:
     """A path and where it really is: dotfile managers link settings into place."""
-    return list(dict.fromkeys([normal(os.fspath(path)), normal(os.path.realpath(path))]))
+    return list(dict.fromkeys([normal(str(path)), normal(disk.real_path(str(path)))]))

@@ -1,15 +1,12 @@
-"""Kinds of folder: the project, homes, the system, and scratch space.
-
-Paths here are absolute and normal. They may hold globs and marks, and one that starts with
-UNKNOWN could be anywhere.
-"""
+"""Kinds of folder: the project, homes, the system, and scratch space."""
 
 import os
 import re
-from fnmatch import fnmatchcase
 
 from hookd.guard.arguments import names
-from hookd.guard.marks import EVERY, SOME, UNKNOWN
+from hookd.guard.disk import Disk
+from hookd.guard.globs import could_be, covers, is_glob
+from hookd.guard.marks import SOME, UNKNOWN
 from hookd.paths import is_within
 from hookd.worktree.project import ANY_HOME, SYSTEM_FOLDERS, may_be_project, repository_root
 
@@ -32,72 +29,14 @@ _CACHE_NAME = re.compile(
     r"/(?:\.cache|__pycache__|(?<!/lib/)node_modules|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.parcel-cache"
     r"|\.ipynb_checkpoints|\.DS_Store|[^/]*\.(?:py[co]|py\[\w+\]|egg-info))(?:/|$)"
 )
-_GLOB = re.compile(r"[*?\[(]")
-# The last part of a path that names all that a folder holds: *, .*, *.*, .[!.]*, !(keep) and so on.
-_EVERYTHING = re.compile(rf"(?:\[(?:[!^]|[\w-]*a-z)[^\]]*\]|[.?*])*\*|!\(.*\)\*?|{EVERY}")
-_MAX_PATH = 4096
-
-
-def normal(path: str) -> str:
-    """Without `.`, `..` or doubled slashes, and without the aliases that macOS adds."""
-    if UNKNOWN in path and ".." in path.partition(UNKNOWN)[2].split("/"):
-        return UNKNOWN
-    path = os.path.normpath(path)[:_MAX_PATH]
-    if path.startswith("//"):
-        path = path[1:]
-    if path.startswith(("/private/tmp", "/private/var", "/private/etc")):
-        return path.removeprefix("/private")
-    return path
-
-
-def is_glob(path: str) -> bool:
-    return bool(_GLOB.search(path))
-
-
-def emptied_folder(path: str) -> str | None:
-    """The folder of which `path` names all the contents, if it does."""
-    folder = None
-    while "*" in path or "!(" in path or EVERY in path:
-        parent, name = os.path.split(path)
-        if len(name) > 80 or not _EVERYTHING.fullmatch(name):
-            break
-        folder = path = parent
-    return folder
-
-
-def could_be(pattern: str, path: str) -> bool:
-    return pattern.count("/") == path.count("/") and covers(pattern, path)
-
-
-def covers(pattern: str, path: str) -> bool:
-    """Whether `pattern` names `path` or a folder above it."""
-    if not is_glob(pattern):
-        return is_within(path, pattern)
-    globs, parts = pattern.split("/"), path.split("/")
-    return len(globs) <= len(parts) and all(map(_name_fits, globs, parts))
-
-
-def reaches_into(pattern: str, folder: str) -> bool:
-    """Whether `pattern` names `folder` or something below it."""
-    if not is_glob(pattern):
-        return is_within(pattern, folder)
-    globs, parts = pattern.split("/"), folder.split("/")
-    return len(globs) >= len(parts) and all(map(_name_fits, globs, parts))
-
-
-def _name_fits(glob: str, name: str) -> bool:
-    if glob == name or not is_glob(glob):
-        return glob == name
-    hidden = name.startswith(".") and not glob.startswith(".")
-    return not hidden and len(glob) < 256 and fnmatchcase(name, glob.replace("[^", "[!"))
 
 
 class Places:
     """The folders as seen from one working directory."""
 
-    def __init__(self, home: str, cwd: str) -> None:
+    def __init__(self, home: str, cwd: str, disk: Disk) -> None:
         self.home = home
-        self.project = repository_root(cwd, home)
+        self.project = repository_root(cwd, home, disk.exists)
         """Empty where there is none."""
         if not self.project and may_be_project(cwd, home) and not cwd.startswith(_SYSTEM_TREES):
             self.project = cwd

@@ -3,7 +3,7 @@
 import re
 
 from hookd.guard.arguments import names
-from hookd.guard.paths.places import could_be, emptied_folder, is_glob, reaches_into
+from hookd.guard.globs import could_be, emptied_folder, is_glob, reaches_into
 
 # Below a home. A folder stands for all that it holds.
 _CREDENTIALS = names("""

@@ -21,6 +21,7 @@ from hookd.guard.programs import (
     text,
     wrappers,
 )
+from hookd.guard.programs.coverage import is_accounted_for
 
 _HANDLERS: dict[str, Handler] = {
     **builtins.HANDLERS,
@@ -59,6 +60,8 @@ _MAX_GUESSES = 8
 def follow(cmd: Invocation, spelling: str) -> str:
     """Follows what a command does beyond its declarative rules, and returns what it prints."""
     output = None
+    if not is_accounted_for(cmd, spelling):
+        cmd.may_change_anything()
     if "/" in spelling and (script := cmd.content(spelling)) is not None:
         output = _run_written_file(cmd, spelling, script)
     elif cache := caches.printed_folder(cmd):

@@ -1,10 +1,10 @@
 """Shell built-ins that change the scope."""
 
 from hookd.guard.arguments import Arguments, names
+from hookd.guard.effects import Access
+from hookd.guard.globs import is_glob
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import SOME, UNKNOWN
-from hookd.guard.paths.places import is_glob
-from hookd.guard.verdict import Access
 from hookd.shell import read
 
 DECLARATIONS = names("export local declare typeset readonly")
@@ -21,6 +21,7 @@ def _cd(cmd: Invocation) -> str:
         # A glob here picks one folder; it does not mean all of them.
         one = target.replace("*", SOME) if is_glob(target) else target
         scope.folders = cmd.inspection.resolve_all(one, scope)
+    cmd.inspection.findings.guessed |= not all(map(cmd.inspection.disk.is_folder, scope.folders))
     scope.variables["OLDPWD"] = [previous[0] if len(previous) == 1 else UNKNOWN]
     if cmd.program == "pushd":
         scope.folder_stack = (*scope.folder_stack[-32:], previous)
@@ -69,6 +70,7 @@ def _read(cmd: Invocation) -> str:
     arguments = Arguments(cmd.args, _READ_VALUED)
     variables = arguments.operands or arguments.values("-a") or ["REPLY"]
     line = cmd.stdin.partition("\n")[0].strip()
+    cmd.inspection.findings.guessed = True
     known = line and len(variables) == 1
     cmd.scope.variables.update({name: [line if known else UNKNOWN] for name in variables})
     return ""
@@ -127,6 +129,6 @@ HANDLERS: Handlers = handlers(
         "source .": _source,
         "trap": _trap,
         "alias": _alias,
-        ": [ test true false exit return break continue mkdir sleep": lambda _: "",
+        ": [ test true false exit return break continue sleep": lambda _: "",
     }
 )

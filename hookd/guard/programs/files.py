@@ -4,11 +4,12 @@ import os
 import re
 
 from hookd.guard.arguments import Arguments, names
+from hookd.guard.effects import Access
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import EVERY, SOME, UNKNOWN
-from hookd.guard.verdict import Access
 
 _COPY_VALUED = names("-t --target-directory -S --suffix")
+_LANDS_ELSEWHERE = names("-b --backup -S --suffix --parents -T --no-target-directory")
 _INSTALL_VALUED = _COPY_VALUED | names("-m --mode -o --owner -g --group")
 _RSYNC_VALUED = names("""
     -e --rsh -f --filter --exclude --include --exclude-from --include-from --files-from --chmod
@@ -28,6 +29,13 @@ def _rm(cmd: Invocation) -> str:
     cmd.touch(Access.DELETE_TREE if recursive else Access.DELETE, arguments.operands)
     if cmd.context.privileged and arguments.operands:
         cmd.report("shell.sudo-rm")
+    return ""
+
+
+def _mkdir(cmd: Invocation) -> str:
+    folders = Arguments(cmd.args, names("-m --mode")).operands
+    cmd.note(Access.CREATE, folders)
+    cmd.inspection.disk.folders.update(map(cmd.path, folders))
     return ""
 
 
@@ -58,6 +66,8 @@ def _copy(cmd: Invocation) -> str:
     arguments = Arguments(cmd.args, _INSTALL_VALUED if cmd.program == "install" else _COPY_VALUED)
     folder = arguments.value("-t", "--target-directory")
     *sources, target = [*arguments.operands, folder] if folder else arguments.operands or [""]
+    if not sources or arguments.has(*_LANDS_ELSEWHERE):
+        cmd.may_change_anything()
     if not sources or (cmd.program == "install" and arguments.has("-d")):
         return ""
     if cmd.program == "mv":
@@ -71,8 +81,13 @@ def _copy(cmd: Invocation) -> str:
         keeps = not arguments.abbreviates("-f", "--force")
     places = _landing_places(cmd, sources, target, into=bool(folder))
     cmd.touch(Access.APPEND if keeps else Access.WRITE, places)
-    if (content := cmd.content(sources[0])) is not None:
-        cmd.inspection.written[cmd.path(places[0])] = content
+    disk = cmd.inspection.disk
+    if sources[0] in ("-", "/dev/stdin"):
+        cmd.inspection.write(places[0], cmd.stdin, cmd.scope, append=keeps)
+    for source, place in zip(sources, places, strict=True) if disk.texts else ():
+        cmd.inspection.effort.spend(sum(1 + len(text) // 4096 for text in disk.texts.values()))
+        may_keep = keeps or arguments.has("-i", "-u", "--update")
+        disk.copy(cmd.path(source), cmd.path(place), may_keep=may_keep)
     return ""
 
 
@@ -122,6 +137,8 @@ def _dd(cmd: Invocation) -> None:
     target = settings.get("of", "")
     cmd.touch(Access.READ, [settings.get("if", "")])
     cmd.touch(Access.WRITE, [target])
+    if target and "if" not in settings:
+        cmd.inspection.write(target, cmd.stdin, cmd.scope, append="conv" in settings)
     if target == UNKNOWN:
         cmd.report("disk.write-unknown")
 
@@ -131,7 +148,7 @@ def _tee(cmd: Invocation) -> str:
     appends = arguments.has("-a", "--append")
     cmd.touch(Access.APPEND if appends else Access.WRITE, arguments.operands)
     for operand in arguments.operands:
-        cmd.inspection.written[cmd.path(operand)] = cmd.stdin
+        cmd.inspection.write(operand, cmd.stdin, cmd.scope, append=appends)
     return cmd.stdin
 
 
@@ -207,12 +224,14 @@ def _ssh_keygen(cmd: Invocation) -> None:
     # It asks before it overwrites a key, so it only does that when an answer is piped in.
     if cmd.stdin:
         cmd.touch(Access.WRITE, arguments.values("-f"))
-    cmd.inspection.policy.made.update(map(cmd.path, arguments.values("-f")))
+    cmd.inspection.disk.made.update(map(cmd.path, arguments.values("-f")))
 
 
 HANDLERS: Handlers = handlers(
     {
         "rm unlink srm": _rm,
+        "mkdir": _mkdir,
+        "rmdir": lambda cmd: cmd.note(Access.DELETE, Arguments(cmd.args).operands),
         "rimraf del-cli": _rimraf,
         "trash trash-put": _trash,
         "shred": _shred,

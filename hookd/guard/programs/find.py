@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from hookd.guard.arguments import Arguments, names
+from hookd.guard.effects import Access
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import EVERY, SOME
 from hookd.guard.programs.wrappers import fill
-from hookd.guard.verdict import Access
 
 _NAME_TESTS = names("-name -iname")
 _PATH_TESTS = names("-path -ipath -wholename -iwholename -regex -iregex -lname -ilname")
@@ -16,6 +16,7 @@ _OTHER_FILTERS = names("""
     -size -inum -samefile -xtype
 """)
 _RUNS = names("-exec -execdir -ok -okdir")
+_ACTS_ELSEWHERE = names("-execdir -okdir -fprint0 -L -follow")
 _MATCHES_ALL = names("* ** .* *.* ./* */* ?* .+")
 _FD_RUNS = names("-x --exec -X --exec-batch")
 _FD_FILTERS = names("-e --extension -S --size --changed-within --changed-before")
@@ -72,6 +73,8 @@ def _find(cmd: Invocation) -> str:
         below = [f"{start}/{pick}" for start in starts or ["."] for pick in picks]
         return starts if only_starts else below
 
+    if not _ACTS_ELSEWHERE.isdisjoint(words):
+        cmd.may_change_anything()
     selection, negated = _Selection(), False
     outputs: list[str] = []
     for word in expression:

@@ -4,13 +4,13 @@ import os
 import re
 
 from hookd.guard.arguments import Arguments, names
+from hookd.guard.effects import Access
+from hookd.guard.globs import is_glob
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import EVERY, SOME, UNKNOWN, UNTRACKED
-from hookd.guard.paths.places import is_glob
 from hookd.guard.programs.disposable import GIT_VALUED, only_hits_disposable
+from hookd.guard.programs.git_effects import note_effects
 from hookd.guard.programs.shells import run_words
-from hookd.guard.verdict import Access
-from hookd.worktree.git import has_ref
 
 _CLONE_VALUED = names("-b -B --branch --depth -o --origin -c --config --reference --filter -j")
 _CHECKOUT_VALUED = names("-b -B --orphan --conflict")
@@ -27,18 +27,20 @@ def _git(cmd: Invocation) -> str | None:
     if not arguments.operands:
         return None
     action, *words = arguments.operands
-    if action == "checkout" and only_hits_disposable(cmd, "git.checkout-files"):
-        return None
+    is_disposable = action == "checkout" and only_hits_disposable(cmd, "git.checkout-files")
     for folder in arguments.values("-C"):
         cmd = cmd.elsewhere(folder)
     settings = dict(each.partition("=")[::2] for each in arguments.values("-c"))
     if alias := settings.get(f"alias.{action}") or cmd.inspection.git_aliases.get(action):
         script = alias[1:] if alias.startswith("!") else f"git {alias}"
         return cmd.run_script(" ".join([script, *words]))
+    if arguments.options.keys() - {"-C", "--no-pager", "-P"} or cmd.scope.text("GIT_DIR"):
+        cmd.may_change_anything()
+    note_effects(cmd, action, words)
     match action:
         case "config" if len(words) > 1 and words[-2].startswith("alias."):
             _define_alias(cmd, words[-2].removeprefix("alias."), words[-1])
-        case "checkout":
+        case "checkout" if not is_disposable:
             _checkout(cmd, Arguments(words, _CHECKOUT_VALUED))
         case "clone" | "init" | "worktree":
             _create(cmd, action, Arguments(words, _CLONE_VALUED).operands)
@@ -79,7 +81,7 @@ def _create(cmd: Invocation, action: str, operands: list[str]) -> None:
         case _:
             return
     cmd.touch(Access.APPEND, [f"{folder}/.git"])
-    cmd.inspection.policy.made.add(cmd.path(folder))
+    cmd.inspection.disk.made.add(cmd.path(folder))
 
 
 def _define_alias(cmd: Invocation, name: str, value: str) -> None:
@@ -120,10 +122,11 @@ def _is_path(cmd: Invocation, word: str) -> bool:
     """Git takes a word as a branch if there is one by that name, and else as a path."""
     if word == "-" or UNKNOWN in word or re.match(r"v?\d+\.\d+[\w.+-]*$", word):
         return False
-    if not (_LOOKS_LIKE_A_PATH.search(word) or "*" in word or os.path.lexists(cmd.path(word))):
+    disk = cmd.inspection.disk
+    if not (_LOOKS_LIKE_A_PATH.search(word) or "*" in word or disk.exists(cmd.path(word))):
         return False
     cmd.inspection.effort.spend(16)
-    return not has_ref(_top_level(cmd), word)
+    return not disk.has_ref(_top_level(cmd), word)
 
 
 def _rm(cmd: Invocation, arguments: Arguments) -> None:

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.code import Language, inspect_code
+from hookd.guard.effects import Access
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.naming import name_of
 from hookd.guard.programs.wrappers import package_manager
-from hookd.guard.verdict import Access
 
 _IN_PLACE = re.compile(r"-[\dlnpaw]*i")
 
@@ -96,6 +96,8 @@ def _awk(cmd: Invocation) -> str | None:
     if not arguments.has("-f", "-e"):
         code, files = files[:1], files[1:]
     cmd.touch(Access.WRITE if "inplace" in arguments.values("-i") else Access.READ, files)
+    if arguments.has("-f", "-i") or re.search(r"[>|]|system", "\n".join(code)):
+        cmd.may_change_anything()
     inspect_code(cmd, Language.AWK, "\n".join(code))
     printed = re.search(_PRINTS_A_COMMAND, "\n".join(code))
     return f"{printed[1]}{cmd.unknown_output()}\n" if printed else None

@@ -5,10 +5,10 @@ import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.code.statements import check_statements
+from hookd.guard.effects import Access
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs.own import check_socket
-from hookd.guard.verdict import Access
 
 _CURL_SENDS = names("-d --data --data-binary --data-urlencode --json -F --form")
 _CURL_VALUED = _CURL_SENDS | names("""
@@ -20,7 +20,8 @@ _SQL_OVER_HTTP = re.compile(r":8123\b|clickhouse")
 
 def _save(cmd: Invocation, files: list[str]) -> str:
     cmd.touch(Access.WRITE, files)
-    cmd.inspection.written.update({cmd.path(file): UNKNOWN + DOWNLOAD for file in files})
+    for file in files:
+        cmd.inspection.write(file, UNKNOWN + DOWNLOAD, cmd.scope)
     return UNKNOWN + DOWNLOAD
 
 

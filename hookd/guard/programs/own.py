@@ -53,7 +53,7 @@ def check_approval(cmd: Invocation, words: list[str]) -> None:
 
 
 def check_socket(cmd: Invocation) -> None:
-    socket = cmd.inspection.own.socket
+    socket = cmd.inspection.policy.own.socket
     if any(socket in word or "hookd.sock" in word for word in cmd.args):
         asks_status = '"status"' in cmd.stdin and "dispatch" not in cmd.stdin
         if not asks_status:

@@ -3,12 +3,12 @@
 import re
 
 from hookd.guard.arguments import Arguments, names
+from hookd.guard.effects import Access
+from hookd.guard.globs import normal
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.marks import EVERY
 from hookd.guard.naming import name_of
-from hookd.guard.paths.places import normal
 from hookd.guard.programs.shells import run_stdin, run_words
-from hookd.guard.verdict import Access
 
 _SSH_VALUED = names("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 _DOCKER_VALUED = names("""

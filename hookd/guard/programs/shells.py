@@ -38,6 +38,7 @@ def _shell(cmd: Invocation) -> str | None:
         return cmd.run_script(command)
     if arguments.has("-c"):
         return cmd.run_script(operands[0], operands[2:], "".join(operands[1:2])) if operands else ""
+    cmd.may_change_anything()  # Its script may be on the disk, in whole or in part.
     if arguments.has("-s") or not operands:
         return run_stdin(cmd, operands)
     cmd.name_script(operands)

@@ -4,10 +4,10 @@ import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.code.statements import check_statements, generated_statements
+from hookd.guard.effects import Access
 from hookd.guard.invocation import Handlers, Invocation, handlers
 from hookd.guard.programs.remote import run_on_aws, run_on_platform
 from hookd.guard.programs.text import read_hidden_operands
-from hookd.guard.verdict import Access
 
 # What may come before a statement in an argument: `-cDROP ...`, `--execute=DROP ...`.
 _OPTION = r"^(?:--[\w-]+=|-[ceqQ](?=\w+\s))"

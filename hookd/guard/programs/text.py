@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.code.encodings import decode_base64
+from hookd.guard.effects import Access
 from hookd.guard.invocation import Handler, Handlers, Invocation, handlers
 from hookd.guard.marks import DAEMON, EVERY, SOME, TEMPORARY, UNKNOWN, derived_from
 from hookd.guard.programs.own import names_the_daemon
-from hookd.guard.verdict import Access
 from hookd.shell import decode_escapes
 
 _ECHO_OPTIONS = re.compile(r"-[neE]+")
@@ -20,6 +20,7 @@ _GREP_VALUED = names("""
 """)
 _NAMES_A_KEY = ("--", "-i", "-f", "-F", "-k", "-K")
 _SED_VALUED = names("-e --expression -f --file")
+_WRITES_OR_RUNS = re.compile(r"(?<![A-Za-z])[gpiImM]{0,6}[wWe](?:[\s;}]|$)")
 _PREFIXING = r"s([/|#])(?:\^|\.\*)\1(\w+ [\w /~.-]*?)&?\1g?"
 _SUBSTITUTION = re.compile(r"s([/|#])([\w -]+)\1([\w /~.-]*)\1(g?)")
 
@@ -84,6 +85,12 @@ def _sort(cmd: Invocation) -> str:
     return _input(cmd, arguments.operands)
 
 
+def _uniq(cmd: Invocation) -> str:
+    operands = Arguments(cmd.args, names("-f -s -w")).operands
+    cmd.touch(Access.WRITE, operands[1:])
+    return _input(cmd, operands[:1])
+
+
 def _some_of(text: str) -> str:
     """Some lines of `text`. Part of a listing is no longer the whole folder."""
     return text.replace(EVERY, SOME).replace("*\n", f"{SOME}\n")
@@ -119,7 +126,11 @@ def _sed(cmd: Invocation) -> str:
     scripts, files = arguments.values("-e", "--expression"), arguments.operands
     if not arguments.has(*_SED_VALUED):
         scripts, files = files[:1], files[1:]
-    if arguments.has("-i", "-I", "--in-place"):
+    in_place = arguments.has("-i", "-I", "--in-place")
+    keeps_a_copy = in_place and not {"-i", "--in-place"}.intersection(words)
+    if keeps_a_copy or arguments.has("-f", "--file") or any(map(_WRITES_OR_RUNS.search, scripts)):
+        cmd.may_change_anything()
+    if in_place:
         cmd.touch(Access.WRITE, files)
         return ""
     text = _input(cmd, files)
@@ -207,7 +218,7 @@ def _openssl(cmd: Invocation) -> None:
     arguments = Arguments(cmd.args, ("-in", "-out", "-keyout"))
     if not arguments.has("-noout", "-pubout") or arguments.has("-text"):
         cmd.touch(Access.READ, arguments.values("-in"))
-    cmd.inspection.policy.made.update(map(cmd.path, arguments.values("-out", "-keyout")))
+    cmd.inspection.disk.made.update(map(cmd.path, arguments.values("-out", "-keyout")))
 
 
 PRINTERS = names("echo printf grep egrep fgrep rg ag ack which")
@@ -215,7 +226,8 @@ HANDLERS: Handlers = handlers(
     {
         "echo": _echo,
         "printf": _printf,
-        "cat bat tac less more uniq pv": _cat,
+        "cat bat tac less more pv": _cat,
+        "uniq": _uniq,
         "sort": _sort,
         "head tail": _head,
         "nl strings od hexdump zcat diff cmp comm paste fold column base32 7z": _reader(),

@@ -4,11 +4,11 @@ import re
 from itertools import takewhile
 
 from hookd.guard.arguments import Arguments, names
+from hookd.guard.effects import Access
 from hookd.guard.invocation import Handler, Handlers, Invocation, handlers
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.programs.own import check_uninstall
 from hookd.guard.programs.shells import as_root, run_stdin, run_words
-from hookd.guard.verdict import Access
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SUDO_VALUED = names("""
@@ -83,6 +83,7 @@ def _flock(cmd: Invocation) -> str:
 def _xargs(cmd: Invocation) -> str:
     arguments = Arguments(cmd.args, _XARGS_VALUED, in_order=True)
     words = arguments.operands or ["echo"]
+    cmd.inspection.findings.guessed = True
     source = arguments.value("-a", "--arg-file")
     text = (cmd.content(source) if source else cmd.stdin) or UNKNOWN
     text = text.replace("\0", "\n")

@@ -1,14 +1,14 @@
 """The commands and paths that the user has allowed."""
 
-import os
 from fnmatch import fnmatchcase
 
 from hookd.config.security import KEY, Allow
 from hookd.errors import SettingError
 from hookd.events import Tier
+from hookd.guard.disk import Disk
+from hookd.guard.globs import normal
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.naming import name_of
-from hookd.guard.paths.places import normal
 from hookd.guard.rules.matching import ANY_WORDS, WILDCARD
 from hookd.paths import Paths, is_within
 from hookd.shell import Bare, Command, Word, read
@@ -17,7 +17,7 @@ from hookd.shell import Bare, Command, Word, read
 class Allowance:
     """Entries match one command word for word, so nothing can ride along after `&&`."""
 
-    def __init__(self, allow: Allow, paths: Paths) -> None:
+    def __init__(self, allow: Allow, paths: Paths, disk: Disk) -> None:
         self._commands: dict[str, list[list[str]]] = {}
         for number, entry in enumerate(allow.commands):
             program, *words = _words(entry, paths, number)
@@ -28,7 +28,7 @@ class Allowance:
             if not folder.startswith("/") or WILDCARD.search(folder):
                 fix = "give a file or folder that starts with / or ~, without wildcards"
                 raise SettingError((*KEY, "allow", "paths", number), fix)
-            self._paths += {normal(folder), normal(os.path.realpath(folder))}
+            self._paths += {normal(folder), normal(disk.real_path(folder))}
 
     def of_command(self, program: str, words: list[str]) -> Tier:
         """The highest tier lifted for a command. Only an exact entry lifts a block."""

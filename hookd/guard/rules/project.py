@@ -7,6 +7,7 @@ from hookd.config.schema import Settings
 from hookd.config.security import KEY, SecuritySettings
 from hookd.config.source import load_settings
 from hookd.errors import DocumentError, SettingError, describe
+from hookd.guard.disk import Disk
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.support import files
 
@@ -26,19 +27,19 @@ class Projects:
     """The rules in force in each project. A broken file leaves its last good rules in force."""
 
     def __init__(self, base: Rulebook, user_settings: str) -> None:
-        self._plain = ProjectRules(base)
+        self.plain = ProjectRules(base)
         self._user_settings = user_settings
         self._cache: dict[str, ProjectRules] = {}
 
-    def rules(self, project: str) -> ProjectRules:
+    def rules(self, project: str, disk: Disk) -> ProjectRules:
         path = f"{project}/.kiro/config/hooks.yaml"
-        stamp = files.stamp(path) if project and path != self._user_settings else None
+        stamp = disk.stamp(path) if project and path != self._user_settings else None
         if stamp is None:
-            return self._plain
-        known = self._cache.get(path, self._plain)
+            return self.plain
+        known = self._cache.get(path, self.plain)
         if known.stamp != stamp:
             try:
-                data = files.read_regular(path, _MAX_BYTES)
+                data = disk.read(path, _MAX_BYTES)
                 known = load_settings(data, path, lambda found: self._build(found, path, stamp))
             except (OSError, DocumentError) as error:
                 known = ProjectRules(known.rulebook, describe(error), stamp)
@@ -51,7 +52,7 @@ class Projects:
         settings = whole.hooks.security_validator
         if len(settings.rules) + sum(map(len, astuple(settings.patterns))) > _MAX_RULES:
             raise SettingError(KEY, f"a project may have {_MAX_RULES} rules and patterns at most")
-        rulebook = Rulebook(settings, self._plain.rulebook)
+        rulebook = Rulebook(settings, self.plain.rulebook)
         ignored = ", ".join(_ignored_keys(settings, rulebook))
         problem = f"{path}: a project can only tighten the rules, so this is ignored: {ignored}"
         return ProjectRules(rulebook, problem if ignored else "", stamp)

@@ -6,6 +6,7 @@ import pytest
 
 from hookd.config.security import KEY
 from hookd.errors import SettingError
+from tests.harness.guard import judge
 
 DEPLOY = """
 rules:
@@ -144,7 +145,7 @@ def write_project_settings(world, text):
 def test_a_project_can_tighten_and_its_edits_apply_at_once(world):
     path = write_project_settings(world, DEPLOY + "tiers: {shell.sudo: block}")
     assert (world.tier("shipit deploy -p"), world.tier("sudo ls")) == ("confirm", "block")
-    assert world.guard.judge_command("sudo ls", str(world.home)).rule == "shell.sudo"
+    assert judge(world.guard, "sudo ls", str(world.home)).rule == "shell.sudo"
     write_project_settings(world, "strict_mode: true")
     assert (world.tier("sudo ls"), world.tier("$RUN")) == ("alert", "block")
     path.unlink()

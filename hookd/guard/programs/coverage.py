@@ -1,0 +1,30 @@
+"""The programs of which the guard knows every effect. Any other may change anything."""
+
+import re
+
+from hookd.guard.arguments import names
+from hookd.guard.invocation import Invocation
+from hookd.guard.marks import UNKNOWN
+
+_CHANGE_NO_FILE = names("""
+    : [ test true false exit return break continue wait sleep cd pushd popd export local declare
+    typeset readonly unset set shift read echo printf cat tac head tail nl wc cut tr rev paste fold
+    column comm diff cmp od hexdump strings grep egrep fgrep rg jq ls stat file du df pwd realpath
+    readlink dirname basename which type whoami id uname date seq nproc printenv ps pgrep md5sum
+    sha1sum sha256sum shasum
+""")
+# Their handlers report each change, or else say that they cannot.
+_FOLLOWED = names("""
+    rm unlink rmdir mkdir cp mv ln touch tee truncate chmod chown chgrp sort uniq sed awk find git
+    env nice timeout command builtin xargs sh bash zsh dash
+""")
+_INSTALLED = re.compile(r"(?:(?:/usr(?:/local)?|/opt/homebrew)?/bin/)?[^/]+")
+
+
+def is_accounted_for(cmd: Invocation, spelling: str) -> bool:
+    if "/" in spelling and not _INSTALLED.fullmatch(spelling):
+        return False  # A project's `./test` is not the shell's.
+    # An unknown word could be any option, such as sed's `-i`.
+    return cmd.program in _CHANGE_NO_FILE or (
+        cmd.program in _FOLLOWED and UNKNOWN not in "".join(cmd.args)
+    )
