@@ -27,11 +27,6 @@ class Paths:
         self.install_backups = self.kiro / "backups" / "install"
         self.journal = self.kiro / "journal"
 
-        self.kiro_hook_file = self.kiro / "hooks" / "hookd.json"
-        self.kiro_agent = self.kiro / "agents" / "hookd.json"
-        self.kiro_settings = self.kiro / "settings" / "cli.json"
-        self.steering = self.kiro / "steering" / "hookd-telos.md"
-
         self.state = self.kiro / "hookd"
         self.socket = _absolute(env, "HOOKD_SOCKET") or self.state / "hookd.sock"
         self.lock = self.state / "hookd.lock"
@@ -57,17 +52,6 @@ class Paths:
     def records(self) -> tuple[Path, ...]:
         """What hookd stores, and an agent must leave alone."""
         return self.state, self.journal, self.backups
-
-    @property
-    def registrations(self) -> tuple[Path, ...]:
-        """The files that switch hookd on."""
-        return (
-            self.kiro_hook_file,
-            self.kiro_agent,
-            self.systemd_units / "hookd.service",
-            self.systemd_units / "hookd.socket",
-            self.launchd_plist,
-        )
 
     def resolve(self, spelling: str, base: str | Path) -> str:
         """The absolute form of a path as a person or a model wrote it. Links are kept."""

@@ -8,20 +8,15 @@ import typer
 from hookd.cli.config import in_force
 from hookd.cli.output import complain, say
 from hookd.errors import HookdError
+from hookd.hosts import DEFAULT, HOSTS
+from hookd.hosts.host import Host
 from hookd.paths import Paths
 from hookd.support.text import escaped
 
 if TYPE_CHECKING:
-    from hookd.hosts import Host
     from hookd.install.plan import Plan
 
 app = typer.Typer()
-
-
-def _host_names() -> list[str]:
-    from hookd.hosts import HOSTS
-
-    return list(HOSTS)
 
 
 Hosts = Annotated[
@@ -29,8 +24,8 @@ Hosts = Annotated[
     typer.Option(
         "--host",
         metavar="NAME",
-        help="kiro, claude, codex or gemini. May be repeated.",
-        autocompletion=_host_names,
+        help=f"{', '.join(HOSTS)}. May be repeated.",
+        autocompletion=lambda: list(HOSTS),
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes as a diff; make none.")]
@@ -52,34 +47,31 @@ def install(
 ) -> None:
     """Register hookd with an agent. The default is Kiro; this also sets up the user service."""
     from hookd import relay
-    from hookd.hosts import HOSTS
-    from hookd.install import agents, kiro, units
+    from hookd.install import agents, units
     from hookd.install.plan import Plan
 
     def consents(question: str) -> bool:
         return yes or (not dry_run and _can_ask() and typer.confirm(question))
 
     paths = Paths()
-    hosts = _named(host_names or ["kiro"])
-    if agent_names and HOSTS["kiro"] not in hosts:
+    hosts = _named(host_names or [DEFAULT.name])
+    if agent_names and not any(host.has_agents for host in hosts):
         raise typer.BadParameter("--agent names a Kiro agent; add --host kiro")
     if relay.installed_shim() == "missing":
         raise HookdError(f"{relay.program('hookd-shim')} is missing; reinstall hookd")
 
-    plan = Plan(paths)
+    plan, settings = Plan(paths), in_force(paths).settings
     agents.add_starter_settings(plan)
+    notes = []
     for host in hosts:
         agents.register(plan, host)
-    notes = [host.AFTER_INSTALL for host in hosts]
-    if HOSTS["kiro"] in hosts:
-        notes.append(kiro.add_to_agents(plan, agent_names or [], consents))
-        notes.append(kiro.become_default(plan, consents))
-        notes.append(kiro.add_steering(plan, in_force(paths).settings))
+        notes += [host.after_install, *host.install(plan, agent_names or [], consents)]
+        notes.append(agents.add_steering(plan, host, settings))
     manager, why_none = ("", "") if no_service else _manager_to_use(paths)
     units_change = bool(manager) and units.add(plan, manager)
     notes.append(why_none)
     notes += [
-        f"{other.TITLE} is here too: hookctl install --host {other.NAME}"
+        f"{other.title} is here too: hookctl install --host {other.name}"
         for other in HOSTS.values()
         if other not in hosts
         and agents.is_present(other, paths)
@@ -118,20 +110,17 @@ def _manager_to_use(paths: Paths) -> tuple[str, str]:
 @app.command(epilog="Example: hookctl uninstall --host claude")
 def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Remove hookd from one agent, or from all of them. Your data stays."""
-    from hookd.hosts import HOSTS
-    from hookd.install import agents, kiro, units
+    from hookd.install import agents, units
     from hookd.install.plan import Plan
     from hookd.service import control
 
     paths = Paths()
-    hosts = _named(host_names or _host_names())
+    hosts = _named(host_names or list(HOSTS))
     plan = Plan(paths, undoing=True)
     for host in hosts:
         agents.unregister(plan, host)
-    if HOSTS["kiro"] in hosts:
-        kiro.take_back(plan)
     remaining = [
-        h.TITLE for h in HOSTS.values() if h not in hosts and agents.is_registered(h, paths)
+        h.title for h in HOSTS.values() if h not in hosts and agents.is_registered(h, paths)
     ]
     managers = [] if remaining else units.remove(plan)
     if plan.changes and not (yes or dry_run) and _can_ask():
@@ -146,8 +135,9 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
         control.stop(paths)  # only now, when no agent's next event would start it again
         for manager in managers:
             units.forget(manager)
-    if not dry_run and HOSTS["kiro"] in hosts:
-        paths.steering.unlink(missing_ok=True)  # the daemon may have written it just now
+    for host in () if dry_run else hosts:
+        if steering := host.steering(paths):
+            steering.path.unlink(missing_ok=True)  # the daemon may have written it just now
 
     if remaining:
         say(f"\nThe daemon stays, for {', '.join(remaining)}.")
@@ -173,9 +163,8 @@ def _can_ask() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def _named(names: list[str]) -> "list[Host]":
+def _named(names: list[str]) -> list[Host]:
     from hookd.config.document import suggest
-    from hookd.hosts import HOSTS
 
     for name in names:
         if name not in HOSTS:

@@ -65,7 +65,9 @@ def test(
     payload: Annotated[
         str, typer.Option(metavar="FILE", help="An agent's own JSON instead; - for stdin.")
     ] = "",
-    host: Annotated[str, typer.Option(help="The agent that sent the payload.")] = "kiro",
+    host: Annotated[
+        str, typer.Option(help="The agent that sent the payload.")
+    ] = hosts.DEFAULT.name,
     plugin: Annotated[str, typer.Option(help="Only this plugin.")] = "",
     as_json: Json = False,
 ) -> None:

@@ -9,9 +9,12 @@ import typer
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit
 from hookd.cli.output import complain, latest, local_time, print_json, print_json_array, say, table
+from hookd.config.document import suggest
 from hookd.errors import HookdError, describe
+from hookd.hosts import DEFAULT
 from hookd.paths import Paths
 from hookd.support.text import decode_text, escaped
+from hookd.telos.preview import dialect_named, names, preview
 
 if TYPE_CHECKING:
     from hookd.telos.backups import Backups
@@ -40,14 +43,10 @@ _STARTERS = {
 
 @app.command(epilog="Example: hookctl context --host kiro-v2 > sent.md")
 def context(
-    host: Annotated[
-        str, typer.Option(help="kiro (V3), kiro-v2, kiro-v1, claude, codex or gemini.")
-    ] = "kiro",
+    host: Annotated[str, typer.Option(help=f"One of: {', '.join(names())}.")] = DEFAULT.name,
     as_json: Json = False,
 ) -> None:
     """Print the TELOS text that a new chat here would get. The account of it goes to stderr."""
-    from hookd.config.document import suggest
-    from hookd.telos.preview import dialect_named, names, preview
 
     paths = Paths()
     if host not in names():

@@ -5,16 +5,14 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
-from msgspec.structs import replace
-
 from hookd import hosts
 from hookd.config import SettingsSource
 from hookd.dispatch.activity import Activity
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Call, Hook, Severity
 from hookd.errors import HookdError, describe
-from hookd.events import NO_OBJECTION, TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tier
-from hookd.hosts import api, kiro
+from hookd.events import NO_OBJECTION, Decision, Event, EventKind, Outcome, Tier
+from hookd.hosts import api
 from hookd.hosts.dialect import Dialect
 from hookd.paths import Paths
 from hookd.protocol import frame, piecewise
@@ -61,17 +59,17 @@ class Dispatcher:
         except hosts.Unreadable as error:
             log.warning("unreadable event", reason=str(error))
             if not error.may_be_tool_call:
-                return Reply()
-            dialect = api.API if caller.is_agent else kiro.V1
+                return error.dialect.silence
+            dialect = error.dialect
             event = Event(kind=EventKind.PRE_TOOL_USE, host="unknown", cwd=request.cwd or "/")
             outcome = await self.dispatch(
                 request.id, dialect, event, caller, uninspected=str(error)
             )
-            return dialect.encode(event.kind, outcome)
+            return dialect.write_reply(event.kind, outcome)
         if event is None:
-            return Reply()
+            return dialect.silence
         outcome = await self.dispatch(request.id, dialect, event, caller, started=started)
-        return dialect.encode(event.kind, outcome)
+        return dialect.write_reply(event.kind, outcome)
 
     async def dispatch(
         self,
@@ -98,7 +96,7 @@ class Dispatcher:
         await self._run(call, is_probe=is_probe)
         if started and not is_probe:
             self.activity.record(call, time.perf_counter() - started)
-        return _within_reach(call)
+        return dialect.honoured(event.kind, call.outcome)
 
     async def end_finished_chats(self) -> None:
         """Most hosts never say that a chat is over, so the daemon says it for them."""
@@ -235,12 +233,3 @@ class Dispatcher:
 def _is_abandoned(call: Call) -> bool:
     """After a stall the fallback may have answered, and then its verdict is the one to record."""
     return time.monotonic() - call.received > _SHIM_TIMEOUT_SECONDS and call.caller.has_left()
-
-
-def _within_reach(call: Call) -> Outcome:
-    """The outcome without what the host would cut, or has no use for."""
-    context, cap = call.outcome.context, call.dialect.context_cap
-    if not context:
-        return call.outcome
-    fitting = cap.cut(context, cap.size) if call.event.kind in TAKES_CONTEXT else ""
-    return replace(call.outcome, context=fitting)

@@ -5,16 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from hookd.dispatch.configuration import load_configuration
 from hookd.doctor import machine, running, settings, traffic, wiring
-from hookd.doctor.findings import Finding, Setup, problem
+from hookd.doctor.setup import Setup
 from hookd.errors import HookdError, describe
 from hookd.hosts import HOSTS
 from hookd.install import agents
 from hookd.paths import Paths
+from hookd.support.diagnosis import Diagnosis, problem
 
-__all__ = ["Finding", "examine"]
 
-
-def examine(paths: Paths) -> Iterator[Finding]:
+def examine(paths: Paths) -> Iterator[Diagnosis]:
     """Every finding, as it is made."""
     hosts = [host for host in HOSTS.values() if agents.is_registered(host, paths)]
     setup = Setup(paths, load_configuration(paths), hosts, _working_folder(paths))
@@ -22,7 +21,8 @@ def examine(paths: Paths) -> Iterator[Finding]:
     permissions = list(_guarded("permissions", machine.permissions(setup)))
 
     yield from _guarded("hooks", wiring.registrations(setup))
-    yield from _guarded("agent", wiring.active_agent(setup))
+    for host in hosts:
+        yield from _guarded("agent", host.diagnose(paths, setup.cwd))
     status, verdict = running.daemon(setup)
     yield verdict
     if status:
@@ -39,7 +39,7 @@ def examine(paths: Paths) -> Iterator[Finding]:
     yield from _guarded("disk", machine.free_disk(setup))
 
 
-def _guarded(check: str, findings: Iterable[Finding]) -> Iterator[Finding]:
+def _guarded(check: str, findings: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
     """A check that cannot finish is a finding, and the others still run."""
     try:
         yield from findings

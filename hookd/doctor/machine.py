@@ -7,14 +7,15 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookd.doctor.findings import Finding, Setup, note, ok, problem
+from hookd.doctor.setup import Setup
+from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.titles.terminal import device_of
 
 _MIN_FREE_BYTES = 100_000_000
 _ANY_ACCESS = stat.S_IRWXG | stat.S_IRWXO
 
 
-def terminal(setup: Setup) -> Iterator[Finding]:
+def terminal(setup: Setup) -> Iterator[Diagnosis]:
     if not setup.source.current.settings.hooks.update_tab_title.enabled:
         yield ok("terminal", "titles are switched off")
         return
@@ -26,12 +27,12 @@ def terminal(setup: Setup) -> Iterator[Finding]:
         message = f"{device} is another user's, as after `su`, so it gets no title"
         yield note("terminal", message, "open a terminal as this user")
     for host in setup.hosts:
-        if host.DIALECTS[0].sets_own_title(setup.paths):
-            message = f"{host.TITLE} is set to title the tab itself, so hookd does not"
+        if host.dialects[0].sets_own_title(setup.paths):
+            message = f"{host.title} is set to title the tab itself, so hookd does not"
             yield note("terminal", message, "for hookd's titles, switch the agent's own off")
 
 
-def permissions(setup: Setup) -> Iterator[Finding]:
+def permissions(setup: Setup) -> Iterator[Diagnosis]:
     paths, settings = setup.paths, setup.source.current.settings
     private = [*paths.records, paths.socket, paths.audit_key, settings.journal_file(paths)]
     faults = [fault for path in private if (fault := _not_private(path))]
@@ -43,7 +44,7 @@ def permissions(setup: Setup) -> Iterator[Finding]:
     yield from faults or [ok("permissions", "only you can read hookd's records")]
 
 
-def free_disk(setup: Setup) -> Iterator[Finding]:
+def free_disk(setup: Setup) -> Iterator[Diagnosis]:
     paths, settings = setup.paths, setup.source.current.settings
     written = paths.state, settings.backup_folder(paths), settings.journal_file(paths).parent
     nearest = [next(p for p in (path, *path.parents) if p.exists()) for path in written]
@@ -55,7 +56,7 @@ def free_disk(setup: Setup) -> Iterator[Finding]:
         yield ok("disk", f"{free / 1e9:.1f} GB free")
 
 
-def _not_private(path: Path) -> Finding | None:
+def _not_private(path: Path) -> Diagnosis | None:
     if not path.exists():
         return None
     found = path.stat()

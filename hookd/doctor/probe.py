@@ -7,7 +7,8 @@ import time
 from typing import NamedTuple
 
 from hookd.errors import describe
-from hookd.hosts import Host
+from hookd.hosts import DIALECTS
+from hookd.hosts.host import Host
 from hookd.hosts.registration import Registration
 from hookd.store.chats import PROBE_CHAT
 
@@ -24,15 +25,12 @@ class ProbeResult(NamedTuple):
     stdout: str
     stderr: str
     seconds: float = 0
+    lets_pass: bool = False
 
     @property
     def blocks(self) -> bool:
         """The one refusal that every host obeys."""
         return self.code == 2 and bool(self.stderr)
-
-    @property
-    def lets_pass(self) -> bool:
-        return self.code == 0 and not self.stdout
 
     def __str__(self) -> str:
         said = " ".join((self.stderr or self.stdout).split())[:200]
@@ -67,4 +65,6 @@ class Probe(NamedTuple):
         except (OSError, ValueError) as error:
             return ProbeResult(None, "", describe(error))
         stdout, stderr = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
-        return ProbeResult(done.returncode, stdout, stderr, time.perf_counter() - started)
+        silence = DIALECTS[self.registration.dialect].silence
+        passes = done.returncode == 0 and done.stdout == silence.stdout
+        return ProbeResult(done.returncode, stdout, stderr, time.perf_counter() - started, passes)

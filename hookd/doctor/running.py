@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterator
 
 from hookd import relay
-from hookd.doctor.findings import Finding, Setup, Status, note, ok, problem
+from hookd.doctor.setup import Setup, Status
 from hookd.errors import HookdError, describe
 from hookd.install import units
 from hookd.service import control, managers
+from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.version import __version__
 
 
-def daemon(setup: Setup) -> tuple[Status | None, Finding]:
+def daemon(setup: Setup) -> tuple[Status | None, Diagnosis]:
     try:
         if setup.hosts:
             control.start(setup.paths)  # if the probes could not start it, this says why
@@ -25,7 +26,7 @@ def daemon(setup: Setup) -> tuple[Status | None, Finding]:
     return status, ok("daemon", message)
 
 
-def versions(status: Status) -> Iterator[Finding]:
+def versions(status: Status) -> Iterator[Diagnosis]:
     ours, theirs = relay.program("hookd"), status["executable"]
     if status["version"] != __version__:
         message = f"hookctl is {__version__}, but the daemon is {status['version']} ({theirs})"
@@ -37,7 +38,7 @@ def versions(status: Status) -> Iterator[Finding]:
         yield ok("version", f"hookctl and the daemon are both {__version__}")
 
 
-def user_service(setup: Setup, status: Status | None) -> Iterator[Finding]:
+def user_service(setup: Setup, status: Status | None) -> Iterator[Diagnosis]:
     manager = managers.installed_manager(setup.paths)
     if not manager:
         yield ok("service", "none; the shim starts the daemon when needed")

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from hookd.doctor.findings import Finding, Setup, Status, note, ok, problem
+from hookd.doctor.setup import Setup, Status
 from hookd.plugins.loading.catalog import discover
 from hookd.store.problems import Problems
+from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.telos.preview import dialect_named, preview
 
 _NAMES_SHOWN = 5
 
 
-def files(setup: Setup) -> Iterator[Finding]:
+def files(setup: Setup) -> Iterator[Diagnosis]:
     source, path = setup.source, setup.paths.settings
     if source.error:
         in_force = "the defaults" if source.origin == "defaults" else "the last good settings"
@@ -21,7 +22,7 @@ def files(setup: Setup) -> Iterator[Finding]:
         yield problem("settings", error, "mend that; until then the project's rules do not apply")
 
 
-def plugins(setup: Setup) -> Iterator[Finding]:
+def plugins(setup: Setup) -> Iterator[Diagnosis]:
     catalog = discover(setup.paths, setup.source.current.settings)
     for error in catalog.problems:
         yield problem(
@@ -32,7 +33,7 @@ def plugins(setup: Setup) -> Iterator[Finding]:
         yield ok("plugins", f"no mistakes in {', '.join(names)}" if names else "none")
 
 
-def recorded_failures(setup: Setup, status: Status | None) -> Iterator[Finding]:
+def recorded_failures(setup: Setup, status: Status | None) -> Iterator[Diagnosis]:
     """What `hookctl status` shows, but for what the other checks have just said."""
     said = [setup.source.error, *discover(setup.paths, setup.source.current.settings).problems]
     log = setup.source.current.settings.log_file(setup.paths)
@@ -43,10 +44,10 @@ def recorded_failures(setup: Setup, status: Status | None) -> Iterator[Finding]:
             )
 
 
-def context(setup: Setup) -> Iterator[Finding]:
+def context(setup: Setup) -> Iterator[Diagnosis]:
     paths, settings = setup.paths, setup.source.current.settings
     for host in setup.hosts:
-        report = preview(paths, settings, dialect_named(host.NAME, paths), setup.cwd)
+        report = preview(paths, settings, dialect_named(host.name, paths), setup.cwd)
         if report["off"]:
             yield note("context", f"none is sent: {report['off']}")
             return
@@ -56,11 +57,11 @@ def context(setup: Setup) -> Iterator[Finding]:
             return
         short = [file for file in report["files"] if file["state"] != "whole"]
         whole = len(report["files"]) - len(short)
-        message = f"{host.TITLE} gets {whole} of {len(report['files'])} TELOS files in full"
+        message = f"{host.title} gets {whole} of {len(report['files'])} TELOS files in full"
         if not short:
             yield ok("context", message)
             continue
         named = [f"{file['name']} ({file['note']})" for file in short[:_NAMES_SHOWN]]
         more = ", ..." if len(short) > _NAMES_SHOWN else ""
-        fix = f"see hookctl context --host {host.NAME}; `rank`, `include` and `exclude` choose"
+        fix = f"see hookctl context --host {host.name}; `rank`, `include` and `exclude` choose"
         yield note("context", f"{message}; not {', '.join(named)}{more}", fix)

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from hookd import relay
 from hookd.doctor import wiring
-from hookd.doctor.findings import Finding, Setup, Status, note, ok, problem
 from hookd.doctor.probe import HARMLESS, Probe
+from hookd.doctor.setup import Setup, Status
 from hookd.events import EventKind
-from hookd.hosts import Host
+from hookd.hosts.host import Host
 from hookd.install import agents
+from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.support.timestamps import DAY, duration, local
 
 _COMMAND_CHECK_MS = 10
@@ -27,18 +28,18 @@ _SILENT_DAYS = 3
 _WHY_SLOW = "look for a slow hook with hookctl plugins, and for load on the machine"
 
 
-def last_events(setup: Setup, status: Status) -> Iterator[Finding]:
+def last_events(setup: Setup, status: Status) -> Iterator[Diagnosis]:
     by_host, by_hook = status["last_seen"]["events"], status["last_seen"]["hooks"]
     for host in setup.hosts:
-        if seen := by_host.get(host.NAME):
-            yield ok("events", f"{host.TITLE} last sent {_with_ages(seen)}")
+        if seen := by_host.get(host.name):
+            yield ok("events", f"{host.title} last sent {_with_ages(seen)}")
         else:
             yield _silence(setup, host)
     if by_hook:
         yield ok("events", f"hooks last ran: {_with_ages(by_hook)}")
 
 
-def latency(setup: Setup, status: Status) -> Iterator[Finding]:
+def latency(setup: Setup, status: Status) -> Iterator[Diagnosis]:
     if probe := wiring.first_probe(setup):
         yield from _command_check(probe)
     for event, timing in status["events"].items():
@@ -53,18 +54,18 @@ def latency(setup: Setup, status: Status) -> Iterator[Finding]:
             yield (note if timing["p99_ms"] > budget else ok)("latency", message)
 
 
-def _silence(setup: Setup, host: Host) -> Finding:
+def _silence(setup: Setup, host: Host) -> Diagnosis:
     """Normal just after an install, or while the agent is not installed."""
     files = [each.path for each in agents.known_registrations(host, setup.paths)]
     registered = max(path.stat().st_mtime for path in files if path.exists())
-    fix = " ".join(f"start a new chat in {host.TITLE}. {host.AFTER_INSTALL}".split()).rstrip(".")
-    if time.time() - registered > _SILENT_DAYS * DAY and shutil.which(host.PROGRAM):
-        message = f"{host.TITLE} has never called hookd, which was registered {_ago(registered)}"
+    fix = " ".join(f"start a new chat in {host.title}. {host.after_install}".split()).rstrip(".")
+    if time.time() - registered > _SILENT_DAYS * DAY and shutil.which(host.program):
+        message = f"{host.title} has never called hookd, which was registered {_ago(registered)}"
         return problem("events", message, fix)
-    return note("events", f"{host.TITLE} has sent no event yet", fix)
+    return note("events", f"{host.title} has sent no event yet", fix)
 
 
-def _command_check(probe: Probe) -> Iterator[Finding]:
+def _command_check(probe: Probe) -> Iterator[Diagnosis]:
     """The whole shim process, without the time that the host's shell takes to start."""
     if not probe.ask_about(HARMLESS).lets_pass:
         return  # reported under "hooks"

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Call, Hook
 from hookd.events import Decision, EventKind, Outcome, Tool
+from hookd.hosts.dialect import text
 from hookd.paths import Paths
 from hookd.store.approvals import APPROVAL, Approvals, Question, fingerprint
 from hookd.support import redact
@@ -44,7 +45,10 @@ class Confirmation(Hook):
         # Beside a command, other keys, such as a description, are worded anew for each try.
         what = tool.command or tool.input
         same_call = fingerprint(call.chat.id, cwd, tool.cwd, tool.name, what)
-        own_id, repeated_id = call.dialect.call_ids(call.event.payload)
+        own_id, repeated_id = (
+            text(call.event.payload, key)
+            for key in (call.dialect.call_id_key, call.dialect.repeated_id_key)
+        )
         rule = call.outcome.rule
         is_repeat = bool(repeated_id) and self._last_approved == (call.chat.id, repeated_id, rule)
         if is_repeat or await self._pool.run(self._approvals.use_grant, same_call):

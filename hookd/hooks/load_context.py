@@ -36,8 +36,10 @@ class LoadContext(Hook):
             call.outcome = replace(call.outcome, context=context)
 
     def watched(self) -> Iterable[str]:
-        registrations = str(self._paths.kiro_hook_file.parent)
-        return [self._telos.root, registrations, *self._telos.reader.folders] if self.events else ()
+        registrations = (str(each.needs.parent) for each in self._telos.steering.values())
+        return (
+            [self._telos.root, *registrations, *self._telos.reader.folders] if self.events else ()
+        )
 
     async def refresh(self) -> None:
         await self._pool.run(self._telos.update_steering)
@@ -46,14 +48,13 @@ class LoadContext(Hook):
         """TELOS, then what other hooks had to say. When room is short, they get a third of it."""
         telos, cap = self._telos, dialect.context_cap
         room = cap.size - (min(cap.measure(others) + len(_GAP), cap.size // 3) if others else 0)
-        steering = dialect.loads_steering and telos.steers()
-        delivery = telos.deliver(dialect, room, steering=steering)
-        if steering:
+        delivery = None
+        if steering := telos.steering_for(dialect):
             try:
-                telos.update_steering(delivery.steering)
+                telos.write(steering.path, (split := telos.split(steering)).steering)
+                delivery = split
             except OSError as error:
                 log.warning("cannot write the steering file", error=error)
-                delivery = telos.deliver(dialect, room, steering=False)
-        text = delivery.hook.text
+        text = (delivery or telos.whole(cap, room)).hook.text
         others = cap.cut(others, cap.size - cap.measure(text + _GAP)) if others and text else others
         return _GAP.join(filter(None, (text, others)))

@@ -1,46 +1,22 @@
-"""One adapter per agent: the only code that knows its payloads and its limits."""
+"""The agents that call hookd: the only code that knows their payloads, limits and files."""
 
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, Protocol
+from importlib import import_module
 
-from hookd.events import Event, EventKind
-from hookd.hosts import api, claude, codex, gemini, kiro
-from hookd.hosts.dialect import Dialect, Payload, UnknownEvent, text
-from hookd.hosts.registration import Registration
+from hookd.events import EventKind
+from hookd.hosts import api
+from hookd.hosts.dialect import Dialect, UnknownEvent
+from hookd.hosts.host import Host, Reading
 from hookd.paths import Paths
 from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Request
 
-
-class Host(Protocol):
-    """What each adapter module provides."""
-
-    NAME: str
-    TITLE: str
-    PROGRAM: str
-    AFTER_INSTALL: str
-    """A step that only the user can take, or ""."""
-
-    @property
-    def DIALECTS(self) -> Sequence[Dialect]:
-        """The one in commonest use first."""
-
-    def read(
-        self, payload: Payload, request: Request, paths: Paths
-    ) -> tuple[Dialect, Event | None]: ...
-
-    def registrations(
-        self, paths: Paths, env: Mapping[str, str], shim: Path
-    ) -> list[Registration]: ...
-
-    def sample_payload(self, dialect: str, command: str) -> dict[str, Any]: ...
-
-
-_ADAPTERS: list[Host] = [kiro, claude, codex, gemini]
-HOSTS = {host.NAME: host for host in _ADAPTERS}
-DIALECTS = {dialect.name: dialect for host in _ADAPTERS for dialect in host.DIALECTS}
+_ADAPTERS = ("kiro", "claude", "codex", "gemini")
+HOSTS: dict[str, Host] = {
+    name: import_module(f"hookd.hosts.adapters.{name}").HOST for name in _ADAPTERS
+}
+DEFAULT = HOSTS[_ADAPTERS[0]]
+DIALECTS = {dialect.name: dialect for host in HOSTS.values() for dialect in host.dialects}
 
 _EVENT_NAME = re.compile(rb'"(?:hook_event_name|trigger)"\s{0,9}:\s{0,9}"(\w{1,40})"')
 
@@ -48,38 +24,39 @@ _EVENT_NAME = re.compile(rb'"(?:hook_event_name|trigger)"\s{0,9}:\s{0,9}"(\w{1,4
 class Unreadable(Exception):
     """A payload that could not be made into an event. The message quotes none of it."""
 
-    def __init__(self, why: str, *, may_be_tool_call: bool) -> None:
+    def __init__(self, why: str, host: Host, event_name: str) -> None:
         super().__init__(why)
-        self.may_be_tool_call = may_be_tool_call
+        self.dialect: Dialect = host.dialects[-1]
+        # Only a tool call may be refused: on other events, the model takes a refusal for an order.
+        self.may_be_tool_call = not event_name or any(
+            dialect.events.get(event_name) is EventKind.PRE_TOOL_USE
+            for dialect in (*host.dialects, api.API)
+        )
 
 
-def read(request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
+def read(request: Request, paths: Paths) -> Reading:
     """The event in a request, or None if it is of no interest. Raises Unreadable."""
+    wanted = request.option("--host") or DEFAULT.name
+    host = api.HOST if request.option("--via") == "client" else HOSTS.get(wanted, DEFAULT)
+    if wanted not in HOSTS:
+        raise _unreadable(host, request, f"--host must be one of: {', '.join(HOSTS)}")
     if request.truncated:
-        raise _unreadable(request, f"the payload is over {frame.MAX_PAYLOAD >> 20} MiB")
+        raise _unreadable(host, request, f"the payload is over {frame.MAX_PAYLOAD >> 20} MiB")
     try:
         payload = piecewise.decode(request.payload)
     except ValueError as error:
-        raise _unreadable(request, f"the payload is {error}") from None
-    if not isinstance(payload, dict) or not text(payload, "hook_event_name", "trigger"):
-        raise _unreadable(request, "the payload names no event")
-    host = HOSTS.get(request.option("--host") or "kiro")
-    if host is None:
-        raise _unreadable(request, f"--host must be one of: {', '.join(HOSTS)}")
+        raise _unreadable(host, request, f"the payload is {error}") from None
+    if isinstance(payload, dict) and api.is_hook_input(payload):
+        host = api.HOST
+    if not isinstance(payload, dict) or not (name := host.event_name(payload, request)):
+        raise _unreadable(host, request, "the payload names no event")
     try:
-        if api.is_hook_input(payload):
-            return api.read(payload, request)
-        return host.read(payload, request, paths)
-    except UnknownEvent as error:
-        name = re.sub(r"\W.*", "", str(error)[:40], flags=re.DOTALL)
-        raise Unreadable(f"unknown event {name!r}", may_be_tool_call=False) from None
+        return host.read(name, payload, request, paths)
+    except UnknownEvent:
+        shown = re.sub(r"\W.*", "", name[:40], flags=re.DOTALL)
+        raise Unreadable(f"unknown event {shown!r}", host, name) from None
 
 
-def _unreadable(request: Request, why: str) -> Unreadable:
-    """Only a tool call may be refused: on other events, a refusal reaches the model as an order."""
+def _unreadable(host: Host, request: Request, why: str) -> Unreadable:
     named = _EVENT_NAME.search(request.payload[: frame.TRUNCATED_PAYLOAD])
-    may_be_tool_call = named is None or any(
-        dialect.events.get(named[1].decode()) is EventKind.PRE_TOOL_USE
-        for dialect in (*DIALECTS.values(), api.API)
-    )
-    return Unreadable(why, may_be_tool_call=may_be_tool_call)
+    return Unreadable(why, host, named[1].decode() if named else host.event_name({}, request))

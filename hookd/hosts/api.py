@@ -5,9 +5,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hookd.events import Decision, Event, EventKind, Outcome, Tool
-from hookd.hosts import claude, gemini, kiro, tools
+from hookd.events import Decision, EventKind, Outcome, Tool
+from hookd.hosts import tools
+from hookd.hosts.adapters import claude, gemini
+from hookd.hosts.adapters.kiro import tools as kiro
 from hookd.hosts.dialect import TOOL_EVENTS, TURN_ENDS, Cap, Dialect, Payload, text
+from hookd.hosts.host import Host, Reading
+from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
 
 _FILE_WRITE = "PreFileWrite"
@@ -87,20 +91,35 @@ def is_hook_input(payload: Payload) -> bool:
     return "trigger" in payload and "hook_event_name" not in payload
 
 
-def read(payload: Payload, request: Request) -> tuple[Dialect, Event | None]:
+def read(payload: Payload, request: Request) -> Reading:
     trigger = text(payload, "trigger")
     spelt_out = {**payload, "hook_event_name": trigger}
     if TRIGGERS.get(trigger) not in TOOL_EVENTS:
-        return API, API.decode(spelt_out, request)
+        return API, API.decode(trigger, spelt_out, request)
     shorthands = {key: payload[key] for key in ("command", "file_path") if payload.get(key)}
     if isinstance(arguments := payload.get("tool_input") or {}, dict):
         spelt_out["tool_input"] = shorthands | arguments
     if not payload.get("tool_name"):
         writes = trigger == _FILE_WRITE or list(shorthands) == ["file_path"]
         spelt_out["tool_name"] = "Write" if writes else tools.SHELL
-    event = API.decode(spelt_out, request)
+    event = API.decode(trigger, spelt_out, request)
     if event and event.tool and not event.tool.subject and "command" in shorthands:
-        as_shell = API.decode(spelt_out | {"tool_name": tools.SHELL}, request)  # whatever its name
+        as_shell = API.decode(
+            trigger, spelt_out | {"tool_name": tools.SHELL}, request
+        )  # whatever its name
         assert as_shell and as_shell.tool
         event = replace(as_shell, tool=replace(as_shell.tool, host_name=event.tool.host_name))
     return API, event
+
+
+class _Api(Host):
+    dialects = (API,)
+
+    def event_name(self, payload: Payload, request: Request) -> str:
+        return text(payload, "trigger")
+
+    def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
+        return read(payload, request)
+
+
+HOST = _Api()

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, Decision, Event, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tool
 from hookd.paths import Paths
 from hookd.protocol import lenient
 from hookd.protocol.frame import Reply, Request
@@ -70,33 +70,46 @@ class Dialect(Struct, frozen=True, kw_only=True):
     read_tool: Callable[[str, Payload], Tool]
     read_result: Callable[[Tool, Payload], Tool]
     write_reply: Callable[[EventKind, Outcome], Reply]
-    """Sees a refusal only on a `blockable` event, and an ask only before a tool."""
+    """Sees only what `honoured` has let through."""
     context_cap: Cap
     blockable: frozenset[EventKind] = frozenset({EventKind.PRE_TOOL_USE})
     """Where a block has an effect. After a tool, the effect is that the model reads the reason."""
     can_ask: bool = False
     """An ask reaches a person, and the tool does not run without their yes."""
+    silence: Reply = Reply()
+    """The answer to an event that is of no interest, or cannot be read."""
     loads_steering: bool = False
     derives_failures: bool = True
     """The host has one after-tool event, so a failure is told from the result."""
     sets_own_title: Callable[[Paths], bool] = lambda _: False
-    call_ids: Callable[[Payload], tuple[str, str]] = lambda _: ("", "")
-    """For a host that announces some calls twice: this one's id, and that of the one it repeats."""
+    call_id_key: str = "tool_use_id"
+    """Where the payload has the host's id for a tool call, if it has one."""
+    repeated_id_key: str = ""
+    """For a host that announces some calls twice: where the second has the id of the first."""
     shared_server: str = ""
     """An argument that marks a process which runs the hooks of many terminals' chats."""
 
-    def encode(self, kind: EventKind, outcome: Outcome) -> Reply:
-        """The reply, without an objection that the host would ignore or misread."""
+    def heeds(self, kind: EventKind, decision: Decision) -> bool:
+        """Whether an objection to this event has any effect."""
+        return (
+            kind is EventKind.PRE_TOOL_USE if decision is Decision.ASK else kind in self.blockable
+        )
+
+    def honoured(self, kind: EventKind, outcome: Outcome) -> Outcome:
+        """What the host will act on: without what it would ignore, misread or cut."""
+        if outcome.context:
+            cap = self.context_cap
+            fitting = cap.cut(outcome.context, cap.size) if kind in TAKES_CONTEXT else ""
+            outcome = replace(outcome, context=fitting)
         if outcome.allowed:
-            return self.write_reply(kind, outcome)
-        if kind is EventKind.PRE_TOOL_USE and not self.can_ask:
-            outcome = replace(outcome, decision=Decision.BLOCK)  # an ask would let the tool run
-        blocks = outcome.decision is Decision.BLOCK and kind in self.blockable
-        if blocks or kind is EventKind.PRE_TOOL_USE:
-            # Some hosts ignore a refusal whose reason is empty, or is not valid Unicode.
-            reason = encodable(outcome.reason.strip()) or _REASON
-            return self.write_reply(kind, replace(outcome, reason=reason))
-        return self.write_reply(kind, Outcome(context=outcome.context))
+            return outcome
+        if not self.heeds(kind, outcome.decision):
+            return Outcome(context=outcome.context)
+        # Where it cannot ask, an ask would let the tool run.
+        decision = outcome.decision if self.can_ask else Decision.BLOCK
+        # Some hosts ignore a refusal whose reason is empty, or is not valid Unicode.
+        reason = encodable(outcome.reason.strip()) or _REASON
+        return replace(outcome, decision=decision, reason=reason)
 
     def at(self, payload: Payload) -> "Dialect":
         """The dialect for one event: a hook may prolong a turn only once, or it would loop."""
@@ -104,10 +117,9 @@ class Dialect(Struct, frozen=True, kw_only=True):
             return replace(self, blockable=self.blockable - TURN_ENDS)
         return self
 
-    def decode(self, payload: Payload, request: Request) -> Event | None:
-        name = text(payload, "hook_event_name")
+    def decode(self, name: str, payload: Payload, request: Request) -> Event | None:
         if name not in self.events:
-            raise UnknownEvent(name)
+            raise UnknownEvent
         if (kind := self.events[name]) is None:
             return None
         if kind is EventKind.USER_PROMPT_SUBMIT and payload.get("agent_id"):

@@ -14,14 +14,18 @@ JsonObject = dict[str, Any]
 
 
 class Registration(Struct, frozen=True, kw_only=True):
-    """hookd's entries under the `hooks` key of one JSON file."""
+    """hookd's entries under the `hooks` key of one JSON file, or else a whole file of its own."""
 
     path: Path
     dialect: str
-    hooks: list[JsonObject] | dict[str, JsonObject]
+    hooks: list[JsonObject] | dict[str, JsonObject] = field(default_factory=list)
     """A flat list, or one entry for each event's list."""
     skeleton: dict[str, Any] = field(default_factory=dict)
     """What else the file needs, if hookd is the one to create it."""
+    text: str = ""
+    """The whole file, in any language, in place of `hooks`."""
+    command: str = ""
+    """What `text` runs, for the doctor to try."""
     shell: str = "sh"
     """What the host runs the command with."""
 

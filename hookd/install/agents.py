@@ -2,19 +2,18 @@
 
 import os
 import shutil
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from hookd import relay
-from hookd.errors import DocumentError
-from hookd.hosts import Host
+from hookd.config import Settings
+from hookd.hosts import entries
+from hookd.hosts.host import Host
 from hookd.hosts.registration import Registration
-from hookd.install import entries
 from hookd.install.plan import Plan, Receipt
 from hookd.paths import Paths
-from hookd.support.jsonfile import JsonFile
+from hookd.telos.delivery import Telos
 
 _STARTER_SETTINGS = Path(__file__).with_name("hooks.yaml")
 
@@ -26,42 +25,50 @@ def registrations(host: Host, paths: Paths) -> list[Registration]:
 def known_registrations(host: Host, paths: Paths) -> list[Registration]:
     """With those that were made while a variable such as CODEX_HOME pointed elsewhere."""
     here = registrations(host, paths)
-    recorded = [Path(path) for path, name in Receipt.load(paths).hosts.items() if name == host.NAME]
+    recorded = [Path(path) for path, name in Receipt.load(paths).hosts.items() if name == host.name]
     # A variable moves one file; a host with several keeps them all in the Kiro home.
     elsewhere = [path for path in recorded if len(here) == 1 and path != here[0].path]
     return here + [replace(here[0], path=path) for path in elsewhere]
 
 
-def registered_commands(path: Path) -> list[str]:
-    try:
-        return list(entries.commands(JsonFile(path).document))
-    except DocumentError:
-        return []
-
-
 def is_registered(host: Host, paths: Paths) -> bool:
-    return any(registered_commands(each.path) for each in known_registrations(host, paths))
+    return any(entries.registered_commands(each) for each in known_registrations(host, paths))
 
 
 def is_present(host: Host, paths: Paths) -> bool:
     """Whether the agent seems to be in use on this machine."""
     has_folder = any(each.path.parent.is_dir() for each in registrations(host, paths))
-    return has_folder or shutil.which(host.PROGRAM) is not None
+    return has_folder or shutil.which(host.program) is not None
 
 
 def register(plan: Plan, host: Host) -> None:
     for registration in registrations(host, plan.paths):
-        plan.receipt.hosts[str(registration.path)] = host.NAME
-        add_entries(plan, registration)
-
-
-def add_entries(plan: Plan, registration: Registration) -> None:
-    plan.edit(registration.path, partial(entries.with_hookd, registration=registration))
+        plan.receipt.hosts[str(registration.path)] = host.name
+        plan.register(registration)
 
 
 def unregister(plan: Plan, host: Host) -> None:
     for registration in known_registrations(host, plan.paths):
-        plan.take_back(registration.path, entries.without_hookd, registration.skeleton)
+        plan.unregister(registration)
+    host.uninstall(plan)
+    if steering := host.steering(plan.paths):
+        plan.put(steering.path, None, is_users=False)
+
+
+def add_steering(plan: Plan, host: Host, settings: Settings) -> str:
+    """There is a file only while TELOS outgrows the hook. Returns a note if there may be one."""
+    if not (steering := host.steering(plan.paths)):
+        return ""
+    telos = Telos(plan.paths, settings)
+    text = telos.split(steering).steering.text if telos.may_steer else ""
+    plan.put(steering.path, text.encode() or None, is_users=False)
+    if not telos.may_steer:
+        return ""
+    return (
+        f"TELOS text that outgrows {host.title}'s hook goes to {steering.path}.\n"
+        "That steering file reaches every chat, and HOOKD_PRIVATE=1 cannot hide it.\n"
+        "To keep none, set `private_folders` or `steering: false` in the settings."
+    )
 
 
 def add_starter_settings(plan: Plan) -> None:

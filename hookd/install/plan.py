@@ -5,7 +5,7 @@ import difflib
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +13,11 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
+from hookd import relay
 from hookd.errors import DocumentError, HookdError
-from hookd.hosts.registration import JsonObject
+from hookd.hosts import entries
+from hookd.hosts.host import Edit
+from hookd.hosts.registration import JsonObject, Registration
 from hookd.paths import Paths
 from hookd.support import files
 from hookd.support.jsonfile import JsonFile
@@ -44,13 +47,15 @@ class FileEdit(NamedTuple):
     path: Path
     before: bytes | None
     after: bytes | None
+    is_users: bool
+    """False for a file that the daemon too writes and removes."""
 
     @property
     def verb(self) -> str:
         return "create" if self.before is None else "remove" if self.after is None else "update"
 
     def diff(self) -> Iterator[str]:
-        before, after = ((d or b"").decode(errors="replace").splitlines() for d in self[1:])
+        before, after = ((d or b"").decode(errors="replace").splitlines() for d in self[1:3])
         old, new = (
             str(self.path) if d is not None else "/dev/null" for d in (self.before, self.after)
         )
@@ -60,33 +65,49 @@ class FileEdit(NamedTuple):
 class Plan:
     def __init__(self, paths: Paths, *, undoing: bool = False) -> None:
         self.paths = paths
+        self.shim = relay.program("hookd-shim")
         self._undoing = undoing
         self.receipt = Receipt.load(paths)
         self.changes: list[FileEdit] = []
         self.errors: list[str] = []
         """Files that were left alone, and why."""
 
-    def put(self, path: Path, data: bytes | None) -> None:
+    def put(self, path: Path, data: bytes | None, *, is_users: bool = True) -> None:
         """Plan the whole content of a file; None removes it."""
         before = _content(path)
         if before != data:
-            self.changes.append(FileEdit(path, before, data))
+            self.changes.append(FileEdit(path, before, data, is_users))
 
-    def edit(self, path: Path, change: Callable[[JsonObject], JsonObject]) -> None:
+    def register(self, registration: Registration) -> None:
+        path = registration.path
+        if not registration.text:
+            self.edit(path, lambda document: entries.with_hookd(document, registration))
+        elif os.path.lexists(path) and not entries.mentions_shim(path):
+            self._leave_alone(DocumentError(f"{path} is not hookd's; rename it"))
+        else:
+            self.put(path, registration.text.encode())
+
+    def unregister(self, registration: Registration) -> None:
+        if not registration.text:
+            self.take_back(registration.path, entries.without_hookd, registration.skeleton)
+        elif entries.mentions_shim(registration.path):
+            self.put(registration.path, None)
+        else:
+            self._forget(registration.path)
+
+    def edit(self, path: Path, change: Edit) -> None:
         try:
             file = JsonFile(path)
             self.put(path, file.render(change(file.document)))
         except DocumentError as error:
             self._leave_alone(error)
 
-    def take_back(
-        self, path: Path, undo: Callable[[JsonObject], JsonObject], bare: JsonObject
-    ) -> None:
+    def take_back(self, path: Path, undo: Edit, bare: JsonObject) -> None:
         """Undo an edit. Our own file goes if it is `bare` again; the user's gets its bytes back."""
         try:
             file = JsonFile(path)
         except DocumentError as error:
-            if str(path) in self.receipt.originals or _mentions_shim(path):
+            if str(path) in self.receipt.originals or entries.mentions_shim(path):
                 self._leave_alone(error)
             return
         left = undo(file.document)
@@ -114,8 +135,7 @@ class Plan:
             self._save_receipt()
 
     def _apply(self, change: FileEdit) -> None:
-        path = change.path
-        is_users = path != self.paths.steering  # which the daemon too writes and removes
+        path, is_users = change.path, change.is_users
         # Agents rewrite their settings, and may have done so while a question was waiting.
         if is_users and _content(path) not in (change.before, change.after):
             raise HookdError("another program has just changed it; run this again")
@@ -162,12 +182,6 @@ class Plan:
 
 def _content(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
-
-
-def _mentions_shim(path: Path) -> bool:
-    with contextlib.suppress(OSError):
-        return b"hookd-shim" in (_content(path) or b"")
-    return False
 
 
 def _bytes_if_same(copy: str | None, document: JsonObject) -> bytes | None:

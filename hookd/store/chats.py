@@ -135,7 +135,7 @@ class Chats:
 
     def chat_for(self, event: Event, caller: Caller) -> Chat | None:
         """The event's chat, begun now if need be. None for a second end of the same chat."""
-        chat_id = event.session_id or caller.env.get("KIRO_SESSION_ID") or ""
+        chat_id = event.session_id
         chat = self._chats.get(chat_id)
         # Reading processes costs more than judging a command, so known chats do it once a turn.
         known = chat is not None and event.kind is not EventKind.USER_PROMPT_SUBMIT

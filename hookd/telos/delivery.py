@@ -1,10 +1,12 @@
-"""How the TELOS text reaches an agent: through the hook, and Kiro's steering file."""
+"""How the TELOS text reaches an agent: through the hook, and a steering file."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from hookd.config import Settings
-from hookd.hosts import kiro
+from hookd.hosts import HOSTS
 from hookd.hosts.dialect import Cap, Dialect
+from hookd.hosts.host import Steering
 from hookd.paths import Paths
 from hookd.support import files
 from hookd.telos.compose import Page, compose
@@ -12,14 +14,8 @@ from hookd.telos.folder import Folder, FolderReader
 
 _TITLE = "# TELOS: the user's own notes on their mission, goals and work"
 _STEERING_TITLE = """\
----
-inclusion: always
----
 <!-- Written by hookd, which overwrites edits. -->
 # TELOS, continued: more of the user's own notes"""
-# With a steering file the hook's part is fixed, so that the two never overlap, whichever engine
-# asks and whatever else shares the hook's output.
-_ROOM_BESIDE_STEERING = 2200
 _BYTES = Cap(0, "bytes")
 _NOTHING = Page("", {})
 
@@ -34,7 +30,7 @@ class Telos:
     """The TELOS folder under one set of settings. Reads the disk, so keep it off the event loop."""
 
     def __init__(self, paths: Paths, settings: Settings) -> None:
-        self._paths = paths
+        self.steering = {name: s for name, host in HOSTS.items() if (s := host.steering(paths))}
         self._settings = settings.hooks.load_context
         # The steering file reaches every chat, so it cannot be kept from a private folder's.
         self.may_steer = (
@@ -42,42 +38,55 @@ class Telos:
         )
         self.root = str(settings.telos_folder(paths))
         self.reader = FolderReader(self.root, self._settings)
-        self._folder: Folder | None = None
-        self._pages: dict[tuple[Cap, int] | None, tuple[Page, Page]] = {}
-        self._written: tuple[Page, files.Stamp | None] | None = None
+        self._deliveries: dict[object, Delivery] = {}
+        self._written: dict[Path, tuple[Page, files.Stamp | None]] = {}
 
-    def steers(self) -> bool:
-        return self.may_steer and self._paths.kiro_hook_file.exists()
+    def steering_for(self, dialect: Dialect) -> Steering | None:
+        steering = self.steering.get(dialect.host) if dialect.loads_steering else None
+        return steering if steering and self._is_kept(steering) else None
 
-    def deliver(self, dialect: Dialect, room: int, *, steering: bool) -> Delivery:
+    def whole(self, cap: Cap, room: int) -> Delivery:
+        """As much as fits in the hook."""
+        folder, room = self.reader.read(), min(room, self._settings.max_bytes)
+        if known := self._known(folder, (cap, room)):
+            return known
+        page = compose(self.root, folder.notes, cap, room, _TITLE)
+        self._deliveries[cap, room] = Delivery(folder, page, _NOTHING)
+        return self._deliveries[cap, room]
+
+    def split(self, steering: Steering) -> Delivery:
+        """The start for the hook, and the rest for the steering file."""
         folder = self.reader.read()
-        if folder is not self._folder or len(self._pages) > 8:
-            self._folder, self._pages = folder, {}
-        key = None if steering and dialect.loads_steering else (dialect.context_cap, room)
-        if key not in self._pages:
-            self._pages[key] = self._split(folder) if key is None else self._whole(folder, *key)
-        return Delivery(folder, *self._pages[key])
+        if known := self._known(folder, steering.path):
+            return known
+        hook = compose(self.root, folder.notes, steering.beside, steering.beside.size, _TITLE)
+        rest = [n._replace(text=steering.escape(n.text)) for n in hook.rest_of(folder.notes)]
+        title = steering.front_matter + _STEERING_TITLE
+        page = compose(self.root, rest, _BYTES, self._settings.max_bytes, title)
+        self._deliveries[steering.path] = Delivery(folder, hook, page)
+        return self._deliveries[steering.path]
 
-    def update_steering(self, page: Page | None = None) -> None:
-        """Make the steering file match the folder, or remove it."""
-        if page is None:
-            page = self.deliver(kiro.V3, 0, steering=True).steering if self.steers() else _NOTHING
-        path = self._paths.steering
-        if self._written == (page, files.stamp(path)):
+    def update_steering(self) -> None:
+        """Make each steering file match the folder, or remove it."""
+        for steering in self.steering.values():
+            page = self.split(steering).steering if self._is_kept(steering) else _NOTHING
+            self.write(steering.path, page)
+
+    def write(self, path: Path, page: Page) -> None:
+        if self._written.get(path) == (page, files.stamp(path)):
             return
         data = page.text.encode()
         if not data:
             path.unlink(missing_ok=True)
         elif not path.is_file() or path.read_bytes() != data:
             files.write_atomic(path, data, durable=False)
-        self._written = page, files.stamp(path)
+        self._written[path] = page, files.stamp(path)
 
-    def _whole(self, folder: Folder, cap: Cap, room: int) -> tuple[Page, Page]:
-        room = min(room, self._settings.max_bytes)
-        return compose(self.root, folder.notes, cap, room, _TITLE), _NOTHING
+    def _is_kept(self, steering: Steering) -> bool:
+        return self.may_steer and steering.needs.exists()
 
-    def _split(self, folder: Folder) -> tuple[Page, Page]:
-        hook = compose(self.root, folder.notes, kiro.V3.context_cap, _ROOM_BESIDE_STEERING, _TITLE)
-        # Kiro would replace `#[[file:name]]` with that file.
-        rest = [n._replace(text=n.text.replace("#[[", "# [[")) for n in hook.rest_of(folder.notes)]
-        return hook, compose(self.root, rest, _BYTES, self._settings.max_bytes, _STEERING_TITLE)
+    def _known(self, folder: Folder, key: object) -> Delivery | None:
+        known = self._deliveries.get(key)
+        if len(self._deliveries) > 8 or (known and known.folder is not folder):
+            self._deliveries.clear()
+        return self._deliveries.get(key)

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from hookd.config import Settings
-from hookd.hosts import DIALECTS, HOSTS, kiro
+from hookd.hosts import DIALECTS, HOSTS
 from hookd.hosts.dialect import Dialect
 from hookd.paths import Paths
 from hookd.store.chats import Privacy
@@ -17,15 +17,14 @@ def names() -> list[str]:
 
 
 def dialect_named(name: str, paths: Paths) -> Dialect:
-    dialect = DIALECTS.get(name) or HOSTS[name].DIALECTS[0]
-    if dialect in (kiro.V1, kiro.V2) and paths.kiro_agent.exists():
-        return kiro.with_cap(dialect, kiro.RAISED_CONTEXT_CAP)
-    return dialect
+    dialect = DIALECTS.get(name) or HOSTS[name].dialects[0]
+    return HOSTS[dialect.host].as_installed(dialect, paths)
 
 
 def preview(paths: Paths, settings: Settings, dialect: Dialect, cwd: str) -> dict[str, Any]:
     telos, cap = Telos(paths, settings), dialect.context_cap
-    delivery = telos.deliver(dialect, cap.size, steering=telos.steers())
+    steering = telos.steering_for(dialect)
+    delivery = telos.split(steering) if steering else telos.whole(cap, cap.size)
     off = ""
     if not settings.hooks.load_context.enabled:
         off = "`load_context` is disabled in the settings"
@@ -44,7 +43,7 @@ def preview(paths: Paths, settings: Settings, dialect: Dialect, cwd: str) -> dic
         "size": cap.measure(text),
         "cap": cap.size,
         "unit": cap.unit,
-        "steering_file": str(paths.steering) if delivery.steering.text else None,
+        "steering_file": str(steering.path) if steering and delivery.steering.text else None,
         "files": [_account(note, delivery) for note in delivery.folder.notes] + left_out,
     }
 

@@ -143,7 +143,9 @@ async def test_a_failing_hook_is_handled_by_its_severity(home, severity, strict,
     dispatcher = Dispatcher(
         paths, load_configuration(paths), sessions, problems, [Failing(), Later()]
     )
-    outcome = await dispatcher.dispatch("id", API, Event(kind=EventKind.SESSION_START), Caller())
+    outcome = await dispatcher.dispatch(
+        "id", API, Event(kind=EventKind.USER_PROMPT_SUBMIT), Caller()
+    )
     assert (outcome.decision, outcome.context) == (decision, "still ran")
     assert [told in problem for problem in problems.current()] == ([True] if told else [])
     assert home.log()[-1]["severity"] == severity

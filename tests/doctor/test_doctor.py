@@ -11,7 +11,7 @@ import pytest
 
 from hookd.dispatch.configuration import load_configuration
 from hookd.doctor import machine, running, traffic
-from hookd.doctor.findings import Setup
+from hookd.doctor.setup import Setup
 from hookd.store.problems import Problems
 from hookd.support.timestamps import DAY
 from tests.harness import kiro

@@ -58,7 +58,12 @@ class Home:
 
     @property
     def paths(self):
-        return Paths(self.env)
+        paths = Paths(self.env)
+        paths.kiro_hook_file = paths.kiro / "hooks/hookd.json"
+        paths.kiro_agent = paths.kiro / "agents/hookd.json"
+        paths.kiro_settings = paths.kiro / "settings/cli.json"
+        paths.steering = paths.kiro / "steering/hookd-telos.md"
+        return paths
 
     def daemons(self):
         """The pids of the `hookd` processes that were started in this home."""

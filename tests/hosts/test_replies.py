@@ -9,6 +9,12 @@ from tests.hosts.reading import read
 
 BLOCK, ASK = Outcome(Decision.BLOCK, "why"), Outcome(Decision.ASK, "why")
 every_dialect = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
+
+
+def reply_of(dialect, kind, outcome):
+    return dialect.write_reply(kind, dialect.honoured(kind, outcome))
+
+
 DENIAL = {"decision": {"behavior": "deny", "message": "why"}}
 CONTINUE = {"decision": "block", "reason": "why"}
 
@@ -42,12 +48,12 @@ OTHER_BLOCKS = {
 
 @every_dialect
 def test_no_objection_prints_nothing(dialect):
-    assert {dialect.encode(kind, NO_OBJECTION) for kind in EventKind} == {Reply()}
+    assert {reply_of(dialect, kind, NO_OBJECTION) for kind in EventKind} == {Reply()}
 
 
 @every_dialect
 def test_a_block_is_passed_on_only_where_the_host_honours_it(dialect):
-    replies = {kind: dialect.encode(kind, BLOCK) for kind in EventKind}
+    replies = {kind: reply_of(dialect, kind, BLOCK) for kind in EventKind}
     before_tool = replies.pop(EventKind.PRE_TOOL_USE)
     assert (before_tool.code, before_tool.stderr) == (2, b"why")
     assert {(reply.code, reply.stderr) for reply in replies.values()} == {(0, b"")}
@@ -58,7 +64,7 @@ def test_a_block_is_passed_on_only_where_the_host_honours_it(dialect):
 
 @every_dialect
 def test_an_ask_is_sent_only_before_a_tool_and_only_where_it_is_enforced(dialect):
-    replies = {kind: dialect.encode(kind, ASK) for kind in EventKind}
+    replies = {kind: reply_of(dialect, kind, ASK) for kind in EventKind}
     before_tool = replies.pop(EventKind.PRE_TOOL_USE)
     assert set(replies.values()) == {Reply()}
     if dialect.name in ("kiro-v3", "claude"):
@@ -70,13 +76,15 @@ def test_an_ask_is_sent_only_before_a_tool_and_only_where_it_is_enforced(dialect
 @every_dialect
 @pytest.mark.parametrize("reason", ["", " \n", "caf\udce9"])
 def test_a_refusal_always_has_a_reason_that_the_host_can_read(dialect, reason):
-    reply = dialect.encode(EventKind.PRE_TOOL_USE, Outcome(Decision.BLOCK, reason))
+    reply = reply_of(dialect, EventKind.PRE_TOOL_USE, Outcome(Decision.BLOCK, reason))
     assert reply.code == 2 and reply.stderr.decode().strip()
 
 
 def test_a_dropped_block_keeps_its_context():
     outcome = Outcome(Decision.BLOCK, "why", "a fact")
-    assert DIALECTS["kiro-v3"].encode(EventKind.USER_PROMPT_SUBMIT, outcome) == Reply(0, b"a fact")
+    assert reply_of(DIALECTS["kiro-v3"], EventKind.USER_PROMPT_SUBMIT, outcome) == Reply(
+        0, b"a fact"
+    )
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])
@@ -85,4 +93,4 @@ def test_a_prolonged_turn_may_end(host, name):
     for prolonged in (False, True):
         payload = {"hook_event_name": name, "stop_hook_active": prolonged}
         dialect, event = read(payload, "--host", host)
-        assert (dialect.encode(event.kind, BLOCK) == Reply()) == prolonged
+        assert (reply_of(dialect, event.kind, BLOCK) == Reply()) == prolonged

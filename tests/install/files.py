@@ -3,7 +3,7 @@
 import json
 import os
 
-from hookd.install import entries
+from hookd.hosts import entries
 from tests.harness.home import write
 
 SETTINGS = {

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hookd.config import Settings, SettingsSource
-from hookd.hosts import claude
-from hookd.install import agents, entries
+from hookd.hosts import HOSTS, entries
 from hookd.install.plan import Plan
 from hookd.paths import Paths
 from tests.harness import kiro
@@ -132,7 +131,7 @@ def test_a_file_that_cannot_be_written_spares_the_others(home, install):
 
 def test_a_file_that_changes_after_the_plan_was_made_is_not_overwritten(home, settings):
     plan = Plan(home.paths)
-    agents.add_entries(plan, claude.registrations(home.paths, {}, BIN / "hookd-shim")[0])
+    plan.register(HOSTS["claude"].registrations(home.paths, {}, BIN / "hookd-shim")[0])
     write(settings, '{"saved": "meanwhile"}')
     assert list(plan.apply()) == []
     assert "has just changed it" in plan.errors[0]
@@ -234,7 +233,7 @@ _GROUPS = st.lists(
 
 @given(st.dictionaries(st.sampled_from(["Stop", "PreToolUse", "Own"]), _GROUPS, min_size=1))
 def test_removing_the_entries_undoes_adding_them(hooks):
-    (registration,) = claude.registrations(Paths({"HOME": "/h"}), {}, BIN / "hookd-shim")
+    (registration,) = HOSTS["claude"].registrations(Paths({"HOME": "/h"}), {}, BIN / "hookd-shim")
     document = {"hooks": hooks, "other": []}
     added = entries.with_hookd(document, registration)
     assert entries.with_hookd(added, registration) == added

@@ -9,19 +9,16 @@ from hookd.guard.effects import WHOLE_TREE, Access
 from hookd.guard.globs import covers, is_glob, normal, reaches_into
 from hookd.guard.marks import EVERY, SOME
 from hookd.guard.paths.places import Places
+from hookd.hosts import HOSTS
 from hookd.paths import Paths, is_within
 
 _EXECUTABLES = ("hookd", "hookd-shim", "hookctl")
-_OTHER_AGENTS = (
-    ".claude/settings.json",
-    ".codex/hooks.json",
-    ".codex/config.toml",  # It says which hooks are trusted.
-    ".gemini/settings.json",
-)
-# Variables such as CODEX_HOME move these anywhere, so they are told by name and content.
-_AGENT_SETTINGS = ("/settings.json", "/settings.local.json", "/hooks.json")
+_AGENT_SETTINGS = tuple(f"/{name}" for host in HOSTS.values() for name in host.file_names)
 _MAX_SETTINGS_BYTES = 1 << 20
-_IN_PROJECT = ("/.kiro/config/hooks.yaml", "/.kiro/agents/hookd.json")
+_IN_PROJECT = (
+    "/.kiro/config/hooks.yaml",
+    *(f"/{name}" for host in HOSTS.values() for name in host.project_files),
+)
 # What file managers, editors and Python leave behind. hookd keeps nothing under such a name.
 _LITTER = ("/.DS_Store", "/._*", "/Thumbs.db", "/__pycache__", ".pyc", ".swp", "/*~")
 
@@ -34,17 +31,23 @@ class OwnFiles:
         self.telos = normal(str(paths.telos))
         self._kiro = _spellings(paths.kiro, disk)
         folders = (paths.executables, f"{home}/.local/bin", "/usr/local/bin")
-        # systemd lays the files in these folders over the units.
-        drop_ins = (paths.systemd_units / f"hookd.{unit}.d" for unit in ("service", "socket"))
+        # systemd lays the files in the `.d` folders over the units.
+        units = ("service", "socket", "service.d", "socket.d")
         groups: dict[str, tuple[Path | str, ...]] = {
             "self.records": (*paths.records, *more_records, paths.socket),
             "self.settings": (paths.settings,),
-            "self.registration": (*paths.registrations, paths.kiro_settings, *drop_ins),
+            "self.registration": (
+                *(path for host in HOSTS.values() for path in host.own_files(paths)),
+                *(paths.systemd_units / f"hookd.{unit}" for unit in units),
+                paths.launchd_plist,
+            ),
             "self.program": (
                 paths.package,
                 *(f"{bin}/{name}" for bin in folders for name in _EXECUTABLES),
             ),
-            "self.other-agents": tuple(f"{home}/{each}" for each in _OTHER_AGENTS),
+            "self.other-agents": tuple(
+                f"{home}/{each}" for host in HOSTS.values() for each in host.shared_files
+            ),
         }
         self._rules = {
             spelling: rule

@@ -3,10 +3,12 @@
 import os
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from hookd.errors import DocumentError
 from hookd.hosts.registration import JsonObject, Registration
+from hookd.support.jsonfile import JsonFile
 
 
 def with_hookd(document: JsonObject, registration: Registration) -> JsonObject:
@@ -45,6 +47,20 @@ def commands(node: object) -> Iterator[str]:
     if isinstance(node, list):
         for child in node:
             yield from commands(child)
+
+
+def registered_commands(registration: Registration) -> list[str]:
+    """Those that are in its file now."""
+    if registration.text:
+        return [registration.command] if mentions_shim(registration.path) else []
+    try:
+        return list(dict.fromkeys(commands(JsonFile(registration.path).document)))
+    except DocumentError:
+        return []
+
+
+def mentions_shim(path: Path) -> bool:
+    return path.is_file() and os.access(path, os.R_OK) and b"hookd-shim" in path.read_bytes()
 
 
 def _merged(entries: list[Any], ours: list[JsonObject]) -> list[Any]:

@@ -3,21 +3,16 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, Event, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import Cap, Dialect, Payload, finished, text
-from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, folder, group
+from hookd.hosts.host import Host, Reading
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, folder, group
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
-
-NAME = "gemini"
-TITLE = "Gemini CLI"
-PROGRAM = "gemini"
-AFTER_INSTALL = "Gemini runs hooks only in folders that you have trusted."
 
 _EVENTS = {
     "SessionStart": EventKind.SESSION_START,
@@ -84,8 +79,8 @@ def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
 
 
 DIALECT = Dialect(
-    name=NAME,
-    host=NAME,
+    name="gemini",
+    host="gemini",
     events={**_EVENTS, **dict.fromkeys(_UNUSED)},
     read_tool=read_tool,
     read_result=read_result,
@@ -96,27 +91,37 @@ DIALECT = Dialect(
     # An ask hangs a headless run, and nothing in the payload says whether this is one.
     can_ask=False,
 )
-DIALECTS = (DIALECT,)
 
 
-def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
-    event = DIALECT.decode(payload, request)
-    if event and event.kind is EventKind.PRE_COMPACT and text(payload, "trigger") != "manual":
-        event = None  # sent before every request to the model, whether or not it compacts
-    elif event and event.prompt:
-        event = replace(event, prompt=_OWN_CONTEXT.sub("", event.prompt))
-    return DIALECT, event
+class Gemini(Host):
+    name, title, program = "gemini", "Gemini CLI", "gemini"
+    dialects = (DIALECT,)
+    after_install = "Gemini runs hooks only in folders that you have trusted."
+    shared_files = (".gemini/settings.json",)
+    file_names = ("settings.json",)
+
+    def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
+        event = DIALECT.decode(name, payload, request)
+        if event and event.kind is EventKind.PRE_COMPACT and text(payload, "trigger") != "manual":
+            event = None  # sent before every request to the model, whether or not it compacts
+        elif event and event.prompt:
+            event = replace(event, prompt=_OWN_CONTEXT.sub("", event.prompt))
+        return DIALECT, event
+
+    def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+        path = folder(env, "GEMINI_CLI_HOME", paths.home) / ".gemini" / "settings.json"
+        entry = group(shim, self.name, HOST_TIMEOUT_SECONDS * 1000, name="hookd")
+        hooks = dict.fromkeys(_EVENTS, entry)
+        return [Registration(path=path, dialect=self.name, hooks=hooks, shell="bash")]
+
+    def off_switch(self, document: JsonObject) -> str:
+        options = document.get("hooksConfig")
+        is_off = isinstance(options, dict) and options.get("enabled") is False
+        return "hooksConfig.enabled" if is_off else ""
+
+    def sample_payload(self, dialect: str, command: str) -> JsonObject:
+        name, arguments = "run_shell_command", {"command": command}
+        return {"hook_event_name": "BeforeTool", "tool_name": name, "tool_input": arguments}
 
 
-def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
-    path = folder(env, "GEMINI_CLI_HOME", paths.home) / ".gemini" / "settings.json"
-    hooks = {
-        event: group(shim, NAME, HOST_TIMEOUT_SECONDS * 1000, name="hookd") for event in _EVENTS
-    }
-    return [Registration(path=path, dialect=NAME, hooks=hooks, shell="bash")]
-
-
-def sample_payload(dialect: str, command: str) -> dict[str, Any]:
-    """What the host sends before it runs `command`."""
-    name, arguments = "run_shell_command", {"command": command}
-    return {"hook_event_name": "BeforeTool", "tool_name": name, "tool_input": arguments}
+HOST = Gemini()

@@ -3,21 +3,15 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, Event, EventKind, Tool
+from hookd.events import AFTER_TOOL, EventKind, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, text
-from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, folder, group
+from hookd.hosts.host import Host
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, folder, group
 from hookd.paths import Paths
-from hookd.protocol.frame import Request
-
-NAME = "claude"
-TITLE = "Claude Code"
-PROGRAM = "claude"
-AFTER_INSTALL = ""
 
 _EVENTS = {kind.value: kind for kind in EventKind if kind is not EventKind.CONTEXT_CHANGE}
 _UNUSED = ("PostToolBatch", "MessageDisplay", "PostCompact", "SubagentStart", "StopFailure")
@@ -54,8 +48,8 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
 
 
 DIALECT = Dialect(
-    name=NAME,
-    host=NAME,
+    name="claude",
+    host="claude",
     events={**_EVENTS, **dict.fromkeys(_UNUSED)},
     read_tool=read_tool,
     read_result=read_result,
@@ -67,20 +61,21 @@ DIALECT = Dialect(
     can_ask=True,
     derives_failures=False,
 )
-DIALECTS = (DIALECT,)
 
 
-def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
-    return DIALECT.at(payload), DIALECT.decode(payload, request)
+class Claude(Host):
+    name, title, program = "claude", "Claude Code", "claude"
+    dialects = (DIALECT,)
+    shared_files = (".claude/settings.json",)
+    file_names = ("settings.json", "settings.local.json")
+
+    def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+        path = folder(env, "CLAUDE_CONFIG_DIR", paths.home / ".claude") / "settings.json"
+        hooks = {event: group(shim, self.name, HOST_TIMEOUT_SECONDS) for event in _EVENTS}
+        return [Registration(path=path, dialect=self.name, hooks=hooks)]
+
+    def off_switch(self, document: JsonObject) -> str:
+        return "disableAllHooks" if document.get("disableAllHooks") is True else ""
 
 
-def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
-    path = folder(env, "CLAUDE_CONFIG_DIR", paths.home / ".claude") / "settings.json"
-    hooks = {event: group(shim, NAME, HOST_TIMEOUT_SECONDS) for event in _EVENTS}
-    return [Registration(path=path, dialect=NAME, hooks=hooks)]
-
-
-def sample_payload(dialect: str, command: str) -> dict[str, Any]:
-    """What the host sends before it runs `command`."""
-    arguments = {"command": command}
-    return {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": arguments}
+HOST = Claude()

@@ -3,24 +3,17 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
 from hookd.events import AFTER_TOOL, Event, EventKind, Outcome, Tool
-from hookd.hosts import patch, replies, tools
+from hookd.hosts import replies, tools
+from hookd.hosts.adapters import patch
 from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, text
+from hookd.hosts.host import Host, Reading
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, folder, group
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
-
-NAME = "codex"
-TITLE = "Codex CLI"
-PROGRAM = "codex"
-AFTER_INSTALL = (
-    "Codex skips hooks that you have not trusted, and `codex exec` does so without a word.\n"
-    "Start `codex`, enter /hooks and trust hookd's. Do so again if an install changes them."
-)
 
 _EVENTS = {
     kind.value: kind
@@ -68,8 +61,8 @@ def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
 
 
 DIALECT = Dialect(
-    name=NAME,
-    host=NAME,
+    name="codex",
+    host="codex",
     events={**_EVENTS, **dict.fromkeys(_UNUSED)},
     read_tool=read_tool,
     read_result=read_result,
@@ -78,17 +71,9 @@ DIALECT = Dialect(
     blockable=AFTER_TOOL
     | TURN_ENDS
     | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT},
-    call_ids=lambda payload: (text(payload, "tool_use_id"), text(payload, "parent_tool_use_id")),
+    repeated_id_key="parent_tool_use_id",
     shared_server="app-server",
 )
-DIALECTS = (DIALECT,)
-
-
-def read(payload: Payload, request: Request, paths: Paths) -> tuple[Dialect, Event | None]:
-    event = DIALECT.decode(payload, request)
-    if event and event.tool and event.tool.host_name == "apply_patch":
-        event = _in_workspace(event, event.tool)
-    return DIALECT.at(payload), event
 
 
 def _in_workspace(event: Event, call: Tool) -> Event:
@@ -101,15 +86,28 @@ def _in_workspace(event: Event, call: Tool) -> Event:
     return replace(event, cwd=workspace, tool=call)
 
 
-def registrations(paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
-    """Any change to an entry, even to its timeout, costs it the user's trust."""
-    path = folder(env, "CODEX_HOME", paths.home / ".codex") / "hooks.json"
-    hooks = {event: group(shim, NAME, HOST_TIMEOUT_SECONDS) for event in _EVENTS}
-    hooks[EventKind.SESSION_END.value] = group(shim, NAME, _SESSION_END_SECONDS)
-    return [Registration(path=path, dialect=NAME, hooks=hooks, shell="bash")]
+class Codex(Host):
+    name, title, program = "codex", "Codex CLI", "codex"
+    dialects = (DIALECT,)
+    after_install = (
+        "Codex skips hooks that you have not trusted, and `codex exec` does so without a word.\n"
+        "Start `codex`, enter /hooks and trust hookd's. Do so again if an install changes them."
+    )
+    shared_files = (".codex/hooks.json", ".codex/config.toml")  # That says which hooks are trusted.
+    file_names = ("hooks.json",)
+
+    def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
+        dialect, event = super().read(name, payload, request, paths)
+        if event and event.tool and event.tool.host_name == "apply_patch":
+            event = _in_workspace(event, event.tool)
+        return dialect, event
+
+    def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+        """Any change to an entry, even to its timeout, costs it the user's trust."""
+        path = folder(env, "CODEX_HOME", paths.home / ".codex") / "hooks.json"
+        hooks = {event: group(shim, self.name, HOST_TIMEOUT_SECONDS) for event in _EVENTS}
+        hooks[EventKind.SESSION_END.value] = group(shim, self.name, _SESSION_END_SECONDS)
+        return [Registration(path=path, dialect=self.name, hooks=hooks, shell="bash")]
 
 
-def sample_payload(dialect: str, command: str) -> dict[str, Any]:
-    """What the host sends before it runs `command`."""
-    arguments = {"command": command}
-    return {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": arguments}
+HOST = Codex()

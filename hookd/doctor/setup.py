@@ -1,0 +1,19 @@
+"""What a check looks at."""
+
+from typing import Any, NamedTuple
+
+from hookd.config import SettingsSource
+from hookd.dispatch.configuration import Configuration
+from hookd.hosts.host import Host
+from hookd.paths import Paths
+
+Status = dict[str, Any]
+"""The daemon's answer to `status`."""
+
+
+class Setup(NamedTuple):
+    paths: Paths
+    source: SettingsSource[Configuration]
+    hosts: list[Host]
+    """Those that hookd is registered with."""
+    cwd: str

@@ -1,0 +1,1 @@
+"""One for each agent. Nothing outside `hookd.hosts` may import one."""

@@ -1,0 +1,167 @@
+"""Kiro CLI: the V1 and V2 engines, which run hooks from an agent file, and V3."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hookd.events import Decision, EventKind, Outcome
+from hookd.hosts import replies
+from hookd.hosts.adapters.kiro import agents
+from hookd.hosts.adapters.kiro.tools import read_result, read_tool
+from hookd.hosts.dialect import Cap, Dialect, Payload, text
+from hookd.hosts.host import Host, Installer, Reading, Steering
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, command_line
+from hookd.paths import Paths
+from hookd.protocol.frame import Reply, Request
+from hookd.support.diagnosis import Diagnosis, problem
+from hookd.support.text import encodable
+
+_V3_EVENTS = {kind.value: kind for kind in EventKind} | dict.fromkeys(
+    (
+        "PostFileCreate",
+        "PostFileSave",
+        "PostFileDelete",
+        "PreTaskExec",
+        "PostTaskExec",
+        "PostCompact",
+        "Manual",
+    )
+)
+_V3_TRIGGERS = (
+    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"),
+    *("PermissionRequest", "PreCompact", "SubagentStop"),  # older versions skip these
+)
+
+
+def _write_v3_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    if outcome.decision is Decision.ASK:
+        ask = {"permissionDecision": "ask", "permissionDecisionReason": outcome.reason}
+        return replies.as_json({"hookSpecificOutput": ask})
+    if outcome.allowed or kind is EventKind.PRE_TOOL_USE:
+        return replies.plain(kind, outcome)
+    if kind is EventKind.PERMISSION_REQUEST:
+        return replies.as_json({"hookSpecificOutput": replies.denial(outcome)})
+    return replies.block(outcome)
+
+
+V1 = Dialect(
+    name="kiro-v1",
+    host="kiro",
+    events=agents.EVENTS,
+    read_tool=read_tool,
+    read_result=read_result,
+    write_reply=replies.plain,
+    context_cap=Cap(10_240, "bytes"),
+    sets_own_title=lambda paths: agents.setting(paths, "chat.terminalTitle") in (True, "true"),
+)
+V2 = replace(V1, name="kiro-v2", loads_steering=True)
+V3 = replace(
+    V2,
+    name="kiro-v3",
+    events=_V3_EVENTS,
+    write_reply=_write_v3_reply,
+    # V3 runs Stop hooks once per prompt. V2 would run them again and again, so it cannot block.
+    blockable=frozenset({EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.STOP}),
+    context_cap=Cap(3000, "characters"),
+    can_ask=True,
+)
+
+
+class Kiro(Host):
+    name, title, program = "kiro", "Kiro CLI", "kiro-cli"
+    dialects = V3, V2, V1
+    has_agents = True
+    project_files = (".kiro/agents/hookd.json",)
+
+    def own_files(self, paths: Paths) -> Iterable[Path]:
+        return _hook_file(paths), agents.own_agent(paths), agents.settings_file(paths)
+
+    def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
+        # The version number does not tell the engine; the case of the event's name does.
+        if name[:1].isupper():
+            dialect = V3
+            # V3 runs an agent's hooks as well as the global file's, and one answer is enough.
+            if request.option("--via") == "agent" and _has_global_hooks(_hook_file(paths)):
+                return dialect, None
+        else:
+            dialect = V2 if payload.get("session_id") else V1
+            if (limit := request.option("--context-limit")).isdecimal():
+                dialect = replace(dialect, context_cap=Cap(int(limit), "bytes"))
+        event = dialect.decode(name, payload, request)
+        if event and not event.session_id:
+            event = replace(event, session_id=encodable(request.env.get("KIRO_SESSION_ID") or ""))
+        if event and event.kind is EventKind.USER_PROMPT_SUBMIT and not event.prompt:
+            event = replace(event, prompt=encodable(request.env.get("USER_PROMPT") or ""))
+        return dialect, event
+
+    def as_installed(self, dialect: Dialect, paths: Paths) -> Dialect:
+        if dialect is V3 or not agents.own_agent(paths).exists():
+            return dialect
+        return replace(dialect, context_cap=Cap(agents.CONTEXT_CAP, "bytes"))
+
+    def steering(self, paths: Paths) -> Steering:
+        return Steering(
+            paths.kiro / "steering" / "hookd-telos.md",
+            needs=_hook_file(paths),
+            beside=replace(V3.context_cap, size=2200),
+            front_matter="---\ninclusion: always\n---\n",
+            escape=lambda note: note.replace("#[[", "# [["),  # `#[[file:name]]` would be included
+        )
+
+    def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+        """V3 reads the global hook file, and V1 and V2 only an agent's: every chat takes both."""
+        action = {"type": "command", "command": command_line(shim)}
+        hooks: list[JsonObject] = []
+        for trigger in _V3_TRIGGERS:
+            matcher = {"matcher": ".*"} if trigger.endswith("ToolUse") else {}
+            named = {"name": f"hookd-{trigger}", "trigger": trigger}
+            hooks.append({**named, **matcher, "timeout": HOST_TIMEOUT_SECONDS, "action": action})
+        path, skeleton = _hook_file(paths), {"version": "v1"}
+        return [
+            Registration(path=path, dialect=V3.name, hooks=hooks, skeleton=skeleton),
+            replace(agents.registration(agents.own_agent(paths), shim), skeleton=agents.SKELETON),
+        ]
+
+    def extra_registrations(self, paths: Paths, shim: Path) -> list[Registration]:
+        wired = (agent.path for agent in agents.users_agents(paths) if agent.runs_hookd)
+        return [agents.registration(path, shim) for path in wired]
+
+    def install(self, plan: Installer, names: list[str], ask: Callable[[str], bool]) -> list[str]:
+        return [agents.add_to_agents(plan, names, ask), agents.become_default(plan, ask)]
+
+    def uninstall(self, plan: Installer) -> None:
+        agents.take_back(plan)
+
+    def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
+        if _hook_file(paths).is_symlink():
+            message = f"{_hook_file(paths)} is a symlink, which Kiro V3 skips without a word"
+            yield problem("hooks", message, "remove the link, then: hookctl install")
+        if paths.home.is_relative_to(paths.kiro):
+            message = f"Kiro ignores KIRO_HOME={paths.kiro}, as it is your home folder or above it"
+            yield problem("hooks", message, "unset KIRO_HOME, then: hookctl install")
+        yield from agents.diagnose(paths, cwd)
+
+    def sample_payload(self, dialect: str, command: str) -> JsonObject:
+        name, tool = (
+            ("PreToolUse", "execute_bash") if dialect == V3.name else ("preToolUse", "shell")
+        )
+        return {"hook_event_name": name, "tool_name": tool, "tool_input": {"command": command}}
+
+
+HOST = Kiro()
+
+
+def _hook_file(paths: Paths) -> Path:
+    return paths.kiro / "hooks" / "hookd.json"
+
+
+def _has_global_hooks(path: Path) -> bool:
+    """V3 skips a hook file that is a symlink or is not JSON."""
+    entries = None if path.is_symlink() else agents.read_key(path, "hooks")
+    return any(
+        text(entry, "trigger") == "PreToolUse"
+        and entry.get("enabled") is not False
+        and "hookd-shim" in text(entry.get("action"), "command")
+        for entry in (entries if isinstance(entries, list) else ())
+    )

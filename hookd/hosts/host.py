@@ -1,0 +1,105 @@
+"""What an adapter provides. The defaults are for an agent that behaves like Claude Code."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from hookd.events import Event
+from hookd.hosts.dialect import Cap, Dialect, Payload, text
+from hookd.hosts.registration import JsonObject, Registration
+from hookd.paths import Paths
+from hookd.protocol.frame import Request
+from hookd.support.diagnosis import Diagnosis
+
+Reading = tuple[Dialect, Event | None]
+Edit = Callable[[JsonObject], JsonObject]
+
+
+class Installer(Protocol):
+    """What a host's own steps need of `hookd.install.plan.Plan`."""
+
+    paths: Paths
+    shim: Path
+    receipt: Any
+
+    def register(self, registration: Registration) -> None: ...
+    def unregister(self, registration: Registration) -> None: ...
+    def edit(self, path: Path, change: Edit) -> None: ...
+    def take_back(self, path: Path, undo: Edit, bare: JsonObject) -> None: ...
+
+
+class Steering(NamedTuple):
+    """A file that the host loads into every chat, for the TELOS that outgrows its hook."""
+
+    path: Path
+    needs: Path
+    """The registration without which the file is not kept."""
+    beside: Cap
+    """The hook's part. It is fixed, so that the two never overlap, whichever engine asks."""
+    front_matter: str
+    escape: Callable[[str], str]
+
+
+class Host:
+    name: str
+    title: str
+    program: str
+    dialects: Sequence[Dialect]
+    """The one in commonest use first, and the one that is safe for any engine last."""
+    after_install = ""
+    """A step that only the user can take."""
+    has_agents = False
+    """`hookctl install --agent` means something to it."""
+
+    # What the guard protects, besides `own_files`.
+    shared_files: tuple[str, ...] = ()
+    """Below the home: settings of the user's that decide which hooks run."""
+    file_names: tuple[str, ...] = ()
+    """Those that may call hookd. A variable can move them, so they are told by name and content."""
+    project_files: tuple[str, ...] = ()
+    """In any project: files that take the place of hookd's registration."""
+
+    def own_files(self, paths: Paths) -> Iterable[Path]:
+        """Those that switch hookd on, whatever they hold."""
+        return ()
+
+    def event_name(self, payload: Payload, request: Request) -> str:
+        return text(payload, "hook_event_name")
+
+    def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
+        """The event is None if it is of no interest."""
+        return self.dialects[0].at(payload), self.dialects[0].decode(name, payload, request)
+
+    def as_installed(self, dialect: Dialect, paths: Paths) -> Dialect:
+        """The dialect with the limits that hookd's registration gives it."""
+        return dialect
+
+    def steering(self, paths: Paths) -> Steering | None:
+        return None
+
+    def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+        raise NotImplementedError
+
+    def extra_registrations(self, paths: Paths, shim: Path) -> list[Registration]:
+        """Those that `install` has made in files of the user's choosing."""
+        return []
+
+    def install(self, plan: Installer, names: list[str], ask: Callable[[str], bool]) -> list[str]:
+        """Plan its other steps, for the agents in `names` too. Returns notes for the user."""
+        return []
+
+    def uninstall(self, plan: Installer) -> None:
+        """The reverse of `install`."""
+
+    def off_switch(self, document: JsonObject) -> str:
+        """The key in a registration's file that switches all hooks off, if one does."""
+        return ""
+
+    def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
+        """Its own checks that the registrations take effect."""
+        return ()
+
+    def sample_payload(self, dialect: str, command: str) -> JsonObject:
+        """What it sends before it runs `command`."""
+        arguments = {"command": command}
+        return {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": arguments}
