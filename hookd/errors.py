@@ -27,3 +27,9 @@ def describe(error: BaseException) -> str:
     if isinstance(error, HookdError):
         return str(error)
     return f"{type(error).__name__}: {error}"
+
+
+def explain(error: Exception) -> str:
+    """Like `describe`, without the message of a bug, which may quote a user's command."""
+    expected = isinstance(error, OSError | HookdError)
+    return describe(error) if expected else f"{type(error).__name__}; see the log"

@@ -114,8 +114,12 @@ class Outcome(Struct, frozen=True):
 NO_OBJECTION = Outcome()
 
 
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
 def combine(first: Outcome, second: Outcome) -> Outcome:
     """The stricter decision with its reason, the first one on a tie; the context of both."""
     winner = second if _STRICTNESS[second.decision] > _STRICTNESS[first.decision] else first
-    context = "\n\n".join(filter(None, (first.context, second.context)))
+    context = paragraphs(first.context, second.context)
     return winner if context == winner.context else replace(winner, context=context)

@@ -128,4 +128,4 @@ def approve(code: Annotated[str, typer.Argument(help="The code in the agent's re
             f"the code {code} is unknown, used or over an hour old; have the agent retry"
         )
     say(f"Approved once, in {question.cwd}: {question.subject}\nNow tell the agent to try again.")
-    spool_record(paths, approval_record(new_id(), question, fallback=True))
+    spool_record(paths, approval_record(new_id(), question))

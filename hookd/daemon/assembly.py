@@ -1,17 +1,23 @@
 """Which hooks there are, and the order in which they see an event."""
 
+from collections.abc import Sequence
+
+from hookd.dispatch.activity import Activity
 from hookd.dispatch.configuration import load_configuration
 from hookd.dispatch.dispatcher import Dispatcher
-from hookd.dispatch.hook import Extensions, Hook
-from hookd.hooks.audit_trail import AuditTrail
+from hookd.dispatch.hook import Hook
+from hookd.dispatch.phases import Phases
+from hookd.dispatch.tool_calls import ToolCalls
+from hookd.hooks.audit_trail import AuditSpool, AuditTrail
 from hookd.hooks.confirmation import Confirmation
 from hookd.hooks.load_context import LoadContext
 from hookd.hooks.notices import Notices
 from hookd.hooks.progress import Progress
-from hookd.hooks.security_validator import SecurityValidator
+from hookd.hooks.recap import Recap
+from hookd.hooks.security_validator import SecurityValidator, StrictMode
 from hookd.hooks.telos_auto_update import TelosAutoUpdate
 from hookd.hooks.update_tab_title import UpdateTabTitle
-from hookd.hooks.work_capture import WorkCapture
+from hookd.hooks.work_capture import JournalSpool, WorkCapture
 from hookd.paths import Paths
 from hookd.plugins.absent import AbsentPlugins
 from hookd.plugins.handler import Plugins
@@ -19,22 +25,40 @@ from hookd.store.chats import Chats
 from hookd.store.problems import Problems
 
 
-def assemble(paths: Paths, *, resident: bool) -> Dispatcher:
-    """A dispatcher for the daemon, which is `resident`, or for the shim's one-event fallback."""
-    problems = Problems(paths)
-    chats = Chats(paths, persistent=resident)
-    plugins = Plugins(paths, problems) if resident else None
-    extensions = plugins or Extensions()
-    hooks: list[Hook] = [
-        SecurityValidator(),
-        TelosAutoUpdate(paths),
-        Notices(problems),
-        plugins or AbsentPlugins(paths),
-        Confirmation(paths),
-        AuditTrail(paths, resident=resident),
-        WorkCapture(paths, chats, extensions, resident=resident),
-        LoadContext(paths),
+def for_daemon(paths: Paths) -> Dispatcher:
+    problems, activity, chats = Problems(paths), Activity(paths), Chats(paths, persistent=True)
+    plugins = Plugins(paths, problems)
+    sink = [
+        AuditTrail(paths),
+        WorkCapture(paths, chats, activity, plugins.journal_entry),
+        Progress(chats),
+        UpdateTabTitle(paths, chats, plugins.title),
     ]
-    if resident:
-        hooks += [Progress(chats), UpdateTabTitle(paths, chats, extensions)]
-    return Dispatcher(paths, load_configuration(paths, remember=True), chats, problems, hooks)
+    return _assemble(paths, problems, activity, chats, plugins, sink)
+
+
+def for_fallback(paths: Paths) -> Dispatcher:
+    """For one event, in a process that leaves its records for the daemon to take in."""
+    sink = [AuditSpool(paths), JournalSpool(paths)]
+    chats = Chats(paths, persistent=False)
+    return _assemble(paths, Problems(paths), Activity(paths), chats, AbsentPlugins(paths), sink)
+
+
+def _assemble(
+    paths: Paths,
+    problems: Problems,
+    activity: Activity,
+    chats: Chats,
+    plugins: Hook,
+    sink: Sequence[Hook],
+) -> Dispatcher:
+    tool_calls = ToolCalls()
+    decide = SecurityValidator(), plugins, StrictMode(), Confirmation(paths)
+    prepare = (
+        TelosAutoUpdate(paths, tool_calls),
+        Notices(problems),
+        Recap(paths),
+        LoadContext(paths),
+    )
+    phases = Phases(paths, problems, activity, tool_calls, decide, prepare, sink)
+    return Dispatcher(load_configuration(paths, remember=True), chats, phases)

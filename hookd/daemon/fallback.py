@@ -3,7 +3,7 @@
 import asyncio
 import os
 
-from hookd.daemon.assembly import assemble
+from hookd.daemon.assembly import for_fallback
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.protocol import frame
@@ -18,8 +18,7 @@ def answer_once(paths: Paths) -> None:
         data += more
 
     async def answer() -> None:
-        dispatcher = assemble(paths, resident=False)
-        reply = await dispatcher.answer(request, os.getppid(), has_left=lambda: False)
+        reply = await for_fallback(paths).answer(request, os.getppid(), has_left=lambda: False)
         files.write_all(1, frame.encode_reply(reply))
         os._exit(0)  # without waiting for a thread that a hook gave up on
 

@@ -10,7 +10,7 @@ import sys
 import uvloop
 
 from hookd import relay
-from hookd.daemon.assembly import assemble
+from hookd.daemon.assembly import for_daemon
 from hookd.daemon.instance import Instance
 from hookd.daemon.methods import Methods
 from hookd.daemon.server import Server
@@ -50,7 +50,7 @@ class Daemon:
         self._instance = instance
         self._loop = asyncio.get_running_loop()
         self._supervisor = Supervisor()
-        self._dispatcher = assemble(paths, resident=True)
+        self._dispatcher = for_daemon(paths)
         methods = Methods(self._dispatcher, self._supervisor.name)
         self._server = Server(self._dispatcher.answer, methods.serve_rpc)
         self._watcher = Watcher(

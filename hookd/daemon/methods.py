@@ -13,7 +13,7 @@ from hookd import relay
 from hookd.config.document import suggest
 from hookd.daemon.server import Connection
 from hookd.dispatch.dispatcher import Dispatcher
-from hookd.errors import HookdError, describe
+from hookd.errors import explain
 from hookd.hosts import api
 from hookd.hosts.dialect import text
 from hookd.protocol import frame, rpc
@@ -50,7 +50,12 @@ class Methods:
         writing = asyncio.Lock()
         forwarding: asyncio.Task[None] | None = None
 
-        async def subscribe(_: Params) -> Params:
+        async def subscribe(params: Params) -> Params:
+            if type(replay := params.get("replay", 0)) is not int or replay < 0:
+                raise rpc.RpcError(rpc.INVALID_PARAMS, "`replay` is a number of events, from 0")
+            if replay and events not in subscribers:
+                for news in list(self._dispatcher.activity.recent)[-replay:]:
+                    events.put_nowait(news)
             subscribers.add(events)
             return {"subscribed": True}
 
@@ -84,7 +89,7 @@ class Methods:
                 await asyncio.wait([forwarding])
 
     async def _dispatch(self, params: Params) -> Params:
-        started = time.perf_counter()
+        arrived = time.monotonic()
         if (trigger := text(params, "trigger")) not in api.TRIGGERS:
             problem = "unknown `trigger`" if trigger else "`trigger` is missing"
             raise rpc.RpcError(
@@ -93,9 +98,7 @@ class Methods:
         request = Request(frame.new_id(), (), str(self._dispatcher.paths.home), Environment(), b"")
         dialect, event = api.read(params, request)
         assert event
-        outcome = await self._dispatcher.dispatch(
-            request.id, dialect, event, Caller(), started=started
-        )
+        outcome = await self._dispatcher.dispatch(request.id, dialect, event, Caller(), arrived)
         return api.output(outcome)
 
     async def _status(self, _: Params) -> Params:
@@ -165,9 +168,7 @@ def _guarded(method: rpc.Method) -> rpc.Method:
             raise rpc.RpcError(rpc.INVALID_PARAMS, str(error)) from None
         except Exception as error:
             log.error("method failed", error=error)
-            expected = isinstance(error, HookdError | OSError)
-            message = describe(error) if expected else "hookd failed; see its log"
-            raise rpc.RpcError(rpc.INTERNAL_ERROR, message) from None
+            raise rpc.RpcError(rpc.INTERNAL_ERROR, explain(error)) from None
 
     return call
 

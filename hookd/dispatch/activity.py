@@ -3,18 +3,21 @@
 import asyncio
 import contextlib
 import time
-from collections import deque
+from collections import defaultdict, deque
 from typing import Any
 
 import msgspec
 from msgspec import Struct, field
 
 from hookd.config.schema import HookSettings
-from hookd.dispatch.hook import Call
+from hookd.dispatch.record import CallRecord
 from hookd.paths import Paths
-from hookd.support import files, redact
+from hookd.support import files
+from hookd.support.text import shortened
 from hookd.support.timestamps import iso
+from hookd.support.timings import Timings
 
+MAX_REPLAY = 100
 _SAMPLES = 1024
 _MAX_DETAIL = 200
 
@@ -44,50 +47,35 @@ class LastSeen(Struct):
             return cls()
 
 
-class _Timings(Struct):
-    count: int = 0
-    last: float = 0
-    recent: deque[float] = field(default_factory=lambda: deque(maxlen=_SAMPLES))
-
-
 class Activity:
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
-        self._timings: dict[str, _Timings] = {}
+        self._timings: defaultdict[str, Timings] = defaultdict(lambda: Timings(_SAMPLES))
         self.unsaved = False
         self.last_seen = LastSeen.load(paths)
         self.subscribers: set[asyncio.Queue[dict[str, Any]]] = set()
+        self.recent: deque[dict[str, Any]] = deque(maxlen=MAX_REPLAY)
 
-    def record(self, call: Call, seconds: float) -> None:
-        kind = call.event.kind.value
-        timings = self._timings.get(kind) or self._timings.setdefault(kind, _Timings())
-        timings.count += 1
-        timings.last = self.last_seen.events.setdefault(call.event.host, {})[kind] = time.time()
-        timings.recent.append(seconds)
-        self.publish(call, seconds)
+    def add(self, record: CallRecord, seconds: float | None) -> None:
+        if seconds is not None:
+            self._timings[kind := record.event.value].add(seconds)
+            self.last_seen.events.setdefault(record.host, {})[kind] = time.time()
+        self.unsaved = True
+        self.recent.append(news := _news(record, seconds or 0))
+        for queue in self.subscribers:
+            with contextlib.suppress(asyncio.QueueFull):  # a stalled subscriber misses some
+                queue.put_nowait(news)
 
     def hook_ran(self, name: str) -> None:
         self.last_seen.hooks[name] = time.time()
 
-    def publish(self, call: Call, seconds: float = 0) -> None:
-        self.unsaved = True
-        if self.subscribers:
-            news = _describe(call, seconds)
-            for queue in self.subscribers:
-                with contextlib.suppress(asyncio.QueueFull):  # a stalled subscriber misses some
-                    queue.put_nowait(news)
-
     def summary(self) -> dict[str, dict[str, Any]]:
-        summary = {}
-        for kind, timings in self._timings.items():
-            ordered = sorted(timings.recent)
-            summary[kind] = {
-                "count": timings.count,
-                "last": iso(timings.last),
-                "p50_ms": round(ordered[len(ordered) // 2] * 1000, 3),
-                "p99_ms": round(ordered[len(ordered) * 99 // 100] * 1000, 3),
-            }
-        return summary
+        by_host = self.last_seen.events.values()
+        return {
+            kind: {"count": timings.count, "last": iso(max(seen.get(kind, 0) for seen in by_host))}
+            | timings.percentiles()
+            for kind, timings in self._timings.items()
+        }
 
     def save(self) -> None:
         if self.unsaved:
@@ -97,17 +85,20 @@ class Activity:
                 files.write_atomic(self._paths.activity, data, durable=False)
 
 
-def _describe(call: Call, seconds: float) -> dict[str, Any]:
-    event, tool = call.event, call.event.tool
-    detail = tool.subject if tool else event.prompt
+def _news(record: CallRecord, seconds: float) -> dict[str, Any]:
     return {
-        "timestamp": iso(time.time()),
-        "event": event.kind.value,
-        "host": event.host,
-        "session_id": call.chat.id,
-        "tool": tool.host_name if tool else None,
-        "detail": "" if call.chat.private else redact.head(detail, _MAX_DETAIL),
-        "decision": call.outcome.decision.value,
-        "rule": call.outcome.rule,
+        "id": record.id,
+        "call_id": record.call_id or None,
+        "timestamp": record.timestamp,
+        "event": record.event,
+        "host": record.host,
+        "session_id": record.session_id,
+        "project": record.project,
+        "tool": record.tool or None,
+        "detail": "" if record.private else shortened(record.subject, _MAX_DETAIL),
+        "tier": str(record.tier),
+        "decision": record.decision,
+        "rule": record.rule,
+        "reason": "" if record.private else record.reason,
         "ms": round(seconds * 1000, 3),
     }

@@ -1,45 +1,38 @@
-"""From a request to its answer: decode it, find its chat, run each hook, encode the outcome."""
+"""From a request to its answer: decode it, find its chat, run the phases, encode the outcome."""
 
 import asyncio
 import os
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from hookd import hosts
 from hookd.config import SettingsSource
-from hookd.dispatch.activity import Activity
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Call, Hook, Severity
-from hookd.errors import HookdError, describe
-from hookd.events import NO_OBJECTION, Decision, Event, EventKind, Outcome, Tier
+from hookd.dispatch.hook import Boundary
+from hookd.dispatch.phases import Phases
+from hookd.errors import HookdError
+from hookd.events import NO_OBJECTION, Event, EventKind, Outcome
 from hookd.hosts import api
 from hookd.hosts.dialect import Dialect
-from hookd.paths import Paths
 from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Reply, Request
-from hookd.store.chats import PROBE_CHAT, Caller, Chat, Chats
-from hookd.store.problems import Problems
+from hookd.store.chats import PROBE_CHAT, Caller, Chats
 from hookd.support.log import log
 from hookd.support.threads import ThreadPool
-
-_SHIM_TIMEOUT_SECONDS = 1
 
 
 class Dispatcher:
     def __init__(
-        self,
-        paths: Paths,
-        settings: SettingsSource[Configuration],
-        chats: Chats,
-        problems: Problems,
-        hooks: Sequence[Hook],
+        self, settings: SettingsSource[Configuration], chats: Chats, phases: Phases
     ) -> None:
-        self.paths = paths
         self.settings = settings
         self.chats = chats
-        self.problems = problems
-        self.hooks = hooks
-        self.activity = Activity(paths)
+        self.paths, self.problems, self.activity = phases.paths, phases.problems, phases.activity
+        self.hooks = [*phases.decide, *phases.prepare, *phases.record]
+        self._phases = phases
         self.refresh_due = asyncio.Event()
         self._loader = ThreadPool("loading the settings", timeout=5)
         self._decoder = ThreadPool("decoding", timeout=15, threads=2)
@@ -49,7 +42,7 @@ class Dispatcher:
 
     async def answer(self, request: Request, pid: int, has_left: Callable[[], bool]) -> Reply:
         """Answer the shim."""
-        started = time.perf_counter()
+        arrived, unreadable = time.monotonic(), ""
         caller = Caller(pid, request.env, request.option("--via") == "client", has_left)
         try:
             if len(request.payload) > piecewise.LARGE:
@@ -58,17 +51,12 @@ class Dispatcher:
                 dialect, event = hosts.read(request, self.paths)
         except hosts.Unreadable as error:
             log.warning("unreadable event", reason=str(error))
-            if not error.may_be_tool_call:
-                return error.dialect.silence
-            dialect = error.dialect
-            event = Event(kind=EventKind.PRE_TOOL_USE, host="unknown", cwd=request.cwd or "/")
-            outcome = await self.dispatch(
-                request.id, dialect, event, caller, uninspected=str(error)
-            )
-            return dialect.write_reply(event.kind, outcome)
+            dialect, event, unreadable = error.dialect, None, str(error)
+            if error.may_be_tool_call:
+                event = Event(kind=EventKind.PRE_TOOL_USE, host="unknown", cwd=request.cwd or "/")
         if event is None:
             return dialect.silence
-        outcome = await self.dispatch(request.id, dialect, event, caller, started=started)
+        outcome = await self.dispatch(request.id, dialect, event, caller, arrived, unreadable)
         return dialect.write_reply(event.kind, outcome)
 
     async def dispatch(
@@ -77,43 +65,43 @@ class Dispatcher:
         dialect: Dialect,
         event: Event,
         caller: Caller,
-        *,
-        started: float | None = None,
-        uninspected: str = "",
+        arrived: float,
+        unreadable: str = "",
     ) -> Outcome:
-        """Run an event through the hooks. Only an event with a `started` time counts as real."""
+        """Find an event's chat and its tool call, and take it through the phases."""
         if self.settings.is_stale() or self._loading.locked():
             await self.reload()
+        if self.settings.current.settings.hooks.security_validator.always_use_codes:
+            dialect = replace(dialect, can_ask=False)
         is_probe = event.session_id == PROBE_CHAT
-        if is_probe or uninspected:
-            chat: Chat | None = self.chats.new_chat("", event)
-        else:
-            chat = self.chats.chat_for(event, caller)
+        chats = self.chats
+        chat = (
+            chats.new_chat("", event) if is_probe or unreadable else chats.chat_for(event, caller)
+        )
         if chat is None:
             return NO_OBJECTION
-        call = Call(id=request_id, event=event, dialect=dialect, caller=caller, chat=chat)
-        call.uninspected = uninspected
-        await self._run(call, is_probe=is_probe)
-        if started and not is_probe:
-            self.activity.record(call, time.perf_counter() - started)
-        return dialect.honoured(event.kind, call.outcome)
+        if event.kind is EventKind.SESSION_END:
+            chats.end(chat)
+        tool_call = self._phases.tool_calls.of(request_id, chat.id, event, dialect)
+        call = Call(request_id, event, dialect, caller, chat, tool_call, is_probe)
+        ruling = Ruling(uninspected=unreadable)
+        return await self._phases.run(call, ruling, None if unreadable else arrived)
 
     async def end_finished_chats(self) -> None:
         """Most hosts never say that a chat is over, so the daemon says it for them."""
         for chat, reason in self.chats.finished():
-            if chat.ended:
-                continue
-            event = Event(
-                kind=EventKind.SESSION_END,
-                host=chat.host,
-                session_id=chat.id,
-                cwd=chat.cwd,
-                payload={"reason": reason},
-            )
-            call = Call(id=frame.new_id(), event=event, dialect=api.API, caller=Caller(), chat=chat)
-            await self._run(call)
-            self.activity.publish(call)
-            await asyncio.sleep(0)
+            if not chat.ended:
+                self.chats.end(chat)
+                event = Event(
+                    kind=EventKind.SESSION_END,
+                    host=chat.host,
+                    session_id=chat.id,
+                    cwd=chat.cwd,
+                    payload={"reason": reason},
+                )
+                call = Call(frame.new_id(), event, api.API, Caller(), chat)
+                await self._phases.run(call, Ruling(), None)
+                await asyncio.sleep(0)
 
     async def reload(self, *, force: bool = False) -> None:
         async with self._loading:
@@ -126,30 +114,24 @@ class Dispatcher:
             elif self._applied is not self.settings.current:  # a load that was given up on ended
                 self._apply_settings()
 
-    async def _for_each_hook(self, step: Callable[[Hook], Awaitable[None]]) -> None:
-        """Run a hook's housekeeping inside the same boundary as its events."""
-        for hook in self.hooks:
-            try:
-                await step(hook)
-            except Exception as error:
-                self._failed(hook, error, None)
-
     async def refresh(self) -> None:
         """Have the hooks catch up with the disk. One that manages has got over its problem."""
-
-        async def step(hook: Hook) -> None:
-            await hook.refresh()
-            self.problems.resolve(hook.name, still_tell=True)
-
         async with self._refreshing:  # two at once would both take in the same spooled records
-            await self._for_each_hook(step)
+            for hook in self.hooks:
+                with Boundary(hook, self.problems):
+                    await hook.refresh()
+                    self.problems.resolve(hook.name, still_tell=True)
 
     async def finish(self) -> None:
-        await self._for_each_hook(lambda hook: hook.finish())
+        for hook in self.hooks:
+            with Boundary(hook, self.problems):
+                await hook.finish()
 
     async def close(self) -> None:
         async with self._refreshing:
-            await self._for_each_hook(lambda hook: hook.close())
+            for hook in self.hooks:
+                with Boundary(hook, self.problems):
+                    await hook.close()
         self.chats.save_all()
         self.activity.save()
 
@@ -158,58 +140,6 @@ class Dispatcher:
         settings = self.paths.settings
         folders = [str(settings.parent), os.path.dirname(os.path.realpath(settings))]
         return folders + [folder for hook in self.hooks for folder in hook.watched()]
-
-    async def _run(self, call: Call, *, is_probe: bool = False) -> None:
-        kind = call.event.kind
-        if kind is EventKind.SESSION_END:
-            self.chats.end(call.chat)
-        for hook in self.hooks:
-            if kind not in hook.events or (is_probe and not hook.sees_probes):
-                continue
-            if kind is EventKind.PRE_TOOL_USE and _is_abandoned(call):
-                return
-            try:
-                await hook.handle(call)
-            except Exception as error:
-                self._failed(hook, error, call)
-            else:
-                if not is_probe:
-                    self.activity.hook_ran(hook.name)
-            if call.uninspected and hook.severity is Severity.FATAL:
-                self._refuse_if_strict(call)
-
-    def _failed(self, hook: Hook, error: Exception, call: Call | None) -> None:
-        """The one error boundary."""
-        write = {Severity.FATAL: log.error, Severity.WARNING: log.warning, Severity.INFO: log.info}
-        write[hook.severity](
-            "hook failed", hook=hook.name, severity=hook.severity.value, error=error
-        )
-        expected = isinstance(error, OSError | HookdError)
-        what = describe(error) if expected else f"{type(error).__name__}; see the log"
-        if hook.severity is Severity.WARNING:
-            self.problems.report(hook.name, f"{hook.job} failed: {what}")
-        elif hook.severity is Severity.FATAL and call:
-            call.uninspected = f"the guard failed: {what}"
-            if not self._is_strict(call):
-                self.problems.note_unguarded(call.uninspected)
-
-    def _is_strict(self, call: Call) -> bool:
-        configuration = self.settings.current
-        if configuration.settings.hooks.security_validator.strict_mode:
-            return True
-        try:
-            return configuration.guard.rules_at(call.event.cwd).rulebook.strict
-        except Exception:  # the guard may be the very thing that failed
-            return False
-
-    def _refuse_if_strict(self, call: Call) -> None:
-        if self._is_strict(call):
-            reason = (
-                f"Blocked by hookd (strict_mode): this call was not inspected, because"
-                f" {call.uninspected}. Try a smaller or simpler call."
-            )
-            call.tier = Tier.BLOCK
-            call.add(Outcome(Decision.BLOCK, reason, rule="strict-mode"))
 
     def _apply_settings(self) -> None:
         source = self.settings
@@ -224,12 +154,5 @@ class Dispatcher:
         self.refresh_due.set()
         self.chats.configure(source.current.settings)
         for hook in self.hooks:
-            try:
+            with Boundary(hook, self.problems):
                 hook.configure(source.current)
-            except Exception as error:
-                self._failed(hook, error, None)
-
-
-def _is_abandoned(call: Call) -> bool:
-    """After a stall the fallback may have answered, and then its verdict is the one to record."""
-    return time.monotonic() - call.received > _SHIM_TIMEOUT_SECONDS and call.caller.has_left()

@@ -1,19 +1,17 @@
-"""The one interface that built-in hooks and plugins share."""
+"""The one interface that built-in hooks and plugins share, and the boundary around them."""
 
-import time
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import ClassVar
 
-from msgspec import Struct, field
-
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
-from hookd.events import NO_OBJECTION, Event, EventKind, Outcome, Tier, combine
-from hookd.hosts.dialect import Dialect
+from hookd.dispatch.record import CallRecord
+from hookd.errors import explain
+from hookd.events import EventKind
 from hookd.protocol.rpc import Method
-from hookd.store.approvals import Question
-from hookd.store.chats import Caller, Chat
-from hookd.store.journal.entries import Entry
+from hookd.store.problems import Problems
+from hookd.support.log import log
 
 
 class Severity(StrEnum):
@@ -27,42 +25,8 @@ class Severity(StrEnum):
     """Only the log hears of it."""
 
 
-class Call(Struct, kw_only=True):
-    """One event on its way through the hooks."""
-
-    id: str
-    event: Event
-    dialect: Dialect
-    caller: Caller
-    chat: Chat
-    received: float = field(default_factory=time.monotonic)
-    outcome: Outcome = NO_OBJECTION
-    """The answer so far."""
-    tier: Tier = Tier.PASS
-    uninspected: str = ""
-    """Why the guard could not see all of the call."""
-    approved: bool = False
-    """The call passes because the user gave its code."""
-    offered_code: bool = False
-    granted: Question | None = None
-    """What this prompt approved."""
-
-    def add(self, outcome: Outcome) -> None:
-        self.outcome = combine(self.outcome, outcome)
-
-
-class Extensions:
-    """Where the built-in hooks turn to plugins. As it stands here, there are none."""
-
-    async def title(self, call: Call) -> str | None:
-        return None
-
-    def journal_entry(self, entry: Entry) -> None:
-        pass
-
-
 class Hook:
-    """Every method runs on the event loop. What one raises, the daemon reports and survives."""
+    """Has the method of its phase. Every method runs on the event loop, and bounds its waits."""
 
     name: ClassVar[str]
     job: ClassVar[str] = ""
@@ -71,13 +35,20 @@ class Hook:
     sees_probes: ClassVar[bool] = False
     """It leaves no trace, so the doctor's made-up events may reach it."""
     events: frozenset[EventKind] = frozenset()
-    """What `handle` is called for. A hook that is switched off leaves it empty."""
+    """What it is called for. A hook that is switched off leaves it empty."""
 
     def configure(self, configuration: Configuration) -> None:
         """Take up the settings: once before any event, and again whenever they change."""
 
-    async def handle(self, call: Call) -> None:
-        """Answer with `call.add`. Every wait must be bounded."""
+    async def decide(self, call: Call, ruling: Ruling) -> Ruling:
+        raise NotImplementedError
+
+    async def prepare(self, call: Call, context: str) -> str:
+        """Get ready for what is about to happen. Returns the context for the model."""
+        raise NotImplementedError
+
+    async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
+        raise NotImplementedError
 
     def watched(self) -> Iterable[str]:
         """The folders in which a change calls for `refresh`."""
@@ -95,3 +66,26 @@ class Hook:
 
     async def close(self) -> None:
         """Finish up before the process exits."""
+
+
+class Boundary:
+    """The one error boundary: what a hook raises in here is reported, and goes no further."""
+
+    failure = ""
+
+    def __init__(self, hook: Hook, problems: Problems) -> None:
+        self._hook = hook
+        self._problems = problems
+
+    def __enter__(self) -> Hook:
+        return self._hook
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        hook, self.failure = self._hook, explain(error)
+        write = {Severity.FATAL: log.error, Severity.WARNING: log.warning, Severity.INFO: log.info}
+        write[hook.severity]("hook failed", hook=hook.name, severity=hook.severity, error=error)
+        if hook.severity is Severity.WARNING:
+            self._problems.report(hook.name, f"{hook.job} failed: {self.failure}")
+        return True

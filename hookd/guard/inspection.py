@@ -71,6 +71,13 @@ class Inspection:
             if (real := self._real(start, follow_last=True)) != start:
                 self._judge(access, normal(real + up + after), lifted, spared)
 
+    def note(self, access: Access, spelling: str, scope: Scope) -> None:
+        """Adds an effect that no rule on paths judges."""
+        for path in self.resolve_all(spelling, scope):
+            self.effort.spend(1 + len(path) // 32)
+            for each in (path, self._real(path, follow_last=True)):
+                self.findings.effects[Effect(access, each)] = None
+
     def write(self, spelling: str, text: str, scope: Scope, *, append: bool = False) -> None:
         """Keeps the text that goes to a file."""
         if spelling != "/dev/null":

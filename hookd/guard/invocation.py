@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from hookd.events import Tier
-from hookd.guard.effects import Access, Effect
+from hookd.guard.effects import Access
 from hookd.guard.inspection import Inspection
 from hookd.guard.marks import derived_from
 from hookd.guard.naming import name_of
@@ -62,11 +62,8 @@ class Invocation(Struct):
             self.inspection.touch(access, spelling, self.scope, self.context.lifted, spared)
 
     def note(self, access: Access, spellings: Iterable[str]) -> None:
-        """Adds effects that break no rule on paths."""
         for spelling in spellings:
-            self.inspection.effort.spend(1)
-            for path in self.inspection.resolve_all(spelling, self.scope):
-                self.inspection.findings.effects[Effect(access, path)] = None
+            self.inspection.note(access, spelling, self.scope)
 
     def may_change_anything(self) -> None:
         """Notes that the effects are not all known, and where the others are most likely."""

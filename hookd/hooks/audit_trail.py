@@ -5,23 +5,25 @@ import contextlib
 from collections import deque
 from collections.abc import Iterable
 
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Call, Hook
+from hookd.dispatch.hook import Hook
+from hookd.dispatch.record import CallRecord
 from hookd.events import EventKind
 from hookd.paths import Paths
 from hookd.store import audit
 from hookd.store.approvals import Question
-from hookd.store.audit import Record, format, writer
-from hookd.support import linefile, redact, timestamps
+from hookd.store.audit import format, writer
+from hookd.store.spool import drain
+from hookd.support import linefile, timestamps
 from hookd.support.threads import ThreadPool
 
-MAX_COMMAND = 4000
 _BACKLOG = 1000
 
 
-def approval_record(record_id: str, question: Question, *, fallback: bool) -> Record:
-    return Record(
-        id=record_id,
+def approval_record(request_id: str, question: Question) -> audit.Record:
+    return audit.Record(
+        id=request_id,
         timestamp=timestamps.now(),
         session_id=question.session_id,
         cwd=question.cwd,
@@ -29,41 +31,45 @@ def approval_record(record_id: str, question: Question, *, fallback: bool) -> Re
         tier="confirm",
         decision="approve",
         rule=question.rule,
-        fallback=fallback,
     )
 
 
-class AuditTrail(Hook):
-    """Appends on the event loop: one small write is cheaper than waking a thread."""
+class AuditSpool(Hook):
+    """Outside the daemon, which alone appends to the log."""
 
     name = "audit"
     job = "writing the audit log"
     events = frozenset({EventKind.PRE_TOOL_USE, EventKind.USER_PROMPT_SUBMIT})
 
-    def __init__(self, paths: Paths, *, resident: bool) -> None:
+    def __init__(self, paths: Paths) -> None:
         self._paths = paths
-        self._resident = resident
-        self._log = audit.AuditLog(paths)
-        self._unwritten: deque[Record] = deque(maxlen=_BACKLOG)  # while the disk refuses them
-        self._taken_from_spool: set[str] = set()
-        self._unsynced = self._head_is_due = False
 
     def configure(self, configuration: Configuration) -> None:
         self._settings = configuration.settings.hooks.security_validator
 
-    async def handle(self, call: Call) -> None:
-        if call.granted:
-            record = approval_record(call.id, call.granted, fallback=not self._resident)
-        elif call.event.kind is EventKind.PRE_TOOL_USE and (
-            self._settings.enabled or call.outcome.rule
-        ):
-            record = self._decision_record(call)
-        else:
-            return
-        if not self._resident:
-            spooling = ThreadPool("writing the audit log", timeout=3)  # the verdict must get out
-            await spooling.run(audit.spool_record, self._paths, record)
-        elif record.id not in self._taken_from_spool:
+    async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
+        if ruling.granted:
+            await self._keep(approval_record(record.id, ruling.granted))
+        elif record.rule or (record.event is EventKind.PRE_TOOL_USE and self._settings.enabled):
+            await self._keep(_audited(record))
+
+    async def _keep(self, record: audit.Record) -> None:
+        pool = ThreadPool(self.job, timeout=3)  # the verdict must get out
+        await pool.run(audit.spool_record, self._paths, record)
+
+
+class AuditTrail(AuditSpool):
+    """Appends on the event loop: one small write is cheaper than waking a thread."""
+
+    def __init__(self, paths: Paths) -> None:
+        super().__init__(paths)
+        self._log = audit.AuditLog(paths)
+        self._unwritten: deque[audit.Record] = deque(maxlen=_BACKLOG)  # while the disk refuses them
+        self._taken_from_spool: set[str] = set()
+        self._unsynced = self._head_is_due = False
+
+    async def _keep(self, record: audit.Record) -> None:
+        if record.id not in self._taken_from_spool:
             self._unwritten.append(record)
             self._flush()
 
@@ -76,11 +82,9 @@ class AuditTrail(Hook):
         self._flush()
         while waiting := await asyncio.to_thread(writer.spooled, self._paths):
             self._taken_from_spool = {record.id for _, record in waiting if record}
-            for path, record in waiting:
-                if record:
-                    self._log.append(record)
-                    self._unsynced = True
-                path.unlink(missing_ok=True)
+            for record in filter(None, drain(waiting)):
+                self._log.append(record)
+                self._unsynced = True
                 await asyncio.sleep(0)
         self._log.prune(self._settings.audit_retention)
         if self._unsynced and (segment := self._log.current_segment()):
@@ -104,20 +108,20 @@ class AuditTrail(Hook):
         with contextlib.suppress(OSError):  # the next record moves it, or reports the disk
             self._log.move_head()
 
-    def _decision_record(self, call: Call) -> Record:
-        event, tool = call.event, call.event.tool
-        return Record(
-            id=call.id,
-            timestamp=timestamps.now(),
-            session_id=call.chat.id,
-            host=event.host,
-            cwd=event.cwd,
-            tool=tool.host_name[:200] if tool else "",
-            command=redact.head(tool.subject, MAX_COMMAND) if tool else "",
-            tier=str(call.tier),
-            decision=call.outcome.decision.value,
-            rule=call.outcome.rule,
-            approved=call.approved,
-            not_inspected=call.uninspected,
-            fallback=not self._resident,
-        )
+
+def _audited(record: CallRecord) -> audit.Record:
+    return audit.Record(
+        id=record.id,
+        call_id=record.call_id,
+        timestamp=record.timestamp,
+        session_id=record.session_id,
+        host=record.host,
+        cwd=record.cwd,
+        tool=record.tool,
+        command=record.subject,
+        tier=str(record.tier),
+        decision=record.decision.value,
+        rule=record.rule,
+        approved=record.approved,
+        not_inspected=record.uninspected,
+    )

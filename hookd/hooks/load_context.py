@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
+from hookd.dispatch.call import Call
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Call, Hook
-from hookd.events import EventKind
+from hookd.dispatch.hook import Hook
+from hookd.events import EventKind, paragraphs
 from hookd.hosts.dialect import Dialect
 from hookd.paths import Paths
 from hookd.support.log import log
@@ -30,10 +29,10 @@ class LoadContext(Hook):
         self.events = frozenset({EventKind.SESSION_START} if enabled else ())
         self._telos = Telos(self._paths, configuration.settings)
 
-    async def handle(self, call: Call) -> None:
-        if not call.chat.private:
-            context = await self._pool.run(self._add_telos, call.dialect, call.outcome.context)
-            call.outcome = replace(call.outcome, context=context)
+    async def prepare(self, call: Call, context: str) -> str:
+        if call.chat.private:
+            return context
+        return await self._pool.run(self._add_telos, call.dialect, context)
 
     def watched(self) -> Iterable[str]:
         registrations = (str(each.needs.parent) for each in self._telos.steering.values())
@@ -57,4 +56,4 @@ class LoadContext(Hook):
                 log.warning("cannot write the steering file", error=error)
         text = (delivery or telos.whole(cap, room)).hook.text
         others = cap.cut(others, cap.size - cap.measure(text + _GAP)) if others and text else others
-        return _GAP.join(filter(None, (text, others)))
+        return paragraphs(text, others)

@@ -1,9 +1,13 @@
 """Tracks whether each chat is working, waiting for its user, or done."""
 
-from hookd.dispatch.hook import Call, Hook, Severity
+from hookd.dispatch.call import Call, Ruling
+from hookd.dispatch.hook import Hook, Severity
+from hookd.dispatch.record import CallRecord
 from hookd.events import AFTER_TOOL, Decision, EventKind
 from hookd.hosts.dialect import text
 from hookd.store.chats import Chats, State
+
+_WORK = AFTER_TOOL | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE}
 
 
 class Progress(Hook):
@@ -14,24 +18,25 @@ class Progress(Hook):
     def __init__(self, chats: Chats) -> None:
         self._chats = chats
 
-    async def handle(self, call: Call) -> None:
-        chat = call.chat
-        if call.event.kind is EventKind.USER_PROMPT_SUBMIT or call.approved:
-            chat.awaits_code = False
-        chat.awaits_code = chat.awaits_code or call.offered_code
-        state = _state_after(call) or chat.state
-        if state != chat.state or call.event.kind is EventKind.USER_PROMPT_SUBMIT:
+    async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
+        chat, is_prompt = call.chat, record.event is EventKind.USER_PROMPT_SUBMIT
+        if is_prompt and ruling.blocked:
+            chat.turns -= 1  # the agent never gets it
+            return
+        chat.awaits_code = ruling.offered_code or (
+            chat.awaits_code and not (is_prompt or ruling.approved)
+        )
+        state = _state_after(call, ruling) or chat.state
+        if state != chat.state or is_prompt:
             chat.state = state
             self._chats.save(chat)
 
 
-def _state_after(call: Call) -> State | None:
+def _state_after(call: Call, ruling: Ruling) -> State | None:
     kind = call.event.kind
-    if kind is EventKind.PRE_TOOL_USE:
-        return (
-            "waiting" if call.offered_code or call.outcome.decision is Decision.ASK else "working"
-        )
-    if kind is EventKind.USER_PROMPT_SUBMIT or kind in AFTER_TOOL:
+    if ruling.offered_code or ruling.outcome.decision is Decision.ASK:
+        return "waiting"
+    if kind in _WORK or ruling.blocked:  # a blocked Stop prolongs the turn
         return "working"
     if kind is EventKind.STOP:  # an agent that was given a code stops in order to ask for it
         return "waiting" if call.chat.awaits_code else "done"

@@ -2,48 +2,78 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
+from hookd.dispatch.call import TIERS, Call, Ruling
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Call, Hook, Severity
-from hookd.events import Decision, EventKind, Outcome, Tier
+from hookd.dispatch.hook import Hook, Severity
+from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome
+from hookd.guard import Verdict
 from hookd.guard.effort import OverQuotaError
 from hookd.guard.rules import packs
 from hookd.support.log import log
 from hookd.support.threads import ThreadPool
 
 _INLINE_STEPS = 250
-_DECISIONS = {Tier.CONFIRM: Decision.ASK, Tier.BLOCK: Decision.BLOCK}
+_DECISIONS = {tier: decision for decision, tier in TIERS.items()}
 
 
 class SecurityValidator(Hook):
     name = "security_validator"
     severity = Severity.FATAL
     sees_probes = True
+    events = AFTER_TOOL | {EventKind.PRE_TOOL_USE}
 
     def __init__(self) -> None:
         self._pool = ThreadPool("the guard", timeout=15, threads=2)
         self._is_warm = False
 
     def configure(self, configuration: Configuration) -> None:
-        enabled = configuration.settings.hooks.security_validator.enabled
-        self.events = frozenset({EventKind.PRE_TOOL_USE} if enabled else ())
+        self._enabled = configuration.settings.hooks.security_validator.enabled
         self._guard = configuration.guard
 
-    async def handle(self, call: Call) -> None:
-        tool = call.event.tool
-        if tool is None:
-            return
-        inspect = partial(self._guard.inspect, tool, call.event.cwd, call.caller.env)
-        try:
-            verdict = inspect(_INLINE_STEPS)
-        except OverQuotaError:
-            verdict = await self._pool.run(inspect, None)
-        call.tier, call.uninspected = verdict.tier, verdict.uninspected
-        if verdict.tier is not Tier.PASS:
-            log.info("guard", tier=str(verdict.tier), rule=verdict.rule, chat=call.chat.id)
-            decision = _DECISIONS.get(verdict.tier, Decision.ALLOW)
-            call.outcome = Outcome(decision, verdict.message, rule=verdict.rule)
+    async def decide(self, call: Call, ruling: Ruling) -> Ruling:
+        """Switched off, or after a tool whose start it missed, it still tells the effects."""
+        tool, tool_call = call.event.tool, call.tool_call
+        is_before = call.event.kind is EventKind.PRE_TOOL_USE
+        if tool and tool_call and (is_before or tool_call.effects is None):
+            inspect = partial(self._guard.inspect, tool, call.event.cwd, call.caller.env)
+            try:
+                verdict = inspect(_INLINE_STEPS)
+            except OverQuotaError:
+                verdict = await self._pool.run(inspect, None)
+            tool_call.effects = verdict.effects
+            ruling = _with_verdict(call, ruling, verdict) if is_before and self._enabled else ruling
+        return ruling if self._enabled else Ruling()
 
     async def refresh(self) -> None:
         if not self._is_warm:  # rules load on first use, which had better not be an agent's
             self._is_warm = True
             await self._pool.run(lambda: [packs.pack_index(name) for name in packs.PROGRAMS])
+
+
+class StrictMode(Hook):
+    """Has the guard rule on what went unchecked for reasons outside it, as on its own gaps."""
+
+    name = "strict_mode"
+    severity = Severity.FATAL
+    sees_probes = True
+    events = frozenset({EventKind.PRE_TOOL_USE})
+
+    def configure(self, configuration: Configuration) -> None:
+        self._guard = configuration.guard
+
+    async def decide(self, call: Call, ruling: Ruling) -> Ruling:
+        if not ruling.uninspected:
+            return ruling
+        verdict = self._guard.uninspected(ruling.uninspected, call.event.cwd)
+        return _with_verdict(call, ruling, verdict)
+
+
+def _with_verdict(call: Call, ruling: Ruling, verdict: Verdict) -> Ruling:
+    if verdict.tier <= ruling.tier:
+        return replace(ruling, uninspected=verdict.uninspected)
+    log.info("guard", tier=str(verdict.tier), rule=verdict.rule, chat=call.chat.id)
+    decision = _DECISIONS.get(verdict.tier, Decision.ALLOW)
+    outcome = Outcome(decision, verdict.message, ruling.outcome.context, verdict.rule)
+    return Ruling(outcome, verdict.tier, verdict.uninspected)

@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable
 
 from msgspec import Struct, field
 
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Call, Extensions, Hook, Severity
+from hookd.dispatch.hook import Hook, Severity
+from hookd.dispatch.record import CallRecord
 from hookd.events import EventKind
 from hookd.paths import Paths
 from hookd.store.chats import Chat, Chats
@@ -32,10 +35,12 @@ class UpdateTabTitle(Hook):
     severity = Severity.INFO
     events = frozenset(EventKind)
 
-    def __init__(self, paths: Paths, chats: Chats, extensions: Extensions) -> None:
+    def __init__(
+        self, paths: Paths, chats: Chats, plugins_title: Callable[[Call], Awaitable[str | None]]
+    ) -> None:
         self._paths = paths
         self._chats = chats
-        self._extensions = extensions
+        self._plugins_title = plugins_title
         self._tabs: dict[str, _Tab] = {}
         self._devices: dict[str, str] = {}
         """For each chat that has been seen, its terminal or ""."""
@@ -45,8 +50,10 @@ class UpdateTabTitle(Hook):
     def configure(self, configuration: Configuration) -> None:
         self._settings = configuration.settings.hooks.update_tab_title
 
-    async def handle(self, call: Call) -> None:
+    async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
         chat, kind = call.chat, call.event.kind
+        if ruling.blocked and kind is EventKind.USER_PROMPT_SUBMIT:
+            return
         if kind is EventKind.SESSION_END:
             self._leave(chat)
         elif chat.id in self._chats and (
@@ -80,7 +87,7 @@ class UpdateTabTitle(Hook):
                     tab.terminal.flush()
 
     async def _summary(self, call: Call) -> str | None:
-        if self._settings.strategy == "plugin" and (own := await self._extensions.title(call)):
+        if self._settings.strategy == "plugin" and (own := await self._plugins_title(call)):
             return fitted(own)
         return summarise(call.event.prompt)
 

@@ -3,59 +3,82 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from hookd.dispatch.activity import Activity
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Call, Extensions, Hook
-from hookd.dispatch.steps import step_for
+from hookd.dispatch.hook import Hook
+from hookd.dispatch.record import MAX_COMMAND, CallRecord
 from hookd.errors import HookdError
-from hookd.events import AFTER_TOOL, EventKind, Outcome
+from hookd.events import AFTER_TOOL, Decision, EventKind
 from hookd.paths import Paths
 from hookd.protocol.frame import new_id
 from hookd.protocol.rpc import Method
 from hookd.store.chats import Chats
 from hookd.store.journal import markdown
-from hookd.store.journal.entries import Entry
-from hookd.store.journal.ledger import Step
+from hookd.store.journal.entries import Entry, Intervention
+from hookd.store.journal.ledger import Step, StepKind
 from hookd.store.journal.reader import JournalFiles
-from hookd.store.journal.recap import recap
 from hookd.store.journal.selection import Selection, forget
 from hookd.store.journal.writer import Journal
 from hookd.support import linefile, system, timestamps
+from hookd.support.text import shortened
 from hookd.support.threads import ThreadPool, spawn
 
 _PRUNE_SECONDS = 3600
-_TIMED_COMMANDS = 256
-_EVENTS = AFTER_TOOL | {
-    EventKind.USER_PROMPT_SUBMIT,
-    EventKind.PRE_TOOL_USE,
-    EventKind.STOP,
-    EventKind.SESSION_END,
+_STEPS: dict[EventKind, StepKind] = {
+    EventKind.USER_PROMPT_SUBMIT: "prompt",
+    EventKind.PRE_TOOL_USE: "work",
+    **dict.fromkeys(AFTER_TOOL, "work"),
+    EventKind.STOP: "stop",
+    EventKind.SESSION_END: "end",
 }
 
 
-class WorkCapture(Hook):
-    """The journal is touched only in the pool's one thread, which also keeps steps in order."""
+def _step(record: CallRecord, agent: tuple[int, int] | None) -> Step | None:
+    kind, allowed = _STEPS[record.event], record.decision is Decision.ALLOW
+    # A chat that turned private is still closed, for the sake of what came before.
+    if (record.private and kind != "end") or (kind != "work" and not allowed):
+        return None
+    intervention = None
+    if record.event is EventKind.PRE_TOOL_USE and record.rule:
+        passed = "approved" if record.approved else "alert"
+        subject = shortened(record.subject or record.tool, MAX_COMMAND)
+        decision = passed if allowed else record.decision.value
+        intervention = Intervention(decision, record.rule, subject, record.call_id)
+    if kind == "work" and not (intervention or record.commands or record.files):
+        return None
+    return Step(
+        v=1,
+        id=record.id,
+        timestamp=record.timestamp,
+        session_id=record.session_id,
+        host=record.host,
+        project=record.project,
+        kind=kind,
+        text="" if kind == "work" or record.private else record.subject,
+        reason=record.end_reason,
+        commands=() if record.private else record.commands,
+        files=record.files,
+        intervention=intervention,
+        agent=agent,
+    )
+
+
+class JournalSpool(Hook):
+    """Outside the daemon, which alone appends to the journal."""
 
     name = "work_capture"
     job = "writing the journal"
 
-    def __init__(
-        self, paths: Paths, chats: Chats, extensions: Extensions, *, resident: bool
-    ) -> None:
+    def __init__(self, paths: Paths) -> None:
         self._paths = paths
-        self._chats = chats
-        self._extensions = extensions
-        self._resident = resident
         self._pool = ThreadPool("the journal", timeout=5)
-        self._journal: Journal | None = None
-        self._unexported: list[Entry] = []
-        self._exporting = asyncio.Lock()
-        self._running: dict[int, float] = {}
-        self._next_prune = 0.0
 
     def configure(self, configuration: Configuration) -> None:
         settings = configuration.settings
@@ -63,26 +86,36 @@ class WorkCapture(Hook):
         self._idle_days = settings.idle_minutes / (24 * 60)
         self._files = JournalFiles(self._paths, settings.journal_file(self._paths))
         self._markdown = settings.markdown_folder(self._paths)
-        recaps = {EventKind.SESSION_START} if self._settings.recap else set()
-        self.events = _EVENTS | recaps if self._settings.enabled else frozenset()
-        self._next_prune = 0
+        self.events = frozenset(_STEPS if self._settings.enabled else ())
+        self._next_prune = 0.0
 
-    async def handle(self, call: Call) -> None:
-        kind = call.event.kind
-        # A chat that turned private is still closed, for the sake of what came before.
-        if call.chat.private and kind is not EventKind.SESSION_END:
-            return
-        if kind is EventKind.SESSION_START:
-            call.add(Outcome(context=await self._pool.run(recap, self._files, call.chat.project)))
-        elif step := step_for(call, self._paths, self._time_command(call)):
-            if call.chat.private:
-                step = replace(step, text="", commands=())
-            if not self._resident:
-                await self._pool.run(self._files.spool.put, msgspec.json.encode(step))
-            elif kind is EventKind.PRE_TOOL_USE:
-                spawn(self._record(step))  # a verdict does not wait for the disk
-            else:
-                await self._record(step)
+    async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
+        if step := _step(record, call.chat.agent):
+            await self._keep(step)
+
+    async def _keep(self, step: Step) -> None:
+        await self._pool.run(self._files.spool.put, msgspec.json.encode(step))
+
+
+class WorkCapture(JournalSpool):
+    """The journal is touched only in the pool's one thread, which also keeps steps in order."""
+
+    def __init__(
+        self, paths: Paths, chats: Chats, activity: Activity, tell_plugins: Callable[[Entry], None]
+    ) -> None:
+        super().__init__(paths)
+        self._chats = chats
+        self._activity = activity
+        self._tell_plugins = tell_plugins
+        self._journal: Journal | None = None
+        self._unexported: list[Entry] = []
+        self._exporting = asyncio.Lock()
+
+    async def _keep(self, step: Step) -> None:
+        if step.intervention:
+            spawn(self._append(step))  # a verdict does not wait for the disk
+        else:
+            await self._append(step)
 
     def methods(self) -> dict[str, Method]:
         async def forget_entries(params: dict[str, Any]) -> dict[str, int]:
@@ -90,6 +123,7 @@ class WorkCapture(Hook):
             if selection == Selection():
                 raise HookdError("say what to forget")
             self._chats.forget_titles(selection.text, selection.chat)
+            self._activity.recent.clear()
             work = self._pool.start(lambda: forget(self._open(), self._markdown, selection))
             return {"forgotten": await work}
 
@@ -105,24 +139,7 @@ class WorkCapture(Hook):
     async def close(self) -> None:
         await self.refresh()
 
-    def _time_command(self, call: Call) -> float | None:
-        """How long a command ran, on a clock that stands still while the machine sleeps."""
-        tool = call.event.tool
-        if tool is None or tool.command is None:
-            return None
-        key = hash((call.chat.id, tool.command))
-        started = self._running.pop(key, None)
-        if call.event.kind is not EventKind.PRE_TOOL_USE:
-            reported = call.event.payload.get("duration_ms")
-            if type(reported) is int and 0 <= reported < 2**31:
-                return reported / 1000
-            return None if started is None else time.monotonic() - started
-        self._running[key] = time.monotonic()
-        if len(self._running) > _TIMED_COMMANDS:
-            del self._running[next(iter(self._running))]
-        return None
-
-    async def _record(self, step: Step) -> None:
+    async def _append(self, step: Step) -> None:
         await self._pool.run(lambda: self._open().record(step))
         await self._export()
 
@@ -131,7 +148,7 @@ class WorkCapture(Hook):
         async with self._exporting:  # an event waits for its entry, even if a refresh took it
             while self._unexported:
                 entry = self._unexported.pop(0)
-                self._extensions.journal_entry(entry)
+                self._tell_plugins(entry)
                 if self._settings.format == "markdown":
                     await self._pool.run(markdown.append, self._markdown, entry)
 

@@ -1,7 +1,10 @@
 """In the shim's fallback, which runs no plugins: notices those that were meant to have a say."""
 
+from msgspec.structs import replace
+
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Call, Hook, Severity
+from hookd.dispatch.hook import Hook, Severity
 from hookd.events import EventKind
 from hookd.paths import Paths
 from hookd.plugins.loading.catalog import discover
@@ -19,7 +22,7 @@ class AbsentPlugins(Hook):
     def configure(self, configuration: Configuration) -> None:
         self._settings = configuration.settings
 
-    async def handle(self, call: Call) -> None:
+    async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         required = [
             hook
             for plugin in discover(self._paths, self._settings).plugins
@@ -28,4 +31,6 @@ class AbsentPlugins(Hook):
             and not hook.declared.background
         ]
         if call.event.tool and (skipped := await Selector(required).select(call.event)):
-            call.uninspected = f"the plugin {skipped[0].plugin} cannot run while the daemon is down"
+            why = f"the plugin {skipped[0].plugin} cannot run while the daemon is down"
+            return replace(ruling, uninspected=why)
+        return ruling

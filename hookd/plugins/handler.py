@@ -1,4 +1,4 @@
-"""The users' hooks as one entry in the dispatcher's list."""
+"""The users' hooks as one hook of the deciding phase."""
 
 import asyncio
 import contextlib
@@ -10,15 +10,17 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Call, Extensions, Hook
+from hookd.dispatch.hook import Hook
 from hookd.errors import HookdError
-from hookd.events import TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tier
+from hookd.events import TAKES_CONTEXT, Event, EventKind, Outcome
 from hookd.paths import Paths
 from hookd.plugins import report
 from hookd.plugins.command import process
 from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import PluginInput, Runner
+from hookd.plugins.user_hook import Result
 from hookd.protocol.rpc import Method
 from hookd.store.chats import INSIDE_HOOK_VARIABLE
 from hookd.store.journal.entries import Entry
@@ -31,10 +33,9 @@ DEADLINE_SECONDS = 45
 _FIRST_LOAD_SECONDS = 15  # with no earlier version to use meanwhile, events must wait for it
 _RELOAD_SECONDS = 2
 _FINISHING_SECONDS = 5
-_TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
 
 
-class Plugins(Hook, Extensions):
+class Plugins(Hook):
     name = "plugins"
     job = "running plugins"
     events = frozenset(EventKind)
@@ -53,20 +54,26 @@ class Plugins(Hook, Extensions):
     def configure(self, configuration: Configuration) -> None:
         self._registry.settings = configuration.settings
 
-    async def handle(self, call: Call) -> None:
-        if call.event.kind is EventKind.PRE_TOOL_USE and not call.event.tool:
-            return  # unreadable
-        env = self._environment(call)
-        if _is_nested(call):
-            return
+    async def decide(self, call: Call, ruling: Ruling) -> Ruling:
+        kind, env = call.event.kind, self._environment(call)
+        if _is_nested(call) or (kind is EventKind.PRE_TOOL_USE and not call.event.tool):
+            return ruling
         is_current = self._registry.looks_current()
         if is_current and not self._registry.selector.hooks:
-            return
-        matters = _can_matter(call)
-        if matters or is_current:
-            await self._run_hooks(call, env, is_current, wait=matters)
-        else:
-            self._in_background(self._run_hooks(call, env, is_current, wait=False))
+            return ruling
+        matters = (kind in call.dialect.blockable or kind in TAKES_CONTEXT) and not ruling.blocked
+        starting = self._start_hooks(call, env, is_current, wait=matters)
+        if not (matters or is_current):
+            self._in_background(starting)
+            return ruling
+        # All are running. Taking them in order gives the same reason and context every time.
+        for running in await starting:
+            outcome = (await running).outcome
+            heeded = outcome.allowed or call.dialect.heeds(kind, outcome.decision)
+            ruling = ruling.joined(outcome if heeded else Outcome(context=outcome.context))
+            if ruling.blocked:
+                break
+        return ruling
 
     async def title(self, call: Call) -> str | None:
         for hook in () if _is_nested(call) else self._registry.by_role["title"]:
@@ -118,13 +125,14 @@ class Plugins(Hook, Extensions):
         self._runner.close()
         self._registry.close()
 
-    async def _run_hooks(
+    async def _start_hooks(
         self, call: Call, env: Mapping[str, str], is_current: bool, *, wait: bool
-    ) -> None:
+    ) -> list[asyncio.Task[Result]]:
+        """Returns those that the agent waits for."""
         if not is_current:
             await self._catch_up()
         if not (hooks := await self._registry.selector.select(call.event)):
-            return
+            return []
         given = PluginInput(plugin_event(call), env, self._paths)
         awaited = []
         for hook in hooks:
@@ -133,12 +141,7 @@ class Plugins(Hook, Extensions):
                 awaited.append(self._in_background(self._runner.run(hook, given, deadline)))
             else:
                 self._in_background(self._runner.run(hook, given))
-        # All are running. Taking them in order gives the same reason and context every time.
-        for running in awaited:
-            call.add(_within_its_power(call, (await running).outcome))
-            call.tier = max(call.tier, _TIERS.get(call.outcome.decision, Tier.PASS))
-            if call.outcome.decision is Decision.BLOCK:
-                break
+        return awaited
 
     async def _catch_up(self) -> None:
         """Wait for what was saved to load. If that is slow, the earlier version serves."""
@@ -198,19 +201,3 @@ def plugin_event(call: Call) -> Event:
 def _is_nested(call: Call) -> bool:
     """From an agent that a hook started. Running hooks for it could go on for ever."""
     return call.chat.nested or call.caller.env.get(INSIDE_HOOK_VARIABLE) is not None
-
-
-def _can_matter(call: Call) -> bool:
-    kind = call.event.kind
-    heeded = kind in call.dialect.blockable or kind in TAKES_CONTEXT
-    return heeded and call.outcome.decision is not Decision.BLOCK
-
-
-def _within_its_power(call: Call, outcome: Outcome) -> Outcome:
-    """Without a decision that the host cannot act on."""
-    kind = call.event.kind
-    if outcome.decision is Decision.ASK:
-        heeded = kind is EventKind.PRE_TOOL_USE
-    else:
-        heeded = kind in call.dialect.blockable
-    return outcome if heeded or outcome.allowed else Outcome(context=outcome.context)

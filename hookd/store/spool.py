@@ -3,10 +3,13 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from hookd.support import files
+
+T = TypeVar("T")
 
 
 class Spool:
@@ -20,7 +23,7 @@ class Spool:
         files.write_atomic(self.folder / name, record + b"\n")
 
     def __iter__(self) -> Iterator[tuple[Path, bytes]]:
-        """The oldest first. Whoever takes a record in deletes its file."""
+        """The oldest first."""
         try:
             names = sorted(os.listdir(self.folder))
         except (FileNotFoundError, NotADirectoryError):
@@ -29,3 +32,10 @@ class Spool:
             if not name.startswith("."):
                 with contextlib.suppress(FileNotFoundError):
                     yield self.folder / name, (self.folder / name).read_bytes().rstrip(b"\n")
+
+
+def drain(waiting: Iterable[tuple[Path, T]]) -> Iterator[T]:
+    """A record's file is deleted only once the record was taken in without an error."""
+    for path, record in waiting:
+        yield record
+        path.unlink(missing_ok=True)

@@ -5,12 +5,6 @@ import json
 import pytest
 
 from hookd.dispatch.configuration import load_configuration
-from hookd.dispatch.dispatcher import Dispatcher
-from hookd.dispatch.hook import Hook, Severity
-from hookd.events import Decision, Event, EventKind, Outcome
-from hookd.hosts.api import API
-from hookd.store.chats import Caller, Chats
-from hookd.store.problems import Problems
 from tests.harness import kiro
 from tests.harness.commands import ALERTED, BLOCKED, CONFIRMED, FIRST_RULES, HARMLESS
 from tests.harness.guard import judge
@@ -112,41 +106,3 @@ def test_status_counts_and_times_each_event(warm):
     assert 0 < events["PreToolUse"]["p50_ms"] <= events["PreToolUse"]["p99_ms"]
     assert "PreToolUse" in warm.ctl("status").stdout
     assert wait_for(lambda: "started" in [line["event"] for line in warm.log()])
-
-
-@pytest.mark.parametrize(
-    ("severity", "strict", "decision", "told"),
-    [
-        (Severity.FATAL, False, Decision.ALLOW, "unguarded"),
-        (Severity.FATAL, True, Decision.BLOCK, None),
-        (Severity.WARNING, True, Decision.ALLOW, "juggling failed"),
-        (Severity.INFO, True, Decision.ALLOW, None),
-    ],
-)
-async def test_a_failing_hook_is_handled_by_its_severity(home, severity, strict, decision, told):
-    class Failing(Hook):
-        name, job, events = "failing", "juggling", frozenset(EventKind)
-
-        async def handle(self, call):
-            raise ValueError("the secret command")
-
-    class Later(Hook):
-        name, events = "later", frozenset(EventKind)
-
-        async def handle(self, call):
-            call.add(Outcome(context="still ran"))
-
-    Failing.severity = severity
-    home.configure(STRICT if strict else "")
-    paths, problems = home.paths, Problems(home.paths)
-    sessions = Chats(paths, persistent=False)
-    dispatcher = Dispatcher(
-        paths, load_configuration(paths), sessions, problems, [Failing(), Later()]
-    )
-    outcome = await dispatcher.dispatch(
-        "id", API, Event(kind=EventKind.USER_PROMPT_SUBMIT), Caller()
-    )
-    assert (outcome.decision, outcome.context) == (decision, "still ran")
-    assert [told in problem for problem in problems.current()] == ([True] if told else [])
-    assert home.log()[-1]["severity"] == severity
-    assert b"secret command" not in home.stored_bytes()

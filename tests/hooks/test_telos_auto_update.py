@@ -78,6 +78,27 @@ def test_a_change_is_put_down_to_the_chat_whose_command_ran(warm, command):
     assert (second["tool"], second["size"], len(second["sha256"])) == ("execute_bash", 1, 64)
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo b > notes/GOALS.md",
+        "sed -i s/a/b/ ~/.kiro/context/t*/GOALS.md",
+        "cd notes && ./tidy.sh",
+        "echo b > notes/../t''elos/GOALS.md",
+    ],
+)
+def test_a_command_is_judged_by_its_effects_not_by_its_words(warm, command):
+    goals = warm.telos("GOALS.md", "a")
+    (warm.project / "notes").symlink_to(goals.parent)
+    warm.rpc("reload")
+    warm.shim(kiro.shell("python3 train.py --name telos", session="busy"))
+    warm.shim(kiro.shell(f"cat {goals}", session="reader"))
+    warm.shim(kiro.shell(command, session="culprit"))
+    goals.write_text("b")
+    warm.rpc("reload")
+    assert [change["session_id"] for change in warm.ctl_json("telos", "log")] == [None, "culprit"]
+
+
 def test_the_fallback_backs_up_too(home):
     goals = home.telos("GOALS.md", "old")
     with home.without_daemon():

@@ -22,6 +22,7 @@ from hookd.support import files
 
 class Record(Struct, frozen=True, kw_only=True):
     id: str
+    call_id: str = ""
     timestamp: str
     session_id: str
     host: str = ""

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from hookd.paths import Paths
 from hookd.store.audit import format
 from hookd.store.audit.format import Head, Key, Link, Record
@@ -19,7 +21,7 @@ _SEARCHED_FOR_REPEATS = 20_000
 
 def spool_record(paths: Paths, record: Record) -> None:
     """Leave a record for the daemon to append."""
-    format.spool(paths).put(format.current_key(paths).seal(Link(record)))
+    format.spool(paths).put(format.current_key(paths).seal(Link(replace(record, fallback=True))))
 
 
 class AuditLog:

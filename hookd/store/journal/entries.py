@@ -16,6 +16,7 @@ class CommandRun(Struct, frozen=True):
     duration_ms: int | None = None
     error: str | None = None
     """The end of its output, if it failed."""
+    call_id: str = ""
 
     @property
     def failed(self) -> bool:
@@ -27,6 +28,7 @@ class Intervention(Struct, frozen=True):
     """ask, block, alert or approved."""
     rule: str
     command: str
+    call_id: str = ""
 
 
 class _Entry(Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -77,5 +79,5 @@ def _holds(value: object, wanted: str) -> bool:
 
 @cache
 def _texts_of(kind: type[Struct]) -> Callable[[Struct], object]:
-    bookkeeping = {"v", "id", "timestamp", "started", "kind", "host"}
+    bookkeeping = {"v", "id", "call_id", "timestamp", "started", "kind", "host"}
     return attrgetter(*(name for name in kind.__struct_fields__ if name not in bookkeeping))

@@ -11,6 +11,7 @@ from hookd.support.text import counted
 
 MAX_STEPS = 500
 """A longer turn is written in parts, so that neither memory nor a line grows without bound."""
+StepKind = Literal["prompt", "work", "stop", "end"]
 
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
@@ -22,7 +23,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
     session_id: str
     host: str
     project: str
-    kind: Literal["prompt", "work", "stop", "end"]
+    kind: StepKind
     text: str = ""
     """The prompt; or a summary that the agent supplied."""
     reason: str = ""

@@ -14,6 +14,7 @@ from hookd.store.journal import entries
 from hookd.store.journal.entries import Entry
 from hookd.store.journal.ledger import Ledger, OpenChat, Step
 from hookd.store.journal.reader import JournalFiles, step_decoder
+from hookd.store.spool import drain
 from hookd.support import files, linefile, timestamps
 from hookd.support.linefile import LineFile
 
@@ -47,10 +48,8 @@ class Journal:
         """Take in what the fallback left, and what the disk refused earlier."""
         try:
             ledger = self._open()
-            for path, line in self.files.spool:
-                for step in linefile.records(iter([line]), step_decoder):
-                    self._take(ledger, step)
-                path.unlink(missing_ok=True)
+            for step in linefile.records(drain(self.files.spool), step_decoder):
+                self._take(ledger, step)
             while self._backlog:
                 self._take(ledger, self._backlog[0])
                 self._backlog.popleft()

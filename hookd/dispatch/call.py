@@ -1,0 +1,47 @@
+"""An event on its way through the hooks, and the ruling on it."""
+
+import time
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from hookd.dispatch.tool_calls import ToolCall
+from hookd.events import NO_OBJECTION, Decision, Event, Outcome, Tier, combine
+from hookd.hosts.dialect import Dialect
+from hookd.store.approvals import Question
+from hookd.store.chats import Caller, Chat
+
+TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
+
+
+class Call(Struct, frozen=True):
+    id: str
+    """The request's, which is the same in the daemon and in the fallback."""
+    event: Event
+    dialect: Dialect
+    caller: Caller
+    chat: Chat
+    tool_call: ToolCall | None = None
+    is_probe: bool = False
+    """One of the doctor's made-up events."""
+    received: float = field(default_factory=time.monotonic)
+
+
+class Ruling(Struct, frozen=True):
+    outcome: Outcome = NO_OBJECTION
+    tier: Tier = Tier.PASS
+    uninspected: str = ""
+    """Why the call was not checked in full."""
+    offered_code: bool = False
+    approved: bool = False
+    """The call passes because the user gave its code."""
+    granted: Question | None = None
+    """What this prompt approved."""
+
+    @property
+    def blocked(self) -> bool:
+        return self.outcome.decision is Decision.BLOCK
+
+    def joined(self, outcome: Outcome) -> "Ruling":
+        tier = max(self.tier, TIERS.get(outcome.decision, Tier.PASS))
+        return replace(self, outcome=combine(self.outcome, outcome), tier=tier)

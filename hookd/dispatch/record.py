@@ -1,0 +1,117 @@
+"""What came of an event. Everything is redacted here, before it is stored or sent anywhere."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from hookd.dispatch.call import Call, Ruling
+from hookd.events import AFTER_TOOL, Decision, EventKind, Tier, Tool
+from hookd.hosts.dialect import text
+from hookd.paths import Paths, is_within
+from hookd.store.journal.entries import CommandRun
+from hookd.store.journal.ledger import MAX_STEPS
+from hookd.support import redact, timestamps
+from hookd.support.text import shortened
+
+MAX_SUBJECT = 4000
+MAX_PROMPT = 2000
+MAX_COMMAND = 1000
+MAX_ERROR = 300
+_ENDS = frozenset({EventKind.STOP, EventKind.SESSION_END})
+
+
+class CallRecord(Struct, frozen=True, kw_only=True):
+    id: str
+    call_id: str
+    timestamp: str
+    event: EventKind
+    host: str
+    session_id: str
+    project: str
+    cwd: str
+    private: bool
+    tool: str
+    subject: str
+    """The tool's command or files, the user's prompt, or the agent's summary of its work."""
+    tier: Tier
+    decision: Decision
+    rule: str
+    reason: str
+    approved: bool
+    uninspected: str
+    commands: tuple[CommandRun, ...]
+    files: tuple[str, ...]
+    """What has run and what was changed, by the host's account."""
+    end_reason: str
+
+
+def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
+    event, tool, outcome = call.event, call.event.tool, ruling.outcome
+    commands: tuple[CommandRun, ...] = ()
+    changed: tuple[str, ...] = ()
+    if tool:
+        subject = redact.head(tool.subject, MAX_SUBJECT)
+        if event.kind in AFTER_TOOL:
+            commands = () if tool.command is None else (_command_run(call, tool, subject),)
+            changed = (*tool.writes, *tool.deletes)[:MAX_STEPS] if tool.failure is None else ()
+    elif event.kind in _ENDS:
+        subject = redact.head(text(event.payload, "summary"), MAX_PROMPT)
+        commands = _reported_commands(event.payload)
+    else:  # A prompt may have been blocked for the very secret that it holds.
+        subject = "" if ruling.blocked else redact.head(event.prompt.strip(), MAX_PROMPT)
+    return CallRecord(
+        id=call.id,
+        call_id=call.tool_call.id if call.tool_call else "",
+        timestamp=timestamps.now(),
+        event=event.kind,
+        host=event.host,
+        session_id=call.chat.id,
+        project=call.chat.project,
+        cwd=event.cwd,
+        private=call.chat.private,
+        tool=tool.host_name[:200] if tool else "",
+        subject=subject,
+        tier=ruling.tier,
+        decision=outcome.decision,
+        rule=outcome.rule,
+        reason=outcome.reason and redact.head(outcome.reason, MAX_COMMAND),
+        approved=ruling.approved,
+        uninspected=ruling.uninspected,
+        commands=commands,
+        files=tuple(_short(paths.resolve(path, event.cwd), call.chat.project) for path in changed),
+        end_reason=redact.head(text(event.payload, "reason"), 40) if event.kind in _ENDS else "",
+    )
+
+
+def _command_run(call: Call, tool: Tool, command: str) -> CommandRun:
+    assert call.tool_call
+    ms = call.event.payload.get("duration_ms")
+    if type(ms) is not int or not 0 <= ms < 2**31:
+        started = call.tool_call.clock
+        ms = None if started is None else round((call.received - started) * 1000)
+    error = tool.failure and redact.tail(tool.failure.rstrip(), MAX_ERROR).strip()
+    command = shortened(command, MAX_COMMAND)
+    return CommandRun(command, tool.exit_status, ms, error, call.tool_call.id)
+
+
+def _short(path: str, project: str) -> str:
+    path = os.path.normpath(path)
+    inside = is_within(path, project)
+    return redact.head(os.path.relpath(path, project) if inside else path, MAX_COMMAND)
+
+
+def _reported_commands(payload: Mapping[str, Any]) -> tuple[CommandRun, ...]:
+    """HookInput's `commands` and `outcomes`, from an agent that reports its work at the end."""
+    commands, outcomes = (
+        value[:MAX_STEPS] if isinstance(value := payload.get(key), list) else []
+        for key in ("commands", "outcomes")
+    )
+    found = []
+    for index, command in enumerate(commands):
+        outcome = outcomes[index] if index < len(outcomes) else None
+        status = outcome if type(outcome) is int and abs(outcome) < 2**31 else None
+        if line := command if isinstance(command, str) else text(command, "command"):
+            found.append(CommandRun(redact.head(line, MAX_COMMAND), status))
+    return tuple(found)
