@@ -1,1 +1,1 @@
-"""`hookctl`. Commands import what they need when they run, so that `status` stays quick."""
+"""`hookctl`. Only the module of the command that is called gets loaded."""

@@ -1,8 +1,10 @@
 """audit, approve."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from fnmatch import fnmatchcase
+from typing import Annotated
 
+import msgspec
 import typer
 
 from hookd.cli.options import Json, Limit
@@ -19,10 +21,11 @@ from hookd.cli.output import (
 from hookd.cli.when import Since, Until, stored_time
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.protocol.frame import new_id
+from hookd.store import audit as log
+from hookd.store.approvals import Approvals
+from hookd.store.audit import Record, spool_record
 from hookd.support.text import counted
-
-if TYPE_CHECKING:
-    from hookd.store.audit import Record
 
 app = typer.Typer()
 
@@ -52,11 +55,6 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """List the guard's decisions."""
-    from fnmatch import fnmatchcase
-
-    import msgspec
-
-    from hookd.store import audit
 
     if verify:
         _verify(as_json=as_json)
@@ -64,7 +62,7 @@ def audit(
     unreadable: list[str] = []
     records = (
         record
-        for record in audit.read(Paths(), unreadable.append)
+        for record in log.read(Paths(), unreadable.append)
         if start <= record.timestamp < end
         and (
             tier in (None, record.tier)
@@ -85,7 +83,7 @@ def audit(
         )
 
 
-def _row(record: "Record") -> tuple[str, ...]:
+def _row(record: Record) -> tuple[str, ...]:
     remarks = {
         "approved": record.approved,
         "no daemon": record.fallback and record.decision != "approve",
@@ -98,11 +96,8 @@ def _row(record: "Record") -> tuple[str, ...]:
 
 
 def _verify(*, as_json: bool) -> None:
-    import msgspec
 
-    from hookd.store import audit
-
-    result = audit.verify(Paths())
+    result = log.verify(Paths())
     if as_json:
         print_json({"ok": not result.problems} | msgspec.to_builtins(result))
     else:
@@ -116,11 +111,6 @@ def _verify(*, as_json: bool) -> None:
 @app.command(epilog="Example: hookctl approve K7M2X9")
 def approve(code: Annotated[str, typer.Argument(help="The code in the agent's refusal.")]) -> None:
     """Let a blocked call pass once. That holds in the same chat and folder, for ten minutes."""
-    from hookd.hooks.audit_trail import approval_record
-    from hookd.protocol.frame import new_id
-    from hookd.store.approvals import Approvals
-    from hookd.store.audit import spool_record
-
     paths = Paths()
     question = Approvals(paths).grant(code.strip())
     if question is None:
@@ -128,4 +118,4 @@ def approve(code: Annotated[str, typer.Argument(help="The code in the agent's re
             f"the code {code} is unknown, used or over an hour old; have the agent retry"
         )
     say(f"Approved once, in {question.cwd}: {question.subject}\nNow tell the agent to try again.")
-    spool_record(paths, approval_record(new_id(), question))
+    spool_record(paths, question.approval(new_id()))

@@ -1,24 +1,21 @@
 """config."""
 
-from typing import TYPE_CHECKING
-
+import msgspec
 import typer
+import yaml
 
 from hookd.cli.options import Json
 from hookd.cli.output import complain, print_json, say
+from hookd.dispatch.configuration import Configuration, load_configuration
 from hookd.errors import HookdError
+from hookd.events import Tier
 from hookd.paths import Paths
-
-if TYPE_CHECKING:
-    from hookd.dispatch.configuration import Configuration
 
 app = typer.Typer()
 
 
-def in_force(paths: Paths) -> "Configuration":
+def in_force(paths: Paths) -> Configuration:
     """What the daemon would use, with a warning if that is not what the file says."""
-    from hookd.dispatch.configuration import load_configuration
-
     source = load_configuration(paths)
     if source.error:
         complain(f"hookctl: using the {source.origin} settings, because of {source.error}")
@@ -28,11 +25,6 @@ def in_force(paths: Paths) -> "Configuration":
 @app.command(epilog="Example: hookctl config --json")
 def config(as_json: Json = False) -> None:
     """Print the settings in force, defaults included. Exits 1 if the file is broken."""
-    import msgspec
-    import yaml
-
-    from hookd.dispatch.configuration import load_configuration
-    from hookd.events import Tier
 
     paths = Paths()
     source = load_configuration(paths)

@@ -6,6 +6,7 @@ import typer
 
 from hookd.cli.options import Json
 from hookd.cli.output import print_json, say
+from hookd.doctor import examine
 from hookd.paths import Paths
 
 app = typer.Typer()
@@ -16,8 +17,6 @@ _LABELS = {"ok": "ok", "note": "note", "problem": "PROBLEM"}
 @app.command(epilog="Example: hookctl doctor --json")
 def doctor(as_json: Json = False) -> None:
     """Check that your agents call hookd, and that it works. Exits 1 on any problem."""
-    from hookd.doctor import examine
-
     findings = []
     for finding in examine(Paths()):
         findings.append(finding)

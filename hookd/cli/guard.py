@@ -3,18 +3,23 @@
 import os
 import shlex
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+from msgspec.structs import asdict
 
 from hookd.cli.config import in_force
 from hookd.cli.options import Json
 from hookd.cli.output import complain, one_line, print_json, say, table
+from hookd.dispatch.configuration import load_configuration
+from hookd.events import Tier
+from hookd.guard import Verdict
+from hookd.guard.effects import ON_FILES
+from hookd.guard.examples import run_examples
+from hookd.guard.marks import legible
+from hookd.guard.rules.rulebook import Rulebook
+from hookd.hosts import tools
 from hookd.paths import Paths
-
-if TYPE_CHECKING:
-    from hookd.guard import Verdict
-    from hookd.guard.rules.rulebook import Rulebook
 
 app = typer.Typer()
 rules_app = typer.Typer()
@@ -33,9 +38,6 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Show what the guard makes of a command. Exits 1 if it would be stopped."""
-    from hookd.events import Tier
-    from hookd.hosts import tools
-
     paths = Paths()
     configuration = in_force(paths)
     if not configuration.settings.hooks.security_validator.enabled:
@@ -50,11 +52,7 @@ def check(
     raise typer.Exit(int(verdict.tier >= Tier.CONFIRM))
 
 
-def _report(verdict: "Verdict") -> dict[str, Any]:
-    from msgspec.structs import asdict
-
-    from hookd.guard.effects import ON_FILES
-    from hookd.guard.marks import legible
+def _report(verdict: Verdict) -> dict[str, Any]:
 
     effects = [{"access": each.access, "path": legible(each.path)} for each in verdict.effects.each]
     return asdict(verdict) | {
@@ -83,7 +81,7 @@ def _print_verdict(report: dict[str, Any]) -> None:
             say(f"  {label + ':':<8} {text}")
 
 
-def _rulebook_here() -> "Rulebook":
+def _rulebook_here() -> Rulebook:
     rules = in_force(Paths()).guard.rules_at(os.getcwd())
     if rules.problem:
         complain(f"hookctl: {rules.problem}")
@@ -115,10 +113,6 @@ def rules(context: typer.Context, as_json: Json = False) -> None:
 @rules_app.command("test", epilog="Example: hookctl rules test")
 def test_rules(as_json: Json = False) -> None:
     """Run every rule's examples, yours included. Exits 1 if one fails."""
-    from msgspec.structs import asdict
-
-    from hookd.dispatch.configuration import load_configuration
-    from hookd.guard.examples import run_examples
 
     rulebook = _rulebook_here()
     trials = list(run_examples(rulebook, rulebook.every_rule()))

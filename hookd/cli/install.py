@@ -1,35 +1,31 @@
 """install, uninstall."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from hookd import relay
 from hookd.cli.config import in_force
+from hookd.cli.options import Yes
 from hookd.cli.output import complain, say
+from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.hosts import DEFAULT, HOSTS
 from hookd.hosts.host import Host
+from hookd.install import agents, units
+from hookd.install.plan import Plan
 from hookd.paths import Paths
+from hookd.service import control, managers
 from hookd.support.text import escaped
-
-if TYPE_CHECKING:
-    from hookd.install.plan import Plan
 
 app = typer.Typer()
 
 
-Hosts = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--host",
-        metavar="NAME",
-        help=f"{', '.join(HOSTS)}. May be repeated.",
-        autocompletion=lambda: list(HOSTS),
-    ),
-]
+_HOST_HELP = f"{', '.join(HOSTS)}. May be repeated."
+_HOST = typer.Option("--host", metavar="NAME", help=_HOST_HELP, autocompletion=lambda: list(HOSTS))
+Hosts = Annotated[list[str] | None, _HOST]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes as a diff; make none.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to every question.")]
 
 
 @app.command(epilog="Example: hookctl install --dry-run")
@@ -46,9 +42,6 @@ def install(
     ] = None,
 ) -> None:
     """Register hookd with an agent. The default is Kiro; this also sets up the user service."""
-    from hookd import relay
-    from hookd.install import agents, units
-    from hookd.install.plan import Plan
 
     def consents(question: str) -> bool:
         return yes or (not dry_run and _can_ask() and typer.confirm(question))
@@ -94,9 +87,6 @@ def install(
 
 def _manager_to_use(paths: Paths) -> tuple[str, str]:
     """The service manager, or a note on why there is none."""
-    from hookd.install import units
-    from hookd.service import managers
-
     manager = managers.available_manager(paths)
     if not manager:
         why = "There is no service manager here"
@@ -110,10 +100,6 @@ def _manager_to_use(paths: Paths) -> tuple[str, str]:
 @app.command(epilog="Example: hookctl uninstall --host claude")
 def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Remove hookd from one agent, or from all of them. Your data stays."""
-    from hookd.install import agents, units
-    from hookd.install.plan import Plan
-    from hookd.service import control
-
     paths = Paths()
     hosts = _named(host_names or list(HOSTS))
     plan = Plan(paths, undoing=True)
@@ -164,15 +150,13 @@ def _can_ask() -> bool:
 
 
 def _named(names: list[str]) -> list[Host]:
-    from hookd.config.document import suggest
-
     for name in names:
         if name not in HOSTS:
             raise typer.BadParameter(f"unknown host {name!r}; {suggest(name, HOSTS)}")
     return [HOSTS[name] for name in dict.fromkeys(names)]
 
 
-def _apply(plan: "Plan", *, dry_run: bool, if_empty: str) -> None:
+def _apply(plan: Plan, *, dry_run: bool, if_empty: str) -> None:
     if not plan.changes and not plan.errors:
         say(if_empty)
     if dry_run:

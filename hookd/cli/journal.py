@@ -3,23 +3,29 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
+import msgspec
 import typer
+from msgspec.structs import replace
 
 from hookd.cli.config import in_force
-from hookd.cli.options import Json, Limit
+from hookd.cli.options import Json, Limit, Yes
 from hookd.cli.output import latest, local_time, one_line, print_json, print_json_array, say, table
 from hookd.cli.when import Since, Until, stored_time
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.service import control
+from hookd.store.chats import Chats
+from hookd.store.journal import markdown
+from hookd.store.journal.entries import Entry, Turn
+from hookd.store.journal.reader import JournalFiles, line_may_mention, read
+from hookd.store.journal.selection import Selection
+from hookd.store.journal.selection import forget as forget_entries
+from hookd.store.journal.writer import Journal
 from hookd.support.text import encodable
 from hookd.support.timestamps import duration
-
-if TYPE_CHECKING:
-    from hookd.store.journal.entries import Entry, Turn
-    from hookd.store.journal.selection import Selection
+from hookd.titles.summary import summarise
 
 app = typer.Typer()
 journal = typer.Typer(epilog="Example: hookctl journal --since yesterday --failed")
@@ -68,8 +74,6 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show one chat in full."""
-    from hookd.store.journal.entries import Turn
-
     entries = _one_chat(chat, _read(_selection(context)))
     if _option(context, "as_json"):
         _print(context, entries)
@@ -91,11 +95,6 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write a stand-up summary in Markdown, by day and project. From yesterday, by default."""
-    from msgspec.structs import replace
-
-    from hookd.store.journal import markdown
-    from hookd.store.journal.entries import Turn
-    from hookd.titles.summary import summarise
 
     selection = _selection(context)
     if not (selection.since or selection.until):
@@ -120,11 +119,11 @@ def forget(
     until: Until = None,
     project: Project = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List them; remove none.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Remove the matching entries for good. They go from every file of the journal."""
     selection = _selection(context)
-    if selection == type(selection)():
+    if selection == Selection():
         raise typer.BadParameter(
             "say what to forget: TEXT, --session, --project, --since or --until"
         )
@@ -138,13 +137,7 @@ def forget(
     raise typer.Exit(not count)
 
 
-def _forget(selection: "Selection") -> int:
-    import msgspec
-
-    from hookd.store.chats import Chats
-    from hookd.store.journal.reader import JournalFiles
-    from hookd.store.journal.selection import forget
-    from hookd.store.journal.writer import Journal
+def _forget(selection: Selection) -> int:
 
     paths = Paths()
     with control.sole_writer(paths) as alone:
@@ -156,7 +149,7 @@ def _forget(selection: "Selection") -> int:
         settings = in_force(paths).settings
         Chats(paths, persistent=True).forget_titles(selection.text, selection.chat)
         writer = Journal(JournalFiles(paths, settings.journal_file(paths)), lambda _: None)
-        return forget(writer, settings.markdown_folder(paths), selection)
+        return forget_entries(writer, settings.markdown_folder(paths), selection)
 
 
 def _option(context: typer.Context, name: str) -> Any:
@@ -166,9 +159,7 @@ def _option(context: typer.Context, name: str) -> Any:
     return context.parent.params.get(name) if unset and context.parent else given
 
 
-def _selection(context: typer.Context) -> "Selection":
-    from hookd.store.journal.selection import Selection
-
+def _selection(context: typer.Context) -> Selection:
     project = _option(context, "project") or ""
     if "/" in project or project in (".", ".."):
         project = os.path.realpath(os.path.expanduser(project))
@@ -182,16 +173,14 @@ def _selection(context: typer.Context) -> "Selection":
     )
 
 
-def _read(selection: "Selection") -> "Iterator[Entry]":
-    from hookd.store.journal.reader import JournalFiles, line_may_mention, read
-
+def _read(selection: Selection) -> Iterator[Entry]:
     paths = Paths()
     where = JournalFiles(paths, in_force(paths).settings.journal_file(paths))
     word = selection.text or selection.chat
     return filter(selection, read(where, line_may_mention(word) if word else None))
 
 
-def _one_chat(chat: str, found: "Iterable[Entry]") -> "list[Entry]":
+def _one_chat(chat: str, found: Iterable[Entry]) -> list[Entry]:
     entries = list(found)
     entries = [entry for entry in entries if entry.session_id == chat] or entries
     chats = sorted({entry.session_id for entry in entries})
@@ -201,10 +190,8 @@ def _one_chat(chat: str, found: "Iterable[Entry]") -> "list[Entry]":
     return entries
 
 
-def _print(context: typer.Context, entries: "Iterable[Entry]") -> bool:
+def _print(context: typer.Context, entries: Iterable[Entry]) -> bool:
     """Returns whether there were any."""
-    import msgspec
-
     limit = _option(context, "limit")
     if _option(context, "as_json"):
         return print_json_array(map(msgspec.to_builtins, latest(entries, limit or 0)))
@@ -224,9 +211,7 @@ def _print(context: typer.Context, entries: "Iterable[Entry]") -> bool:
     return bool(rows)
 
 
-def _what_and_result(entry: "Entry") -> tuple[str, str]:
-    from hookd.store.journal.entries import Turn
-
+def _what_and_result(entry: Entry) -> tuple[str, str]:
     if not isinstance(entry, Turn):
         return "(chat ended)", one_line(entry.summary)
     telling = [command for command in entry.commands if command.failed] or entry.commands
@@ -234,7 +219,7 @@ def _what_and_result(entry: "Entry") -> tuple[str, str]:
     return one_line(entry.prompt, 60), one_line(entry.summary) + sample
 
 
-def _in_full(turn: "Turn") -> Iterator[str]:
+def _in_full(turn: Turn) -> Iterator[str]:
     unfinished = "" if turn.complete else " (unfinished)"
     yield f"\n{local_time(turn.started)}  turn {turn.turn}{unfinished}: {turn.summary}"
     yield from (f"  > {line}" for line in turn.prompt.splitlines())

@@ -11,3 +11,4 @@ Limit = Annotated[
         min=0, metavar="N", help="Only the latest N; 0 for all. A table shows 50, JSON all."
     ),
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to every question.")]

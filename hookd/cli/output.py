@@ -1,6 +1,7 @@
 """Printing. Text that passes through here stays text: no escape or markup in it takes effect."""
 
 import json
+import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -58,15 +59,12 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
             print("  ".join(map(str.ljust, row, widths)).rstrip())
         return
 
-    import os
-
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    grid = Table(
-        box=None, pad_edge=False, header_style="" if os.environ.get("NO_COLOR") else "bold"
-    )
+    style = "" if os.environ.get("NO_COLOR") else "bold"
+    grid = Table(box=None, pad_edge=False, header_style=style)
     for index, heading in enumerate(headings):
         narrow = all(len(row[index]) <= 20 for row in cells)
         grid.add_column(heading, overflow="fold", no_wrap=narrow)

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import typer
 
 from hookd import hosts, relay
+from hookd.cli.config import in_force
 from hookd.cli.options import Json
-from hookd.cli.output import complain, one_line, print_json, say, table
-from hookd.config import Settings, SettingsSource
+from hookd.cli.output import one_line, print_json, say, table
 from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.events import Event
@@ -35,7 +35,7 @@ def list_hooks(context: typer.Context, as_json: Json = False) -> None:
     try:
         listing = control.call(paths, "plugins", seconds=30)
     except control.NotRunning:
-        listing = asyncio.run(trial.listing(paths, _settings(paths)))
+        listing = asyncio.run(trial.listing(paths, in_force(paths).settings))
     if as_json:
         print_json(listing)
     else:
@@ -89,7 +89,8 @@ def test(
     if plugin not in ("", paths.settings.name) and not (paths.plugins / plugin).is_dir():
         raise HookdError(f"there is no plugin {plugin!r} in {paths.plugins}")
     made_up = _read_event(data, host, paths)
-    result = asyncio.run(trial.attempt(paths, _settings(paths), made_up, os.environ, plugin))
+    settings = in_force(paths).settings
+    result = asyncio.run(trial.attempt(paths, settings, made_up, os.environ, plugin))
     if as_json:
         print_json(result)
     else:
@@ -97,13 +98,6 @@ def test(
     failed = result["problems"] or any(hook.get("error") for hook in result["hooks"])
     if failed or result["decision"] != "allow":
         raise typer.Exit(1)
-
-
-def _settings(paths: Paths) -> Settings:
-    source = SettingsSource(paths, lambda settings: settings, remember=False)
-    if source.error:
-        complain(f"hookctl: {source.error}")
-    return source.current
 
 
 def _read_event(data: bytes, host: str, paths: Paths) -> Event:

@@ -55,19 +55,11 @@ def _print_status(report: dict[str, Any]) -> None:
         say(f"problem: {problem}")
     if events := report.get("events"):
         say()
-        table(
-            ("EVENT", "COUNT", "LAST", "P50 MS", "P99 MS"),
-            [
-                (
-                    name,
-                    e["count"],
-                    local_time(e["last"]),
-                    f"{e['p50_ms']:.2f}",
-                    f"{e['p99_ms']:.2f}",
-                )
-                for name, e in events.items()
-            ],
-        )
+        rows = [
+            (name, e["count"], local_time(e["last"]), f"{e['p50_ms']:.2f}", f"{e['p99_ms']:.2f}")
+            for name, e in events.items()
+        ]
+        table(("EVENT", "COUNT", "LAST", "P50 MS", "P99 MS"), rows)
     elif report["running"]:
         say("no events since it started")
 

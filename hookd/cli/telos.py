@@ -1,9 +1,13 @@
 """context, telos."""
 
+import contextlib
+import difflib
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from collections import Counter
+from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from hookd.cli.config import in_force
@@ -13,11 +17,11 @@ from hookd.config.document import suggest
 from hookd.errors import HookdError, describe
 from hookd.hosts import DEFAULT
 from hookd.paths import Paths
+from hookd.support import files
 from hookd.support.text import decode_text, escaped
+from hookd.telos.backups import Backups
 from hookd.telos.preview import dialect_named, names, preview
-
-if TYPE_CHECKING:
-    from hookd.telos.backups import Backups
+from hookd.telos.versions import Versions, last_deleted_in
 
 app = typer.Typer()
 telos = typer.Typer(
@@ -47,7 +51,6 @@ def context(
     as_json: Json = False,
 ) -> None:
     """Print the TELOS text that a new chat here would get. The account of it goes to stderr."""
-
     paths = Paths()
     if host not in names():
         raise typer.BadParameter(f"unknown host {host!r}; {suggest(host, names())}")
@@ -61,8 +64,6 @@ def context(
 
 
 def _explain(report: dict[str, Any]) -> None:
-    import contextlib
-
     if report["off"]:
         complain(f"No context is sent: {report['off']}.")
         return
@@ -85,8 +86,6 @@ def _explain(report: dict[str, Any]) -> None:
 @telos.command(epilog="Example: hookctl telos init")
 def init() -> None:
     """Write three small starter files. Overwrites nothing."""
-    from hookd.support import files
-
     paths = Paths()
     root = in_force(paths).settings.telos_folder(paths)
     present = {name.lower() for name in os.listdir(root)} if root.is_dir() else set()
@@ -107,11 +106,6 @@ def log(
     as_json: Json = False,
 ) -> None:
     """List the changes. Each has its time, and its chat and tool if they are known."""
-    from collections import Counter
-
-    import msgspec
-
-    from hookd.telos.versions import Versions
 
     backups = _up_to_date_backups()
     only = Versions(backups, file).name if file else None
@@ -141,9 +135,6 @@ def log(
 @telos.command(epilog="Example: hookctl telos diff GOALS.md --version 2")
 def diff(file: File, version: Version = None, as_json: Json = False) -> None:
     """Show how a file differs from an earlier version."""
-    import difflib
-
-    from hookd.telos.versions import Versions
 
     backups = _up_to_date_backups()
     versions = Versions(backups, file)
@@ -172,8 +163,6 @@ def restore(file: File, version: Version = None) -> None:
 
     Given a folder, or `.` for all of TELOS, brings back the files of its latest deletion.
     """
-    from hookd.telos.versions import Versions, last_deleted_in
-
     backups = _up_to_date_backups()
     for name in (version is None and last_deleted_in(backups, file)) or [file]:
         versions = Versions(backups, name)
@@ -186,9 +175,7 @@ def restore(file: File, version: Version = None) -> None:
             say("What it replaced is kept: restore again, without --version, to undo this.")
 
 
-def _up_to_date_backups() -> "Backups":
-    from hookd.telos.backups import Backups
-
+def _up_to_date_backups() -> Backups:
     paths = Paths()
     settings = in_force(paths).settings
     backups = Backups(settings.telos_folder(paths), settings.backup_folder(paths))

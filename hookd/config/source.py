@@ -79,7 +79,7 @@ class SettingsSource(Generic[T]):
         self._stamp = files.trusted(files.stamp(path))
         try:
             return files.read_regular(path, MAX_SETTINGS_BYTES)
-        except (FileNotFoundError, NotADirectoryError):
+        except files.MISSING:
             if os.path.islink(path):
                 raise DocumentError(f"{path}: a link to a missing file; mend the link") from None
             return b""

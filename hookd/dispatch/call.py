@@ -5,6 +5,7 @@ import time
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.tool_calls import ToolCall
 from hookd.events import NO_OBJECTION, Decision, Event, Outcome, Tier, combine
 from hookd.hosts.dialect import Dialect
@@ -21,6 +22,7 @@ class Call(Struct, frozen=True):
     dialect: Dialect
     caller: Caller
     chat: Chat
+    configuration: Configuration
     tool_call: ToolCall | None = None
     is_probe: bool = False
     """One of the doctor's made-up events."""

@@ -71,7 +71,8 @@ class Dispatcher:
         """Find an event's chat and its tool call, and take it through the phases."""
         if self.settings.is_stale() or self._loading.locked():
             await self.reload()
-        if self.settings.current.settings.hooks.security_validator.always_use_codes:
+        configuration = self.settings.current
+        if configuration.settings.hooks.security_validator.always_use_codes:
             dialect = replace(dialect, can_ask=False)
         is_probe = event.session_id == PROBE_CHAT
         chats = self.chats
@@ -83,7 +84,7 @@ class Dispatcher:
         if event.kind is EventKind.SESSION_END:
             chats.end(chat)
         tool_call = self._phases.tool_calls.of(request_id, chat.id, event, dialect)
-        call = Call(request_id, event, dialect, caller, chat, tool_call, is_probe)
+        call = Call(request_id, event, dialect, caller, chat, configuration, tool_call, is_probe)
         ruling = Ruling(uninspected=unreadable)
         return await self._phases.run(call, ruling, None if unreadable else arrived)
 
@@ -99,7 +100,7 @@ class Dispatcher:
                     cwd=chat.cwd,
                     payload={"reason": reason},
                 )
-                call = Call(frame.new_id(), event, api.API, Caller(), chat)
+                call = Call(frame.new_id(), event, api.API, Caller(), chat, self.settings.current)
                 await self._phases.run(call, Ruling(), None)
                 await asyncio.sleep(0)
 

@@ -11,7 +11,7 @@ from hookd.guard.inspection import Inspection
 from hookd.guard.marks import derived_from
 from hookd.guard.naming import name_of
 from hookd.guard.scope import Scope
-from hookd.shell import Node
+from hookd.shell.syntax import Node
 
 
 class Context(Struct, frozen=True):
@@ -132,11 +132,5 @@ class Invocation(Struct):
 
 Handler = Callable[[Invocation], str | None]
 """Reports what a program would do, and returns what it would print, if that can be told."""
-
-
 Handlers = dict[str, Handler]
-
-
-def handlers(table: Handlers) -> Handlers:
-    """Spreads a table whose keys each list several programs."""
-    return {name: handler for programs, handler in table.items() for name in programs.split()}
+"""Each key lists the programs that share a handler."""

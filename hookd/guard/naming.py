@@ -2,7 +2,7 @@
 
 import re
 
-from hookd.shell import Parameter, Word
+from hookd.shell.syntax import Parameter, Word
 
 _FAMILY = re.compile(
     r"(python|pypy|perl|ruby|php|pip|node|lua|bash|zsh)[\d.]+|(mkfs|newfs)[._].+"

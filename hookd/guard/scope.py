@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from hookd.guard.marks import UNKNOWN
 from hookd.paths import is_within
-from hookd.shell import Node
+from hookd.shell.syntax import Node
 
 _MAX_FOLDERS = 4
 _MAX_OPTIONS = 16

@@ -12,26 +12,12 @@ from hookd.dispatch.record import CallRecord
 from hookd.events import EventKind
 from hookd.paths import Paths
 from hookd.store import audit
-from hookd.store.approvals import Question
 from hookd.store.audit import format, writer
 from hookd.store.spool import drain
-from hookd.support import linefile, timestamps
+from hookd.support import files
 from hookd.support.threads import ThreadPool
 
 _BACKLOG = 1000
-
-
-def approval_record(request_id: str, question: Question) -> audit.Record:
-    return audit.Record(
-        id=request_id,
-        timestamp=timestamps.now(),
-        session_id=question.session_id,
-        cwd=question.cwd,
-        command=question.subject,
-        tier="confirm",
-        decision="approve",
-        rule=question.rule,
-    )
 
 
 class AuditSpool(Hook):
@@ -49,7 +35,7 @@ class AuditSpool(Hook):
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
         if ruling.granted:
-            await self._keep(approval_record(record.id, ruling.granted))
+            await self._keep(ruling.granted.approval(record.id))
         elif record.rule or (record.event is EventKind.PRE_TOOL_USE and self._settings.enabled):
             await self._keep(_audited(record))
 
@@ -89,7 +75,7 @@ class AuditTrail(AuditSpool):
         self._log.prune(self._settings.audit_retention)
         if self._unsynced and (segment := self._log.current_segment()):
             self._unsynced = False
-            await asyncio.to_thread(linefile.sync, segment)
+            await asyncio.to_thread(files.sync, segment)
 
     async def close(self) -> None:
         await self.refresh()

@@ -1,7 +1,6 @@
 """Tells the user, through the next chat's context, what hookd failed to do."""
 
 from hookd.dispatch.call import Call
-from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook, Severity
 from hookd.events import EventKind, paragraphs
 from hookd.store.problems import Problems
@@ -18,13 +17,10 @@ class Notices(Hook):
     def __init__(self, problems: Problems) -> None:
         self._problems = problems
 
-    def configure(self, configuration: Configuration) -> None:
-        self._guard = configuration.guard
-
     async def prepare(self, call: Call, context: str) -> str:
         problems = self._problems.tell()
         where_to_look = "hookctl status"
-        if in_project := self._guard.rules_at(call.event.cwd).problem:
+        if in_project := call.configuration.guard.rules_at(call.event.cwd).problem:
             problems.append(" ".join(in_project.split()))
             where_to_look = "hookctl doctor"
         if not problems:

@@ -5,7 +5,6 @@ from functools import partial
 from msgspec.structs import replace
 
 from hookd.dispatch.call import TIERS, Call, Ruling
-from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook, Severity
 from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome
 from hookd.guard import Verdict
@@ -28,23 +27,22 @@ class SecurityValidator(Hook):
         self._pool = ThreadPool("the guard", timeout=15, threads=2)
         self._is_warm = False
 
-    def configure(self, configuration: Configuration) -> None:
-        self._enabled = configuration.settings.hooks.security_validator.enabled
-        self._guard = configuration.guard
-
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         """Switched off, or after a tool whose start it missed, it still tells the effects."""
         tool, tool_call = call.event.tool, call.tool_call
+        enabled = call.configuration.settings.hooks.security_validator.enabled
         is_before = call.event.kind is EventKind.PRE_TOOL_USE
         if tool and tool_call and (is_before or tool_call.effects is None):
-            inspect = partial(self._guard.inspect, tool, call.event.cwd, call.caller.env)
+            inspect = partial(
+                call.configuration.guard.inspect, tool, call.event.cwd, call.caller.env
+            )
             try:
                 verdict = inspect(_INLINE_STEPS)
             except OverQuotaError:
                 verdict = await self._pool.run(inspect, None)
             tool_call.effects = verdict.effects
-            ruling = _with_verdict(call, ruling, verdict) if is_before and self._enabled else ruling
-        return ruling if self._enabled else Ruling()
+            ruling = _with_verdict(call, ruling, verdict) if is_before and enabled else ruling
+        return ruling if enabled else Ruling()
 
     async def refresh(self) -> None:
         if not self._is_warm:  # rules load on first use, which had better not be an agent's
@@ -60,13 +58,10 @@ class StrictMode(Hook):
     sees_probes = True
     events = frozenset({EventKind.PRE_TOOL_USE})
 
-    def configure(self, configuration: Configuration) -> None:
-        self._guard = configuration.guard
-
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         if not ruling.uninspected:
             return ruling
-        verdict = self._guard.uninspected(ruling.uninspected, call.event.cwd)
+        verdict = call.configuration.guard.uninspected(ruling.uninspected, call.event.cwd)
         return _with_verdict(call, ruling, verdict)
 
 

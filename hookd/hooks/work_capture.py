@@ -26,7 +26,7 @@ from hookd.store.journal.ledger import Step, StepKind
 from hookd.store.journal.reader import JournalFiles
 from hookd.store.journal.selection import Selection, forget
 from hookd.store.journal.writer import Journal
-from hookd.support import linefile, system, timestamps
+from hookd.support import files, system, timestamps
 from hookd.support.text import shortened
 from hookd.support.threads import ThreadPool, spawn
 
@@ -134,7 +134,7 @@ class WorkCapture(JournalSpool):
             open_chats = {chat.id for chat in self._chats}
             await self._pool.run(self._housekeeping, open_chats)
             await self._export()
-            await asyncio.to_thread(linefile.sync, self._files.current)
+            await asyncio.to_thread(files.sync, self._files.current)
 
     async def close(self) -> None:
         await self.refresh()

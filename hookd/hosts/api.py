@@ -9,7 +9,7 @@ from hookd.events import Decision, EventKind, Outcome, Tool
 from hookd.hosts import tools
 from hookd.hosts.adapters import claude, gemini
 from hookd.hosts.adapters.kiro import tools as kiro
-from hookd.hosts.dialect import TOOL_EVENTS, TURN_ENDS, Cap, Dialect, Payload, text
+from hookd.hosts.dialect import GATES, TOOL_EVENTS, TURN_ENDS, Cap, Dialect, Payload, text
 from hookd.hosts.host import Host, Reading
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
@@ -79,8 +79,7 @@ API = Dialect(
     read_result=kiro.read_result,
     write_reply=_write_reply,
     context_cap=Cap(1 << 20, "bytes"),
-    blockable=TURN_ENDS
-    | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT},
+    blockable=TURN_ENDS | GATES,
     can_ask=True,
     derives_failures=False,
 )
@@ -104,10 +103,8 @@ def read(payload: Payload, request: Request) -> Reading:
         spelt_out["tool_name"] = "Write" if writes else tools.SHELL
     event = API.decode(trigger, spelt_out, request)
     if event and event.tool and not event.tool.subject and "command" in shorthands:
-        as_shell = API.decode(
-            trigger, spelt_out | {"tool_name": tools.SHELL}, request
-        )  # whatever its name
-        assert as_shell and as_shell.tool
+        as_shell = API.decode(trigger, spelt_out | {"tool_name": tools.SHELL}, request)
+        assert as_shell and as_shell.tool  # it runs a command, whatever its name
         event = replace(as_shell, tool=replace(as_shell.tool, host_name=event.tool.host_name))
     return API, event
 

@@ -17,6 +17,9 @@ from hookd.support.text import encodable
 Payload = Mapping[str, Any]
 TOOL_EVENTS = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST}
 TURN_ENDS = frozenset({EventKind.STOP, EventKind.SUBAGENT_STOP})
+GATES = frozenset(
+    {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT}
+)
 _REASON = "Blocked by hookd."
 _MAX_ID = 200
 _CUT = "\n[hookd cut the rest of this, to fit]"

@@ -32,19 +32,14 @@ def write(host_name: str, path: str, content: str) -> Tool:
 
 
 def edit(host_name: str, path: str, old: str, new: str, *, replace_all: object = False) -> Tool:
-    common = {
-        "file_path": path,
-        "old_string": old,
-        "new_string": new,
-        "replace_all": replace_all is True,
-    }
+    common: dict[str, object] = {"file_path": path, "old_string": old, "new_string": new}
+    common["replace_all"] = replace_all is True
     return Tool(name="Edit", host_name=host_name, input=common, writes=paths([path]))
 
 
 def delete(host_name: str, path: str) -> Tool:
-    return Tool(
-        name="Delete", host_name=host_name, input={"file_path": path}, deletes=paths([path])
-    )
+    common = {"file_path": path}
+    return Tool(name="Delete", host_name=host_name, input=common, deletes=paths([path]))
 
 
 def read(host_name: str, arguments: Payload, files: Iterable[object]) -> Tool:

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from hookd.dispatch.call import Call, Ruling
-from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook, Severity
 from hookd.events import EventKind
 from hookd.paths import Paths
@@ -19,13 +18,10 @@ class AbsentPlugins(Hook):
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
 
-    def configure(self, configuration: Configuration) -> None:
-        self._settings = configuration.settings
-
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         required = [
             hook
-            for plugin in discover(self._paths, self._settings).plugins
+            for plugin in discover(self._paths, call.configuration.settings).plugins
             for hook in plugin.hooks
             if (hook.declared.on_failure == "block" or hook.any_exit_blocks)
             and not hook.declared.background

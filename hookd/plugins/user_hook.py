@@ -27,17 +27,11 @@ def _spelling(event: str) -> str:
 
 _EVENTS = {_spelling(kind): kind for kind in EventKind} | {"agentspawn": EventKind.SESSION_START}
 # Other agents' events, which a plugin written for them may well declare.
-_FOREIGN_EVENTS = frozenset(
-    map(
-        _spelling,
-        (
-            *("SubagentStart", "SubagentStarted", "SubagentCompleted", "PostCompact", "Setup"),
-            *("PermissionDenied", "StopFailure", "WorktreeCreate", "WorktreeRemove", "CwdChanged"),
-            *("FileChanged", "TeammateIdle", "TaskCreated", "TaskCompleted", "Elicitation"),
-            *("ElicitationResult", "ConfigChange", "InstructionsLoaded", "PromptInjectionVerdict"),
-        ),
-    )
-)
+_FOREIGN = """
+    SubagentStart SubagentStarted SubagentCompleted PostCompact Setup PermissionDenied StopFailure
+    WorktreeCreate WorktreeRemove CwdChanged FileChanged TeammateIdle TaskCreated TaskCompleted
+    Elicitation ElicitationResult ConfigChange InstructionsLoaded PromptInjectionVerdict
+"""
 
 
 class Unsupported(HookdError):
@@ -102,7 +96,7 @@ def prepare(plugin: str, root: Path, name: str, declared: Declaration) -> UserHo
 
 
 def _event_named(name: str) -> EventKind:
-    if _spelling(name) in _FOREIGN_EVENTS:
+    if _spelling(name) in _FOREIGN.lower().split():
         raise Unsupported(f"the event {name} is unsupported")
     if (kind := _EVENTS.get(_spelling(name))) is None:
         raise HookdError(f"unknown event {name!r}; {suggest(name, map(str, EventKind))}")

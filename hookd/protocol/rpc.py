@@ -77,11 +77,8 @@ async def _answer_one(message: Any, methods: Mapping[str, Method]) -> dict[str, 
 
 
 def _failure(request_id: object, error: RpcError) -> dict[str, Any]:
-    return {
-        "jsonrpc": "2.0",
-        "id": request_id,
-        "error": {"code": error.code, "message": str(error)},
-    }
+    details = {"code": error.code, "message": str(error)}
+    return {"jsonrpc": "2.0", "id": request_id, "error": details}
 
 
 def _line(message: object) -> bytes:

@@ -62,13 +62,14 @@ def start(paths: Paths) -> int:
     """The pid of a daemon that answers."""
     with contextlib.suppress(NotRunning):
         return int(call(paths, "status")["pid"])
+    said = ""
     if managers.control(paths, "start"):
         await_service(paths)
     else:
         said = relay.launch_daemon(_START_SECONDS)
-        if not _answers(paths):
-            raise HookdError(f"hookd did not start: {said or f'see {paths.log}'}")
-    return int(call(paths, "status")["pid"])
+    with contextlib.suppress(NotRunning):
+        return int(call(paths, "status")["pid"])
+    raise HookdError(f"hookd did not start: {said or f'see {paths.log}'}")
 
 
 def await_service(paths: Paths) -> None:
@@ -138,11 +139,3 @@ def _running_pid(paths: Paths) -> int | None:
             return system.peer(connection)[0] or None
     except OSError:
         return None
-
-
-def _answers(paths: Paths) -> bool:
-    try:
-        call(paths, "status")
-    except NotRunning:
-        return False
-    return True

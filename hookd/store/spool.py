@@ -26,7 +26,7 @@ class Spool:
         """The oldest first."""
         try:
             names = sorted(os.listdir(self.folder))
-        except (FileNotFoundError, NotADirectoryError):
+        except files.MISSING:
             return
         for name in names:
             if not name.startswith("."):

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 Stamp = tuple[int, int, int, int]
+MISSING = FileNotFoundError, NotADirectoryError
 
 _CLOCK_STEP_NS = 20_000_000
 
@@ -90,7 +91,8 @@ def write_atomic(
         os.close(descriptor)
         temporary.unlink(missing_ok=True)
     if durable:
-        _sync_folder(path.parent)
+        with contextlib.suppress(OSError):  # some network file systems refuse
+            sync(path.parent)
 
 
 def replace_users_file(path: Path, data: bytes, *, mode: int = 0o600) -> None:
@@ -113,10 +115,11 @@ def _publish_new(temporary: Path, path: Path) -> None:
         os.rename(temporary, path)
 
 
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with contextlib.suppress(OSError):  # some network file systems refuse
+def sync(path: Path) -> None:
+    """Wait until a file or a folder is on the disk. Safe in a thread, beside one that appends."""
+    with contextlib.suppress(FileNotFoundError):
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
             os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,5 +1,6 @@
 """An append-only file of lines, on a handle that is kept open."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -69,42 +70,24 @@ class LineFile:
             os.close(descriptor)
 
 
-def sync(path: Path) -> None:
-    """Wait until the file is on the disk. Safe in a thread, beside a LineFile that appends."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    except FileNotFoundError:
-        return
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
 def lines(path: Path) -> Iterator[bytes]:
     """The lines of a file, none if it is missing. Only "\\n" ends a line: U+2028 is data."""
-    try:
-        with open(path, "rb") as file:
-            for line in file:
-                yield line.removesuffix(b"\n")
-    except (FileNotFoundError, NotADirectoryError):
-        return
+    with contextlib.suppress(*files.MISSING), open(path, "rb") as file:
+        for line in file:
+            yield line.removesuffix(b"\n")
 
 
 def lines_backwards(path: Path) -> Iterator[bytes]:
     """The lines that are not empty, last first, reading no more of the file than is asked for."""
-    try:
-        with open(path, "rb") as file:
-            position, partial = file.seek(0, os.SEEK_END), b""
-            while position > 0:
-                step = min(_BLOCK, position)
-                position = file.seek(position - step)
-                partial, *whole = (file.read(step) + partial).split(b"\n")
-                yield from filter(None, reversed(whole))
-            if partial:
-                yield partial
-    except (FileNotFoundError, NotADirectoryError):
-        return
+    with contextlib.suppress(*files.MISSING), open(path, "rb") as file:
+        position, partial = file.seek(0, os.SEEK_END), b""
+        while position > 0:
+            step = min(_BLOCK, position)
+            position = file.seek(position - step)
+            partial, *whole = (file.read(step) + partial).split(b"\n")
+            yield from filter(None, reversed(whole))
+        if partial:
+            yield partial
 
 
 def records(source: Iterator[bytes], decoder: "msgspec.json.Decoder[T]") -> Iterator[T]:

@@ -116,7 +116,7 @@ class Backups:
             data = files.read_regular(path, MAX_FILE_BYTES)
             if len(data) != status.st_size:
                 raise OSError(errno.EAGAIN, "Still being written", str(path))  # and is tried again
-        except (FileNotFoundError, NotADirectoryError):
+        except files.MISSING:
             self._backed_up.pop(name, None)
             if last and last.backup:
                 cause = blame(name, time.time())

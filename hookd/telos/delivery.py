@@ -47,24 +47,11 @@ class Telos:
 
     def whole(self, cap: Cap, room: int) -> Delivery:
         """As much as fits in the hook."""
-        folder, room = self.reader.read(), min(room, self._settings.max_bytes)
-        if known := self._known(folder, (cap, room)):
-            return known
-        page = compose(self.root, folder.notes, cap, room, _TITLE)
-        self._deliveries[cap, room] = Delivery(folder, page, _NOTHING)
-        return self._deliveries[cap, room]
+        return self._deliver(cap, min(room, self._settings.max_bytes), None)
 
     def split(self, steering: Steering) -> Delivery:
         """The start for the hook, and the rest for the steering file."""
-        folder = self.reader.read()
-        if known := self._known(folder, steering.path):
-            return known
-        hook = compose(self.root, folder.notes, steering.beside, steering.beside.size, _TITLE)
-        rest = [n._replace(text=steering.escape(n.text)) for n in hook.rest_of(folder.notes)]
-        title = steering.front_matter + _STEERING_TITLE
-        page = compose(self.root, rest, _BYTES, self._settings.max_bytes, title)
-        self._deliveries[steering.path] = Delivery(folder, hook, page)
-        return self._deliveries[steering.path]
+        return self._deliver(steering.beside, steering.beside.size, steering)
 
     def update_steering(self) -> None:
         """Make each steering file match the folder, or remove it."""
@@ -85,8 +72,15 @@ class Telos:
     def _is_kept(self, steering: Steering) -> bool:
         return self.may_steer and steering.needs.exists()
 
-    def _known(self, folder: Folder, key: object) -> Delivery | None:
-        known = self._deliveries.get(key)
-        if len(self._deliveries) > 8 or (known and known.folder is not folder):
+    def _deliver(self, cap: Cap, room: int, steering: Steering | None) -> Delivery:
+        folder, key = self.reader.read(), (cap, room, steering)
+        if (known := self._deliveries.get(key)) and known.folder is folder:
+            return known
+        if known or len(self._deliveries) > 8:
             self._deliveries.clear()
-        return self._deliveries.get(key)
+        hook, page = compose(self.root, folder.notes, cap, room, _TITLE), _NOTHING
+        if steering:
+            rest = [n._replace(text=steering.escape(n.text)) for n in hook.rest_of(folder.notes)]
+            title = steering.front_matter + _STEERING_TITLE
+            page = compose(self.root, rest, _BYTES, self._settings.max_bytes, title)
+        return self._deliveries.setdefault(key, Delivery(folder, hook, page))

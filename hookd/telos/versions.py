@@ -49,7 +49,7 @@ class Versions:
     def current(self) -> bytes | None:
         try:
             return files.read_regular(self.path, MAX_FILE_BYTES)
-        except (FileNotFoundError, NotADirectoryError):
+        except files.MISSING:
             return None
 
     def choose(self, number: int | None) -> Change:

@@ -3,6 +3,7 @@
 Each `cases/<tier>.txt` has one command a line, with ⏎ for a line break; `#` starts a heading.
 `stop.txt` holds commands for which either confirm or block is right. `cases/agent/` has the longer
 commands of an agent at work in /testbed, sorted only by whether they should be stopped.
+`cases/wrong/` has those that the guard gets wrong. One that it comes to get right must move out.
 """
 
 import json
@@ -51,3 +52,16 @@ def test_an_agent_is_stopped_only_when_it_would_destroy_something(kind, commands
     guard = Guard(SecuritySettings(), installed_in_opt("/home/pat"))
     stopped = [each for each in commands if judge(guard, each, "/testbed").tier > Tier.ALERT]
     assert stopped == (commands if kind == "destructive" else [])
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the guard gets it wrong")
+@pytest.mark.parametrize(
+    ("kind", "command"),
+    [
+        pytest.param(section.values[0], command, id=f"{section.id} {number}")
+        for section in sections(CASES / "wrong")
+        for number, command in enumerate(section.values[1], 1)
+    ],
+)
+def test_known_mistakes(kind, command, shared_world):
+    assert (shared_world.judge(command).tier >= Tier.CONFIRM) == (kind == "stop")

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hookd.shell import Bare, commands, read
+from hookd.shell.parser import read
+from hookd.shell.syntax import Bare, commands
 
 BASH = shutil.which("bash")
 # One write per call, so that the records of parallel commands do not mix.

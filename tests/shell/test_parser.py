@@ -2,10 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookd.shell import (
-    MAX_DEPTH,
-    MAX_LENGTH,
-    MAX_PIECES,
+from hookd.shell.parser import read
+from hookd.shell.syntax import (
     Assignment,
     Bare,
     Choice,
@@ -17,8 +15,8 @@ from hookd.shell import (
     Sequence,
     Subshell,
     commands,
-    read,
 )
+from hookd.shell.words import MAX_DEPTH, MAX_LENGTH, MAX_PIECES
 
 
 def words_of(text):

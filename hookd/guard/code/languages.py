@@ -18,7 +18,7 @@ class Language(Enum):
     APPLESCRIPT = auto()
 
 
-class Effect(Enum):
+class Action(Enum):
     RUN = auto()
     EVALUATE = auto()
     DELETE_TREE = auto()
@@ -43,75 +43,75 @@ class Effect(Enum):
 # Names are matched with what comes before the last dot, where the name alone would be too common.
 _CALLS = {
     Language.PYTHON: {
-        Effect.RUN: """system popen Popen getoutput getstatusoutput check_call check_output
+        Action.RUN: """system popen Popen getoutput getstatusoutput check_call check_output
             subprocess.run subprocess.call .run .call execv execvp execl execlp
             pty.spawn create_subprocess_shell create_subprocess_exec""",
-        Effect.EVALUATE: ".exec .eval",
-        Effect.DELETE_TREE: "rmtree remove_tree",
-        Effect.DELETE: "os.remove .remove unlink",
-        Effect.OPEN: "open",
-        Effect.READ: "read_text read_bytes",
-        Effect.WRITE: "write_text write_bytes os.truncate",
-        Effect.COPY: "shutil.copy copy2 copyfile",
-        Effect.MOVE: "shutil.move os.rename os.replace",
-        Effect.CHMOD: "chmod chown",
-        Effect.SQL: "execute executescript exec_driver_sql",
-        Effect.EMPTY_STORE: """flushall flushdb drop_database drop_collection db.drop_all
+        Action.EVALUATE: ".exec .eval",
+        Action.DELETE_TREE: "rmtree remove_tree",
+        Action.DELETE: "os.remove .remove unlink",
+        Action.OPEN: "open",
+        Action.READ: "read_text read_bytes",
+        Action.WRITE: "write_text write_bytes os.truncate",
+        Action.COPY: "shutil.copy copy2 copyfile",
+        Action.MOVE: "shutil.move os.rename os.replace",
+        Action.CHMOD: "chmod chown",
+        Action.SQL: "execute executescript exec_driver_sql",
+        Action.EMPTY_STORE: """flushall flushdb drop_database drop_collection db.drop_all
             metadata.drop_all delete_bucket delete_table delete_db_instance delete_stack
             terminate_instances""",
-        Effect.DELETE_RECORDS: "drop delete_many",
-        Effect.CHDIR: "chdir",
+        Action.DELETE_RECORDS: "drop delete_many",
+        Action.CHDIR: "chdir",
     },
     Language.JAVASCRIPT: {
-        Effect.RUN: "exec execSync execFile execFileSync spawn spawnSync execa execaSync",
-        Effect.EVALUATE: ".eval",
-        Effect.DELETE_TREE: """rimraf rimrafSync rimraf.sync removeSync emptyDir emptyDirSync
+        Action.RUN: "exec execSync execFile execFileSync spawn spawnSync execa execaSync",
+        Action.EVALUATE: ".eval",
+        Action.DELETE_TREE: """rimraf rimrafSync rimraf.sync removeSync emptyDir emptyDirSync
             Deno.remove fs.remove fse.remove""",
-        Effect.SQL: "query execute",
-        Effect.DELETE_RECORDS: "drop deleteMany",
-        Effect.EMPTY_STORE: "flushall flushAll flushdb flushDb dropDatabase",
-        Effect.DELETE: "rm rmSync rmdir rmdirSync unlink unlinkSync",
-        Effect.OPEN: "openSync",
-        Effect.READ: "readFile readFileSync readTextFile readTextFileSync",
-        Effect.WRITE: """writeFile writeFileSync writeTextFile writeTextFileSync truncateSync
+        Action.SQL: "query execute",
+        Action.DELETE_RECORDS: "drop deleteMany",
+        Action.EMPTY_STORE: "flushall flushAll flushdb flushDb dropDatabase",
+        Action.DELETE: "rm rmSync rmdir rmdirSync unlink unlinkSync",
+        Action.OPEN: "openSync",
+        Action.READ: "readFile readFileSync readTextFile readTextFileSync",
+        Action.WRITE: """writeFile writeFileSync writeTextFile writeTextFileSync truncateSync
             createWriteStream Bun.write""",
-        Effect.APPEND: "appendFile appendFileSync",
-        Effect.COPY: "copyFile copyFileSync cpSync",
-        Effect.MOVE: "rename renameSync",
-        Effect.CHMOD: "chmodSync",
-        Effect.CHDIR: "chdir",
+        Action.APPEND: "appendFile appendFileSync",
+        Action.COPY: "copyFile copyFileSync cpSync",
+        Action.MOVE: "rename renameSync",
+        Action.CHMOD: "chmodSync",
+        Action.CHDIR: "chdir",
     },
     Language.PERL: {
-        Effect.RUN: "system exec",
-        Effect.DELETE_TREE: "rmtree remove_tree",
-        Effect.DELETE: "unlink",
-        Effect.OPEN: "open",
-        Effect.WRITE: "truncate",
-        Effect.MOVE: "rename",
-        Effect.CHDIR: "chdir",
+        Action.RUN: "system exec",
+        Action.DELETE_TREE: "rmtree remove_tree",
+        Action.DELETE: "unlink",
+        Action.OPEN: "open",
+        Action.WRITE: "truncate",
+        Action.MOVE: "rename",
+        Action.CHDIR: "chdir",
     },
     Language.RUBY: {
-        Effect.RUN: "system exec spawn popen popen3 capture2 capture2e capture3",
-        Effect.EVALUATE: ".eval",
-        Effect.DELETE_TREE: "rm_rf rm_r rmtree remove_dir remove_entry remove_entry_secure",
-        Effect.DELETE: "File.delete unlink rm rm_f",
-        Effect.OPEN: "open File.new",
-        Effect.READ: "File.read IO.read readlines",
-        Effect.WRITE: "File.write IO.write File.truncate",
-        Effect.COPY: "FileUtils.cp",
-        Effect.MOVE: "FileUtils.mv File.rename",
-        Effect.CHDIR: "chdir",
+        Action.RUN: "system exec spawn popen popen3 capture2 capture2e capture3",
+        Action.EVALUATE: ".eval",
+        Action.DELETE_TREE: "rm_rf rm_r rmtree remove_dir remove_entry remove_entry_secure",
+        Action.DELETE: "File.delete unlink rm rm_f",
+        Action.OPEN: "open File.new",
+        Action.READ: "File.read IO.read readlines",
+        Action.WRITE: "File.write IO.write File.truncate",
+        Action.COPY: "FileUtils.cp",
+        Action.MOVE: "FileUtils.mv File.rename",
+        Action.CHDIR: "chdir",
     },
     # Lua and R are near enough to share PHP's.
     Language.PHP: {
-        Effect.RUN: "system system2 exec shell_exec passthru popen proc_open os.execute",
-        Effect.DELETE: "unlink os.remove file.remove",
-        Effect.OPEN: "fopen io.open",
-        Effect.READ: "file_get_contents readfile",
-        Effect.WRITE: "file_put_contents",
+        Action.RUN: "system system2 exec shell_exec passthru popen proc_open os.execute",
+        Action.DELETE: "unlink os.remove file.remove",
+        Action.OPEN: "fopen io.open",
+        Action.READ: "file_get_contents readfile",
+        Action.WRITE: "file_put_contents",
     },
-    Language.AWK: {Effect.RUN: "system"},
-    Language.APPLESCRIPT: {Effect.RUN: "script"},
+    Language.AWK: {Action.RUN: "system"},
+    Language.APPLESCRIPT: {Action.RUN: "script"},
 }
 _QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?"""
 _MULTILINE = r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?"""
@@ -145,7 +145,7 @@ _HASH_COMMENT = r"#(?<![$\\]#)[^\n]*+"
 
 
 class Grammar(Struct):
-    calls: dict[str, Effect]
+    calls: dict[str, Action]
     """A key with a leading dot is a function that is not called on anything."""
     triggers: tuple[str, ...]
     """Code that holds none of these words needs no scan."""
@@ -157,7 +157,7 @@ class Grammar(Struct):
 
 @cache
 def grammar(language: Language) -> Grammar:
-    calls = {name: effect for effect, text in _CALLS[language].items() for name in text.split()}
+    calls = {name: action for action, text in _CALLS[language].items() for name in text.split()}
     last_names = sorted({name.rpartition(".")[2] for name in calls})
     string = _STRINGS.get(language, _QUOTED)
     comment = _SLASH_COMMENT if language is Language.JAVASCRIPT else _HASH_COMMENT

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from hookd.guard.code.bindings import starts_a_name
-from hookd.guard.code.languages import Effect, Language, grammar
+from hookd.guard.code.languages import Action, Language, grammar
 from hookd.guard.code.statements import check_statements
 from hookd.guard.code.values import Value, unquote
 from hookd.guard.code.variables import Variables
@@ -13,10 +13,10 @@ from hookd.guard.invocation import Invocation
 from hookd.guard.marks import UNKNOWN
 
 _ACCESS = {
-    Effect.READ: Access.READ,
-    Effect.WRITE: Access.WRITE,
-    Effect.APPEND: Access.APPEND,
-    Effect.CHMOD: Access.CHMOD,
+    Action.READ: Access.READ,
+    Action.WRITE: Access.WRITE,
+    Action.APPEND: Access.APPEND,
+    Action.CHMOD: Access.CHMOD,
 }
 # Called on a path, not given one.
 _PATH_METHODS = ("read_text", "read_bytes", "write_text", "write_bytes", "unlink", "open", "chmod")
@@ -50,7 +50,7 @@ _OWN_STORE = (
     r"|settings\.configure|\A(?=.*(?:sqlite|duckdb))(?=.*create(?:_all| table))"
 )
 _CONNECTS = r"(?:connect|create_engine|Client|Pool\)?|createConnection)\("
-_ON_A_STORE = (Effect.SQL, Effect.EMPTY_STORE, Effect.DELETE_RECORDS)
+_ON_A_STORE = (Action.SQL, Action.EMPTY_STORE, Action.DELETE_RECORDS)
 _NO_FILTER = re.compile(r"\( ?(?:\{ ?\} ?)?\)")
 
 
@@ -156,14 +156,14 @@ class _Scan:
         access = _OWNER.search(before) if before.endswith((".", ":")) else None
         owner = access[1] if access else ""
         calls = grammar(self._language).calls
-        effect = calls.get(f"{owner}.{name}") or calls.get(name)
-        if effect is None or before.endswith(("def ", "function ", "sub ")):
+        action = calls.get(f"{owner}.{name}") or calls.get(name)
+        if action is None or before.endswith(("def ", "function ", "sub ")):
             return
-        if effect in _ON_A_STORE and ("self." in before[-24:] or not self._uses_a_real_store):
+        if action in _ON_A_STORE and ("self." in before[-24:] or not self._uses_a_real_store):
             return
-        if effect in (Effect.EMPTY_STORE, Effect.DELETE_RECORDS):
+        if action in (Action.EMPTY_STORE, Action.DELETE_RECORDS):
             unfiltered = _NO_FILTER.match(self._code, found.end()) and self._connects
-            if unfiltered or effect is Effect.EMPTY_STORE:
+            if unfiltered or action is Action.EMPTY_STORE:
                 self._cmd.report("database.client-call")
             return
         evaluator = self._variables.evaluator(found.end())
@@ -176,7 +176,7 @@ class _Scan:
         keywords = evaluator.keywords
         named = [keywords[key] for key in ("args", "path", "file") if key in keywords]
         if arguments := [each for each in (*named, *arguments) if each]:
-            self._apply(effect, arguments, keywords)
+            self._apply(action, arguments, keywords)
 
     def _receiver(self, end: int) -> Value:
         """The value of the expression that ends at `end`."""
@@ -190,34 +190,34 @@ class _Scan:
         self._effort.spend((end - start) // 32)
         return self._variables.evaluator(0, self._code[start:end]).expression()
 
-    def _apply(self, effect: Effect, arguments: list[Value], keywords: dict[str, Value]) -> None:
+    def _apply(self, action: Action, arguments: list[Value], keywords: dict[str, Value]) -> None:
         cmd, first = self._cmd, arguments[0]
-        match effect:
-            case Effect.RUN:
+        match action:
+            case Action.RUN:
                 self._run(arguments, "".join(keywords.get("cwd", ())))
-            case Effect.DELETE if first[0].startswith("-"):  # ShellJS takes rm's own options.
+            case Action.DELETE if first[0].startswith("-"):  # ShellJS takes rm's own options.
                 cmd.run(["rm", *_flat(arguments)])
-            case Effect.EVALUATE:
+            case Action.EVALUATE:
                 cmd.walker.nested(lambda: inspect_code(cmd, self._language, first[0]))
-            case Effect.DELETE if keywords.get("recursive", ["false"]) == ["false"]:
+            case Action.DELETE if keywords.get("recursive", ["false"]) == ["false"]:
                 several = self._language is Language.PERL
                 cmd.touch(Access.DELETE, _flat(arguments) if several else first)
-            case Effect.DELETE | Effect.DELETE_TREE:
+            case Action.DELETE | Action.DELETE_TREE:
                 # Scripts pass their temporary folders around in ways that a scan cannot follow.
                 traced = [each for each in first if not each.startswith(UNKNOWN)]
                 excused = traced != first and self._makes_scratch
                 cmd.touch(Access.DELETE_TREE, traced if excused else first)
-            case Effect.OPEN:
+            case Action.OPEN:
                 self._open(_flat(arguments), "".join(keywords.get("mode", ())))
-            case Effect.COPY | Effect.MOVE:
-                cmd.touch(Access.READ if effect is Effect.COPY else Access.MOVE, first)
+            case Action.COPY | Action.MOVE:
+                cmd.touch(Access.READ if action is Action.COPY else Access.MOVE, first)
                 cmd.touch(Access.WRITE, _flat(arguments[1:2]))
-            case Effect.SQL:
+            case Action.SQL:
                 self._sent_sql += first
-            case Effect.CHDIR:
+            case Action.CHDIR:
                 self._cmd = cmd.elsewhere(first[0])
-            case _ if effect in _ACCESS:
-                cmd.touch(_ACCESS[effect], first)
+            case _ if action in _ACCESS:
+                cmd.touch(_ACCESS[action], first)
 
     def _run(self, arguments: list[Value], folder: str) -> None:
         cmd = self._cmd.elsewhere(folder)

@@ -8,7 +8,7 @@ from hookd.guard.arguments import names
 from hookd.guard.code.encodings import decode_base64
 from hookd.guard.code.languages import Language, grammar
 from hookd.guard.marks import SOME, TEMPORARY, UNKNOWN
-from hookd.shell import decode_escapes
+from hookd.shell.words import decode_escapes
 
 Value = list[str]
 """One string, or the strings of a list."""

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from hookd.guard.inspection import Inspection
 from hookd.guard.marks import SOME, UNKNOWN, derived_from
 from hookd.guard.scope import Scope, expand_tilde
-from hookd.shell import Bare, Parameter, Substitution, Word
+from hookd.shell.syntax import Bare, Parameter, Substitution, Word
 
 _BREAK = "\ufddf"  # Where one argument ends and the next begins.
 _BLANKS = re.compile(r"[ \t\n]+")

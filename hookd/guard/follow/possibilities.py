@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hookd.guard.effort import Effort
 from hookd.guard.marks import EVERY, SOME
 from hookd.guard.scope import Either, Scope, options_of
-from hookd.shell import Command, Loop, Matched, Node, Parameter, Word, commands
+from hookd.shell.syntax import Command, Loop, Matched, Node, Parameter, Word, commands
 
 
 def alternatives(node: Node, scope: Scope, effort: Effort) -> list[Scope]:

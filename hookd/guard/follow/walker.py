@@ -20,23 +20,10 @@ from hookd.guard.programs.builtins import DECLARATIONS
 from hookd.guard.programs.disposable import only_hits_disposable
 from hookd.guard.programs.own import check_approval
 from hookd.guard.scope import Scope
-from hookd.shell import (
-    MAX_PIECES,
-    Choice,
-    Command,
-    Function,
-    Loop,
-    Matched,
-    Node,
-    Pipeline,
-    Redirect,
-    Redirected,
-    Script,
-    Sequence,
-    Subshell,
-    Substitution,
-    read,
-)
+from hookd.shell import syntax
+from hookd.shell.parser import read
+from hookd.shell.syntax import Command, Node, Redirect
+from hookd.shell.words import MAX_PIECES
 
 INTERNAL_ERROR = "hookd failed on one of its commands"
 _BUGS = (LookupError, ValueError, OSError)
@@ -118,7 +105,7 @@ class Walker:
         finally:
             self._effort.nesting -= 1
 
-    def _read(self, text: str) -> Script:
+    def _read(self, text: str) -> syntax.Script:
         script = read(text, min(4 * (self._effort.quota + 1), MAX_PIECES))
         if script.unread:
             self._findings.skip(script.unread)
@@ -144,26 +131,26 @@ class Walker:
         match node:
             case Command():
                 return self._command(node, scope, context)
-            case Sequence():
+            case syntax.Sequence():
                 return "".join([self._walk(step, scope, context) for step in node.steps])
-            case Pipeline():
+            case syntax.Pipeline():
                 for stage in node.stages:
                     output = self._walk(stage, self._subshell(scope), context)
                     context = Context(output, context.privileged, context.lifted)
                 return output
-            case Subshell():
+            case syntax.Subshell():
                 return self._walk(node.body, self._subshell(scope), context)
-            case Choice():
+            case syntax.Choice():
                 return self._choice(node, scope, context)
-            case Matched():
+            case syntax.Matched():
                 narrow(node, scope, self._effort)
                 return ""
-            case Loop():
+            case syntax.Loop():
                 return self._loop(node, scope, context)
-            case Redirected():
+            case syntax.Redirected():
                 context, sinks = self._redirect(node.redirects, scope, context)
                 return self._deliver(self._walk(node.body, scope, context), sinks, scope)
-            case Function():
+            case syntax.Function():
                 self.define(node.name, node.body, scope)
                 self._uncalled[node.name] = node.body, scope
                 if _forks_itself(node.body, node.name):
@@ -178,7 +165,7 @@ class Walker:
         self._effort.spend(len(scope.variables) // 64)
         return scope.subshell()
 
-    def _choice(self, choice: Choice, scope: Scope, context: Context) -> str:
+    def _choice(self, choice: syntax.Choice, scope: Scope, context: Context) -> str:
         self._effort.spend(
             len(choice.branches) * (len(scope.variables) + len(scope.functions)) // 32
         )
@@ -201,7 +188,7 @@ class Walker:
         text = "".join(sorted(outputs))
         return text if all(each[-1:] in "\n" for each in outputs) else derived_from(text)
 
-    def _loop(self, loop: Loop, scope: Scope, context: Context) -> str:
+    def _loop(self, loop: syntax.Loop, scope: Scope, context: Context) -> str:
         """Follows the body once for each value, or for each line that `while read` would get."""
         values = self._expander.arguments(loop.values, scope)
         if not loop.variable:
@@ -299,7 +286,7 @@ class Walker:
             scope.variables["@"] = outer
         return output
 
-    def _substitute(self, substitution: Substitution, scope: Scope) -> str:
+    def _substitute(self, substitution: syntax.Substitution, scope: Scope) -> str:
         context = self._context
         output = self._walk(substitution.body, self._subshell(scope), context)
         self._context = context
@@ -353,10 +340,10 @@ def _forks_itself(body: Node, name: str, *, forked: bool = False) -> bool:
     match body:
         case Command(words):
             return forked and words[:1] == [name]
-        case Sequence(steps):
+        case syntax.Sequence(steps):
             return any(_forks_itself(step, name, forked=forked) for step in steps)
-        case Pipeline(stages):
+        case syntax.Pipeline(stages):
             return any(_forks_itself(stage, name, forked=True) for stage in stages)
-        case Subshell(inner):
+        case syntax.Subshell(inner):
             return _forks_itself(inner, name, forked=True)
     return False

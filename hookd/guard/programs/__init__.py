@@ -1,42 +1,23 @@
 """What programs do, where a declarative rule cannot say it: run others, touch paths, print."""
 
 import re
+from importlib import import_module
 
 from hookd.guard.arguments import names
 from hookd.guard.invocation import Handler, Invocation
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.naming import name_of
-from hookd.guard.programs import (
-    builtins,
-    caches,
-    files,
-    find,
-    git,
-    interpreters,
-    network,
-    own,
-    remote,
-    shells,
-    sql,
-    text,
-    wrappers,
-)
+from hookd.guard.programs import builtins, caches, text, wrappers
 from hookd.guard.programs.coverage import is_accounted_for
 
+_MODULES = "builtins files find git interpreters network own remote shells sql text wrappers"
 _HANDLERS: dict[str, Handler] = {
-    **builtins.HANDLERS,
-    **files.HANDLERS,
-    **find.HANDLERS,
-    **git.HANDLERS,
-    **interpreters.HANDLERS,
-    **network.HANDLERS,
-    **own.HANDLERS,
-    **remote.HANDLERS,
-    **shells.HANDLERS,
-    **sql.HANDLERS,
-    **text.HANDLERS,
-    **wrappers.HANDLERS,
+    program: handler
+    for module in _MODULES.split()
+    for programs, handler in import_module(f"{__name__}.{module}").HANDLERS.items()
+    for program in programs.split()
 }
+_BUILTINS, _WRAPPERS = names(" ".join(builtins.HANDLERS)), names(" ".join(wrappers.HANDLERS))
 # Their arguments are data, whatever they spell.
 _INERT = names("""
     : [ test true false exit return break continue wait sleep ls ll tree stat file du df wc man info
@@ -87,7 +68,7 @@ def guess_wrapped(cmd: Invocation, words: list[str]) -> str | None:
         if word.startswith("-") or " " in word or ("/" in word and "bin/" not in word):
             continue
         name = name_of(word)
-        if name == "exec" or (name in builtins.HANDLERS and name not in _INERT):
+        if name == "exec" or (name in _BUILTINS and name not in _INERT):
             continue  # Only a shell has these.
         if name in _ALSO_SUBCOMMANDS and not re.match(
             _OF_THE_PROGRAM, " ".join(words[index + 1 : index + 2])
@@ -102,7 +83,7 @@ def guess_wrapped(cmd: Invocation, words: list[str]) -> str | None:
         if name in _HANDLERS or cmd.inspection.rulebook.knows(name):
             output = cmd.elsewhere().run(words[index:])
             guesses += 1
-            settled = index == 0 or words[index - 1] == "--" or name in wrappers.HANDLERS
+            settled = index == 0 or words[index - 1] == "--" or name in _WRAPPERS
             if (settled and name in _HANDLERS) or guesses == _MAX_GUESSES:
                 break
     return output

@@ -3,9 +3,9 @@
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.effects import Access
 from hookd.guard.globs import is_glob
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import SOME, UNKNOWN
-from hookd.shell import read
+from hookd.shell.parser import read
 
 DECLARATIONS = names("export local declare typeset readonly")
 _READ_VALUED = names("-a -d -i -n -N -p -t -u")
@@ -115,20 +115,18 @@ def _alias(cmd: Invocation) -> str:
     return ""
 
 
-HANDLERS: Handlers = handlers(
-    {
-        "cd pushd chdir": _cd,
-        "popd": _popd,
-        " ".join(DECLARATIONS): _declare,
-        "unset": _unset,
-        "set": _set,
-        "shift": _shift,
-        "read": _read,
-        "mapfile readarray": _mapfile,
-        "eval": _eval,
-        "source .": _source,
-        "trap": _trap,
-        "alias": _alias,
-        ": [ test true false exit return break continue sleep": lambda _: "",
-    }
-)
+HANDLERS: Handlers = {
+    "cd pushd chdir": _cd,
+    "popd": _popd,
+    " ".join(DECLARATIONS): _declare,
+    "unset": _unset,
+    "set": _set,
+    "shift": _shift,
+    "read": _read,
+    "mapfile readarray": _mapfile,
+    "eval": _eval,
+    "source .": _source,
+    "trap": _trap,
+    "alias": _alias,
+    ": [ test true false exit return break continue sleep": lambda _: "",
+}

@@ -5,7 +5,7 @@ import re
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.effects import Access
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import EVERY, SOME, UNKNOWN
 
 _COPY_VALUED = names("-t --target-directory -S --suffix")
@@ -227,28 +227,26 @@ def _ssh_keygen(cmd: Invocation) -> None:
     cmd.inspection.disk.made.update(map(cmd.path, arguments.values("-f")))
 
 
-HANDLERS: Handlers = handlers(
-    {
-        "rm unlink srm": _rm,
-        "mkdir": _mkdir,
-        "rmdir": lambda cmd: cmd.note(Access.DELETE, Arguments(cmd.args).operands),
-        "rimraf del-cli": _rimraf,
-        "trash trash-put": _trash,
-        "shred": _shred,
-        "cp mv ln install": _copy,
-        "rsync scp": _rsync,
-        "chmod chown chgrp chattr chflags setfacl": _chmod,
-        "dd dcfldd": _dd,
-        "tee sponge": _tee,
-        "truncate": _truncate,
-        "touch": _touch,
-        "ed ex patch": _edit,
-        "vi vim nvim nano emacs": _open_in_editor,
-        "zip": _zip,
-        "ddrescue": lambda cmd: cmd.touch(Access.WRITE, Arguments(cmd.args).operands[1:2]),
-        "unzip": _unzip,
-        "tar gtar bsdtar": _tar,
-        "gzip bzip2 xz": _compress,
-        "ssh-keygen": _ssh_keygen,
-    }
-)
+HANDLERS: Handlers = {
+    "rm unlink srm": _rm,
+    "mkdir": _mkdir,
+    "rmdir": lambda cmd: cmd.note(Access.DELETE, Arguments(cmd.args).operands),
+    "rimraf del-cli": _rimraf,
+    "trash trash-put": _trash,
+    "shred": _shred,
+    "cp mv ln install": _copy,
+    "rsync scp": _rsync,
+    "chmod chown chgrp chattr chflags setfacl": _chmod,
+    "dd dcfldd": _dd,
+    "tee sponge": _tee,
+    "truncate": _truncate,
+    "touch": _touch,
+    "ed ex patch": _edit,
+    "vi vim nvim nano emacs": _open_in_editor,
+    "zip": _zip,
+    "ddrescue": lambda cmd: cmd.touch(Access.WRITE, Arguments(cmd.args).operands[1:2]),
+    "unzip": _unzip,
+    "tar gtar bsdtar": _tar,
+    "gzip bzip2 xz": _compress,
+    "ssh-keygen": _ssh_keygen,
+}

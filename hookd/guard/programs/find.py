@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.effects import Access
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import EVERY, SOME
 from hookd.guard.programs.wrappers import fill
 
@@ -137,4 +137,4 @@ def _fd(cmd: Invocation) -> str:
     return "".join(_run_on(cmd, slotted, paths))
 
 
-HANDLERS: Handlers = handlers({"find": _find, "fd fdfind": _fd})
+HANDLERS: Handlers = {"find": _find, "fd fdfind": _fd}

@@ -6,7 +6,7 @@ import re
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.effects import Access
 from hookd.guard.globs import is_glob
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import EVERY, SOME, UNKNOWN, UNTRACKED
 from hookd.guard.programs.disposable import GIT_VALUED, only_hits_disposable
 from hookd.guard.programs.git_effects import note_effects
@@ -136,4 +136,4 @@ def _rm(cmd: Invocation, arguments: Arguments) -> None:
         cmd.touch(Access.DELETE_TREE if arguments.has("-r") else Access.DELETE, arguments.operands)
 
 
-HANDLERS: Handlers = handlers({"git": _git, "hub": lambda cmd: cmd.run(["git", *cmd.args])})
+HANDLERS: Handlers = {"git": _git, "hub": lambda cmd: cmd.run(["git", *cmd.args])}

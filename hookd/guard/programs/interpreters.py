@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.code import Language, inspect_code
 from hookd.guard.effects import Access
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.naming import name_of
 from hookd.guard.programs.wrappers import package_manager
@@ -103,16 +103,14 @@ def _awk(cmd: Invocation) -> str | None:
     return f"{printed[1]}{cmd.unknown_output()}\n" if printed else None
 
 
-HANDLERS: Handlers = handlers(
-    {
-        "python pypy ipython": _python,
-        "node nodejs tsx ts-node zx": _NODE,
-        "bun deno": _bun,
-        "perl": _Interpreter(Language.PERL, "-e -E", "-I -M -m"),
-        "ruby": _Interpreter(Language.RUBY, "-e", "-I -r"),
-        "php": _Interpreter(Language.PHP, "-r", "-d"),
-        "lua luajit rscript": _Interpreter(Language.PHP, "-e"),
-        "osascript": _Interpreter(Language.APPLESCRIPT, "-e", "-l"),
-        "awk gawk mawk nawk": _awk,
-    }
-)
+HANDLERS: Handlers = {
+    "python pypy ipython": _python,
+    "node nodejs tsx ts-node zx": _NODE,
+    "bun deno": _bun,
+    "perl": _Interpreter(Language.PERL, "-e -E", "-I -M -m"),
+    "ruby": _Interpreter(Language.RUBY, "-e", "-I -r"),
+    "php": _Interpreter(Language.PHP, "-r", "-d"),
+    "lua luajit rscript": _Interpreter(Language.PHP, "-e"),
+    "osascript": _Interpreter(Language.APPLESCRIPT, "-e", "-l"),
+    "awk gawk mawk nawk": _awk,
+}

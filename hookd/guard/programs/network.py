@@ -6,7 +6,7 @@ import re
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.code.statements import check_statements
 from hookd.guard.effects import Access
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.programs.own import check_socket
 
@@ -55,6 +55,4 @@ def _socket(cmd: Invocation) -> str:
     return UNKNOWN + DOWNLOAD
 
 
-HANDLERS: Handlers = handlers(
-    {"curl": _curl, "wget": _wget, "nc ncat netcat socat http xh": _socket}
-)
+HANDLERS: Handlers = {"curl": _curl, "wget": _wget, "nc ncat netcat socat http xh": _socket}

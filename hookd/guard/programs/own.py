@@ -3,7 +3,7 @@
 import re
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import DAEMON, UNKNOWN
 from hookd.store.approvals import APPROVAL
 
@@ -91,11 +91,9 @@ def _kill(cmd: Invocation) -> str:
     return ""
 
 
-HANDLERS: Handlers = handlers(
-    {
-        "pgrep pidof lsof ps hookctl systemctl launchctl": _find_process,
-        "hookd-shim": _shim,
-        "killall5": lambda cmd: cmd.report("system.kill-all"),
-        "kill pkill killall skill fuser": _kill,
-    }
-)
+HANDLERS: Handlers = {
+    "pgrep pidof lsof ps hookctl systemctl launchctl": _find_process,
+    "hookd-shim": _shim,
+    "killall5": lambda cmd: cmd.report("system.kill-all"),
+    "kill pkill killall skill fuser": _kill,
+}

@@ -5,7 +5,7 @@ import re
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.effects import Access
 from hookd.guard.globs import normal
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import EVERY
 from hookd.guard.naming import name_of
 from hookd.guard.programs.shells import run_stdin, run_words
@@ -119,13 +119,11 @@ def _ansible(cmd: Invocation) -> None:
             cmd.elsewhere("~").touch(Access.DELETE_TREE, [path])
 
 
-HANDLERS: Handlers = handlers(
-    {
-        "ssh autossh mosh": _ssh,
-        "docker podman nerdctl finch docker-compose podman-compose": _docker,
-        "kubectl oc k": _kubectl,
-        "railway vagrant multipass lxc incus doppler op": run_on_platform,
-        "adb": _adb,
-        "ansible": _ansible,
-    }
-)
+HANDLERS: Handlers = {
+    "ssh autossh mosh": _ssh,
+    "docker podman nerdctl finch docker-compose podman-compose": _docker,
+    "kubectl oc k": _kubectl,
+    "railway vagrant multipass lxc incus doppler op": run_on_platform,
+    "adb": _adb,
+    "ansible": _ansible,
+}

@@ -1,7 +1,7 @@
 """Shells, and programs that hand one of their arguments to a shell."""
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.invocation import Context, Handlers, Invocation, handlers
+from hookd.guard.invocation import Context, Handlers, Invocation
 from hookd.guard.marks import UNKNOWN
 
 _SHELL_VALUED = names("-o -O --rcfile --init-file --command")
@@ -128,18 +128,16 @@ def _screen(cmd: Invocation) -> None:
         cmd.run(words)
 
 
-HANDLERS: Handlers = handlers(
-    {
-        "sh bash zsh dash ksh mksh ash fish csh tcsh yash rbash": _shell,
-        "pwsh powershell cmd": _windows_shell,
-        "su runuser": _su,
-        "script nix-shell sg": _command_option,
-        "watch": _watch,
-        "at batch": run_stdin,
-        "crontab": _crontab,
-        "hyperfine concurrently": _each_operand,
-        "entr nodemon watchexec": _on_change,
-        "tmux": _tmux,
-        "screen": _screen,
-    }
-)
+HANDLERS: Handlers = {
+    "sh bash zsh dash ksh mksh ash fish csh tcsh yash rbash": _shell,
+    "pwsh powershell cmd": _windows_shell,
+    "su runuser": _su,
+    "script nix-shell sg": _command_option,
+    "watch": _watch,
+    "at batch": run_stdin,
+    "crontab": _crontab,
+    "hyperfine concurrently": _each_operand,
+    "entr nodemon watchexec": _on_change,
+    "tmux": _tmux,
+    "screen": _screen,
+}

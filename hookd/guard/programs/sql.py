@@ -5,7 +5,7 @@ import re
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.code.statements import check_statements, generated_statements
 from hookd.guard.effects import Access
-from hookd.guard.invocation import Handlers, Invocation, handlers
+from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.programs.remote import run_on_aws, run_on_platform
 from hookd.guard.programs.text import read_hidden_operands
 
@@ -51,11 +51,9 @@ def _platform(cmd: Invocation) -> str | None:
     return run_on_platform(cmd) if cmd.program in _ALSO_RUN_COMMANDS else None
 
 
-HANDLERS: Handlers = handlers(
-    {
-        "psql pgcli mysql mariadb mycli mysqlsh sqlcmd mssql-cli sqlplus isql usql vsql": _client,
-        "sqlite3 sqlite duckdb litecli cqlsh clickhouse clickhouse-client cockroach": _client,
-        "snowsql snow trino presto beeline spark-sql cypher-shell influx": _client,
-        "aws bq gcloud wrangler turso supabase prisma heroku fly flyctl pscale": _platform,
-    }
-)
+HANDLERS: Handlers = {
+    "psql pgcli mysql mariadb mycli mysqlsh sqlcmd mssql-cli sqlplus isql usql vsql": _client,
+    "sqlite3 sqlite duckdb litecli cqlsh clickhouse clickhouse-client cockroach": _client,
+    "snowsql snow trino presto beeline spark-sql cypher-shell influx": _client,
+    "aws bq gcloud wrangler turso supabase prisma heroku fly flyctl pscale": _platform,
+}

@@ -7,10 +7,10 @@ from itertools import pairwise
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.code.encodings import decode_base64
 from hookd.guard.effects import Access
-from hookd.guard.invocation import Handler, Handlers, Invocation, handlers
+from hookd.guard.invocation import Handler, Handlers, Invocation
 from hookd.guard.marks import DAEMON, EVERY, SOME, TEMPORARY, UNKNOWN, derived_from
 from hookd.guard.programs.own import names_the_daemon
-from hookd.shell import decode_escapes
+from hookd.shell.words import decode_escapes
 
 _ECHO_OPTIONS = re.compile(r"-[neE]+")
 _FORMAT = re.compile(r"%[-+ #0-9.]*+([a-zA-Z%])")
@@ -222,35 +222,33 @@ def _openssl(cmd: Invocation) -> None:
 
 
 PRINTERS = names("echo printf grep egrep fgrep rg ag ack which")
-HANDLERS: Handlers = handlers(
-    {
-        "echo": _echo,
-        "printf": _printf,
-        "cat bat tac less more pv": _cat,
-        "uniq": _uniq,
-        "sort": _sort,
-        "head tail": _head,
-        "nl strings od hexdump zcat diff cmp comm paste fold column base32 7z": _reader(),
-        "cut": _reader("-d -f -c -b"),
-        "grep egrep fgrep zgrep rg ag ack": _grep,
-        "sed": _sed,
-        "jq yq sd": _yq,
-        "base64": _base64,
-        "xxd": _xxd,
-        "rev": _rev,
-        "tr": _tr,
-        "ls": _ls,
-        "mktemp": _mktemp,
-        "realpath readlink": _realpath,
-        "dirname": _dirname,
-        "basename": _basename,
-        "which": _which,
-        "printenv": _printenv,
-        "openssl": _openssl,
-        "pwd": lambda cmd: f"{cmd.scope.folder}\n",
-        "whoami": lambda cmd: f"{cmd.scope.text('USER') or UNKNOWN}\n",
-        "date seq nproc": lambda _: "1\n",
-        "hostname uname arch uuidgen": lambda _: "name\n",
-        "yes": lambda _: "y\n",
-    }
-)
+HANDLERS: Handlers = {
+    "echo": _echo,
+    "printf": _printf,
+    "cat bat tac less more pv": _cat,
+    "uniq": _uniq,
+    "sort": _sort,
+    "head tail": _head,
+    "nl strings od hexdump zcat diff cmp comm paste fold column base32 7z": _reader(),
+    "cut": _reader("-d -f -c -b"),
+    "grep egrep fgrep zgrep rg ag ack": _grep,
+    "sed": _sed,
+    "jq yq sd": _yq,
+    "base64": _base64,
+    "xxd": _xxd,
+    "rev": _rev,
+    "tr": _tr,
+    "ls": _ls,
+    "mktemp": _mktemp,
+    "realpath readlink": _realpath,
+    "dirname": _dirname,
+    "basename": _basename,
+    "which": _which,
+    "printenv": _printenv,
+    "openssl": _openssl,
+    "pwd": lambda cmd: f"{cmd.scope.folder}\n",
+    "whoami": lambda cmd: f"{cmd.scope.text('USER') or UNKNOWN}\n",
+    "date seq nproc": lambda _: "1\n",
+    "hostname uname arch uuidgen": lambda _: "name\n",
+    "yes": lambda _: "y\n",
+}

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.effects import Access
-from hookd.guard.invocation import Handler, Handlers, Invocation, handlers
+from hookd.guard.invocation import Handler, Handlers, Invocation
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.programs.own import check_uninstall
 from hookd.guard.programs.shells import as_root, run_stdin, run_words
@@ -146,26 +146,24 @@ def package_manager(cmd: Invocation) -> str | None:
     return None
 
 
-HANDLERS: Handlers = handlers(
-    {
-        "sudo sudoedit doas pkexec run0": _sudo,
-        "env": _env,
-        "command builtin": _command,
-        "nohup setsid busybox toybox unbuffer chronic noglob nocorrect - torsocks": _plain(),
-        "exec": _plain("-a"),
-        "time": _plain("-f --format -o --output"),
-        "nice": _plain("-n --adjustment"),
-        "ionice": _plain("-c --class -n --classdata"),
-        "stdbuf": _plain("-i -o -e"),
-        "caffeinate": _plain("-t -w"),
-        "timeout": _plain("-s --signal -k --kill-after", operands=1),
-        "chroot chrt taskset gosu su-exec": _plain("--userspec --groups", operands=1),
-        "sshpass": _plain("-p -f -d -P"),
-        "flock": _flock,
-        "xargs": _xargs,
-        "parallel": _parallel,
-        "npx pnpx bunx uvx wsl orb": _runner,
-        "uv pip pipx poetry pipenv pdm hatch rye pixi conda mamba micromamba": package_manager,
-        "npm pnpm yarn bundle cargo composer brew mise asdf nix": package_manager,
-    }
-)
+HANDLERS: Handlers = {
+    "sudo sudoedit doas pkexec run0": _sudo,
+    "env": _env,
+    "command builtin": _command,
+    "nohup setsid busybox toybox unbuffer chronic noglob nocorrect - torsocks": _plain(),
+    "exec": _plain("-a"),
+    "time": _plain("-f --format -o --output"),
+    "nice": _plain("-n --adjustment"),
+    "ionice": _plain("-c --class -n --classdata"),
+    "stdbuf": _plain("-i -o -e"),
+    "caffeinate": _plain("-t -w"),
+    "timeout": _plain("-s --signal -k --kill-after", operands=1),
+    "chroot chrt taskset gosu su-exec": _plain("--userspec --groups", operands=1),
+    "sshpass": _plain("-p -f -d -P"),
+    "flock": _flock,
+    "xargs": _xargs,
+    "parallel": _parallel,
+    "npx pnpx bunx uvx wsl orb": _runner,
+    "uv pip pipx poetry pipenv pdm hatch rye pixi conda mamba micromamba": package_manager,
+    "npm pnpm yarn bundle cargo composer brew mise asdf nix": package_manager,
+}

@@ -11,7 +11,8 @@ from hookd.guard.marks import UNKNOWN
 from hookd.guard.naming import name_of
 from hookd.guard.rules.matching import ANY_WORDS, WILDCARD
 from hookd.paths import Paths, is_within
-from hookd.shell import Bare, Command, Word, read
+from hookd.shell.parser import read
+from hookd.shell.syntax import Bare, Command, Word
 
 
 class Allowance:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hookd.events import AFTER_TOOL, EventKind, Tool
 from hookd.hosts import replies, tools
-from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, text
+from hookd.hosts.dialect import GATES, TURN_ENDS, Cap, Dialect, Payload, finished, text
 from hookd.hosts.host import Host
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, folder, group
 from hookd.paths import Paths
@@ -55,9 +55,7 @@ DIALECT = Dialect(
     read_result=read_result,
     write_reply=replies.claude_style,
     context_cap=Cap(10_000, "characters"),
-    blockable=AFTER_TOOL
-    | TURN_ENDS
-    | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT},
+    blockable=AFTER_TOOL | TURN_ENDS | GATES,
     can_ask=True,
     derives_failures=False,
 )

@@ -9,26 +9,14 @@ from msgspec.structs import replace
 from hookd.events import AFTER_TOOL, Event, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.adapters import patch
-from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, text
+from hookd.hosts.dialect import GATES, TURN_ENDS, Cap, Dialect, Payload, finished, text
 from hookd.hosts.host import Host, Reading
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, folder, group
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
 
-_EVENTS = {
-    kind.value: kind
-    for kind in (
-        EventKind.SESSION_START,
-        EventKind.USER_PROMPT_SUBMIT,
-        EventKind.PRE_TOOL_USE,
-        EventKind.PERMISSION_REQUEST,
-        EventKind.POST_TOOL_USE,
-        EventKind.SUBAGENT_STOP,
-        EventKind.PRE_COMPACT,
-        EventKind.STOP,
-        EventKind.SESSION_END,
-    )
-}
+_NEVER_SENT = EventKind.POST_TOOL_USE_FAILURE, EventKind.NOTIFICATION, EventKind.CONTEXT_CHANGE
+_EVENTS = {kind.value: kind for kind in EventKind if kind not in _NEVER_SENT}
 _UNUSED = ("PostCompact", "SubagentStart", "Interrupt")
 _SESSION_END_SECONDS = 3  # the most that Codex accepts
 _EXIT_CODE = re.compile(r"Exit code: (-?\d{1,9})\nWall time: ")
@@ -68,9 +56,7 @@ DIALECT = Dialect(
     read_result=read_result,
     write_reply=_write_reply,
     context_cap=Cap(10_000, "bytes"),
-    blockable=AFTER_TOOL
-    | TURN_ENDS
-    | {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT},
+    blockable=AFTER_TOOL | TURN_ENDS | GATES,
     repeated_id_key="parent_tool_use_id",
     shared_server="app-server",
 )

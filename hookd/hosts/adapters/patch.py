@@ -6,9 +6,9 @@ import re
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hookd import shell
 from hookd.events import Tool
 from hookd.hosts import tools
+from hookd.shell import parser, syntax
 
 _HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 _PROGRAMS = ("apply_patch", "applypatch")
@@ -46,13 +46,13 @@ def within(call: Tool) -> Tool:
     command = call.command or ""
     if _BEGIN not in command or not any(program in command for program in _PROGRAMS):
         return call
-    script = shell.read(command)
+    script = parser.read(command)
     if not script.unread and (alone := _lone_patch(script.body)):
         folder, patch = alone
         return tool(call.host_name, patch, os.path.join(call.cwd or "", folder))
     changes: list[_FilePatch] = []
     folder = call.cwd or ""
-    commands = list(shell.commands(script.body))
+    commands = list(syntax.commands(script.body))
     if not any(each.words[:1] and each.words[0] in _PROGRAMS for each in commands):
         return call
     for each in commands:
@@ -65,33 +65,33 @@ def within(call: Tool) -> Tool:
     return replace(call, writes=writes, deletes=deletes)
 
 
-def _lone_patch(node: shell.Node) -> tuple[str, str] | None:
+def _lone_patch(node: syntax.Node) -> tuple[str, str] | None:
     """The folder and text of `[cd FOLDER &&] apply_patch PATCH`, where nothing is expanded."""
     match node:
-        case shell.Sequence([only]):
+        case syntax.Sequence([only]):
             return _lone_patch(only)
-        case shell.Sequence([shell.Command() as first, shell.Command() as last]):
+        case syntax.Sequence([syntax.Command() as first, syntax.Command() as last]):
             if (folder := _entered(first)) and (alone := _lone_patch(last)):
                 return folder, alone[1]
-        case shell.Command([program, str(patch)], [], []) if program in _PROGRAMS:
+        case syntax.Command([program, str(patch)], [], []) if program in _PROGRAMS:
             return "", patch
-        case shell.Command([program], [], [shell.Redirect("<<" | "<<-" | "<<<", str(patch))]):
+        case syntax.Command([program], [], [syntax.Redirect("<<" | "<<-" | "<<<", str(patch))]):
             return ("", patch) if program in _PROGRAMS else None
     return None
 
 
-def _entered(command: shell.Command) -> str:
+def _entered(command: syntax.Command) -> str:
     match command:
-        case shell.Command(["cd", str(folder) | (shell.Bare(folder),)], [], []):
+        case syntax.Command(["cd", str(folder) | (syntax.Bare(folder),)], [], []):
             return folder
     return ""
 
 
-def _spelling(word: shell.Word | shell.Part) -> str:
+def _spelling(word: syntax.Word | syntax.Part) -> str:
     """The text, with its variables as they were written."""
     if isinstance(word, tuple):
         return "".join(map(_spelling, word))
-    if isinstance(word, shell.Parameter):
+    if isinstance(word, syntax.Parameter):
         return f"${word.name}"
     return word if isinstance(word, str) else ""
 

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from hookd import shell
 from hookd.config.plugins import CommandDeclaration
 from hookd.errors import HookdError
+from hookd.shell import parser, syntax
 
 # Hooks are written for bash, and /bin/sh is dash on some systems.
 _SHELL = "/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh"
@@ -74,7 +74,7 @@ def _with_changes(command: str, root: Path) -> str:
 
 
 def _changes(command: str, root: Path) -> Iterator[_Rewrite]:
-    for each in shell.commands(shell.read(command).body):
+    for each in syntax.commands(parser.read(command).body):
         words = [word if isinstance(word, str) else "$" for word in each.words]
         if words[:1] in (["cd"], ["pushd"]):
             return  # from here on, its author has said where paths start

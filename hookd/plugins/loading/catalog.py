@@ -92,7 +92,7 @@ def discover(paths: Paths, settings: Settings) -> Catalog:
         with declared.checking(f"{paths.settings}: plugins.hooks[{index}]"):
             _add(declared, declaration, flat=False)
     names = []
-    with declared.checking(""), contextlib.suppress(FileNotFoundError, NotADirectoryError):
+    with declared.checking(""), contextlib.suppress(*files.MISSING):
         names = sorted(os.listdir(paths.plugins))
     for name in sorted(set(settings.plugins.disabled) - set(names)):
         declared.notes.append(f"{paths.settings}: plugins.disabled: there is no plugin {name!r}")

@@ -145,7 +145,7 @@ def current_key(paths: Paths, held: Key | None = None) -> Key:
 def _read_key(path: Path) -> Key | None:
     try:
         secret = path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
+    except files.MISSING:
         return None
     return Key(secret) if len(secret) == SecretBox.KEY_SIZE else None
 

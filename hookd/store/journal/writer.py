@@ -143,12 +143,12 @@ class Journal:
         earlier = self.files.oldest_first()[:-1]
         number = int(earlier[-1].name.split(".")[-3]) + 1 if earlier else 1
         ended = re.sub(r"[-:]|\.\d+", "", self._latest or timestamps.now())
-        linefile.sync(current)
+        files.sync(current)
         current.rename(current.with_name(f"{current.stem}.{number:06}.{ended}.jsonl"))
 
     def _compact(self, ledger: Ledger) -> None:
         if ledger.chats or self.files.pending.exists():
-            linefile.sync(self.files.current)  # entries are safe before their steps are dropped
+            files.sync(self.files.current)  # entries are safe before their steps are dropped
             self._pending.replace([_encode(chat) for chat in ledger.chats.values()])
             self._pending.open()
         self._compacted_size = self._pending.size

@@ -5,8 +5,8 @@ import pytest
 from hookd.config.security import SecuritySettings
 from hookd.guard.examples import run_examples
 from hookd.guard.rules import packs
-from hookd.guard.rules.reference import reference
 from hookd.guard.rules.rulebook import Rulebook
+from tests.guard.rules.reference import reference
 from tests.harness.home import REPOSITORY
 
 RULEBOOK = Rulebook(SecuritySettings())
@@ -39,5 +39,5 @@ def test_the_index_names_every_pack():
 def test_the_rule_reference_is_current():
     page = REPOSITORY / "docs" / "rules.md"
     assert page.read_text() == reference(), (
-        "run: python -m hookd.guard.rules.reference > docs/rules.md"
+        "run: python -m tests.guard.rules.reference > docs/rules.md"
     )

@@ -17,17 +17,10 @@ from hookd.protocol.frame import Reply, Request
 from hookd.support.diagnosis import Diagnosis, problem
 from hookd.support.text import encodable
 
-_V3_EVENTS = {kind.value: kind for kind in EventKind} | dict.fromkeys(
-    (
-        "PostFileCreate",
-        "PostFileSave",
-        "PostFileDelete",
-        "PreTaskExec",
-        "PostTaskExec",
-        "PostCompact",
-        "Manual",
-    )
+_V3_UNUSED = (
+    "PostFileCreate PostFileSave PostFileDelete PreTaskExec PostTaskExec PostCompact Manual"
 )
+_V3_EVENTS = {kind.value: kind for kind in EventKind} | dict.fromkeys(_V3_UNUSED.split())
 _V3_TRIGGERS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"),
     *("PermissionRequest", "PreCompact", "SubagentStop"),  # older versions skip these

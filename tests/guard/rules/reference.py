@@ -1,4 +1,4 @@
-"""Writes the rule reference: `python -m hookd.guard.rules.reference > docs/rules.md`."""
+"""Writes the rule reference: `python -m tests.guard.rules.reference > docs/rules.md`."""
 
 from hookd.config.security import Rule
 from hookd.guard.rules.packs import PROGRAMS, read_pack
@@ -7,7 +7,7 @@ _INTRODUCTION = """\
 # Rule reference
 
 Every shipped rule. [The guard](guard.md) explains tiers, and how to re-tier a rule or add your own.
-Generated from the packs by `python -m hookd.guard.rules.reference > docs/rules.md`.
+Generated from the packs by `python -m tests.guard.rules.reference > docs/rules.md`.
 """
 
 
