@@ -140,10 +140,12 @@ class Dialect(Struct, frozen=True, kw_only=True):
         if not cwd.startswith("/"):
             cwd = os.path.normpath(os.path.join(request.cwd or "/", cwd))
         session_id = payload.get("session_id")
+        if session_id == "" or not isinstance(session_id, str | int):
+            session_id = encodable(request.env.get("KIRO_SESSION_ID") or "")  # also in its children
         return Event(
             kind=kind,
             host=self.host,
-            session_id=str(session_id)[:_MAX_ID] if isinstance(session_id, str | int) else "",
+            session_id=str(session_id)[:_MAX_ID],
             cwd=cwd,
             prompt=text(payload, "prompt"),
             tool=tool,

@@ -82,8 +82,6 @@ class Kiro(Host):
             if (limit := request.option("--context-limit")).isdecimal():
                 dialect = replace(dialect, context_cap=Cap(int(limit), "bytes"))
         event = dialect.decode(name, payload, request)
-        if event and not event.session_id:
-            event = replace(event, session_id=encodable(request.env.get("KIRO_SESSION_ID") or ""))
         if event and event.kind is EventKind.USER_PROMPT_SUBMIT and not event.prompt:
             event = replace(event, prompt=encodable(request.env.get("USER_PROMPT") or ""))
         return dialect, event
