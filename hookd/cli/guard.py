@@ -21,6 +21,7 @@ from hookd.guard.rules.rulebook import Rulebook
 from hookd.hosts import tools
 from hookd.paths import Paths
 
+_MAX_LISTED = 500
 app = typer.Typer()
 rules_app = typer.Typer()
 app.add_typer(rules_app, name="rules")
@@ -57,6 +58,7 @@ def _report(verdict: Verdict) -> dict[str, Any]:
     effects = [{"access": each.access, "path": legible(each.path)} for each in verdict.effects.each]
     return asdict(verdict) | {
         "tier": str(verdict.tier),
+        "commands": [list(map(legible, words)) for words in verdict.commands[:_MAX_LISTED]],
         "paths": [each for each in effects if each["access"] in ON_FILES],
         "effects": effects,
         "complete": verdict.effects.complete,

@@ -57,7 +57,7 @@ class SettingsSource(Generic[T]):
         self.load()
 
     def is_stale(self) -> bool:
-        return files.stamp(self._paths.settings) != self._stamp
+        return files.has_changed(self._paths.settings, self._stamp)
 
     def load(self) -> None:
         try:

@@ -53,9 +53,7 @@ class Methods:
         async def subscribe(params: Params) -> Params:
             if type(replay := params.get("replay", 0)) is not int or replay < 0:
                 raise rpc.RpcError(rpc.INVALID_PARAMS, "`replay` is a number of events, from 0")
-            if replay and events not in subscribers:
-                for news in list(self._dispatcher.activity.recent)[-replay:]:
-                    events.put_nowait(news)
+            self._dispatcher.activity.replay(replay, events)
             subscribers.add(events)
             return {"subscribed": True}
 

@@ -12,7 +12,6 @@ from hookd.protocol import frame
 from hookd.protocol.frame import Reply, Request
 from hookd.support import system
 from hookd.support.log import log
-from hookd.support.threads import spawn
 
 MAX_CONNECTIONS = 512
 _READ_SIZE = 64 << 10
@@ -144,7 +143,7 @@ class Server:
             self._shed_idle_clients()
         channel.setblocking(False)
         client = Connection(channel, pid)
-        self._connections[client] = spawn(self._serve(client))
+        self._connections[client] = self._loop.create_task(self._serve(client))
         return True
 
     def _shed_idle_clients(self) -> None:
@@ -161,6 +160,8 @@ class Server:
                 await self._serve_rpc(client, start)
         except frame.FrameError as error:
             log.warning("bad frame", reason=str(error))
+        except ConnectionError:
+            pass  # clients may leave when they like
         finally:
             del self._connections[client]
             client.close()

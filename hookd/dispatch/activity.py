@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hookd.config.schema import HookSettings
 from hookd.dispatch.record import CallRecord
@@ -54,20 +55,22 @@ class Activity:
         self.unsaved = False
         self.last_seen = LastSeen.load(paths)
         self.subscribers: set[asyncio.Queue[dict[str, Any]]] = set()
-        self.recent: deque[dict[str, Any]] = deque(maxlen=MAX_REPLAY)
+        self.recent: deque[tuple[CallRecord, float]] = deque(maxlen=MAX_REPLAY)
 
-    def add(self, record: CallRecord, seconds: float | None) -> None:
+    def add(self, record: CallRecord, hooks: list[str], seconds: float | None) -> None:
+        now, self.unsaved = time.time(), True
+        self.last_seen.hooks.update(dict.fromkeys(hooks, now))
         if seconds is not None:
-            self._timings[kind := record.event.value].add(seconds)
-            self.last_seen.events.setdefault(record.host, {})[kind] = time.time()
-        self.unsaved = True
-        self.recent.append(news := _news(record, seconds or 0))
+            self._timings[record.event].add(seconds)
+            self.last_seen.events.setdefault(record.host, {})[record.event] = now
+        self.recent.append((replace(record, commands=(), files=()), seconds or 0))
         for queue in self.subscribers:
-            with contextlib.suppress(asyncio.QueueFull):  # a stalled subscriber misses some
-                queue.put_nowait(news)
+            self.replay(1, queue)
 
-    def hook_ran(self, name: str) -> None:
-        self.last_seen.hooks[name] = time.time()
+    def replay(self, count: int, queue: asyncio.Queue[dict[str, Any]]) -> None:
+        with contextlib.suppress(asyncio.QueueFull):  # a stalled subscriber misses some
+            for index in range(-min(count, len(self.recent)), 0):
+                queue.put_nowait(_news(*self.recent[index]))
 
     def summary(self) -> dict[str, dict[str, Any]]:
         by_host = self.last_seen.events.values()

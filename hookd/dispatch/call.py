@@ -23,9 +23,7 @@ class Call(Struct, frozen=True):
     caller: Caller
     chat: Chat
     configuration: Configuration
-    tool_call: ToolCall | None = None
-    is_probe: bool = False
-    """One of the doctor's made-up events."""
+    tool_call: ToolCall | None
     received: float = field(default_factory=time.monotonic)
 
 

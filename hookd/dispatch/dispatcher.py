@@ -3,15 +3,15 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
 from hookd import hosts
 from hookd.config import SettingsSource
-from hookd.dispatch.call import Call, Ruling
+from hookd.dispatch.call import Call
 from hookd.dispatch.configuration import Configuration
-from hookd.dispatch.hook import Boundary
+from hookd.dispatch.hook import Hook
 from hookd.dispatch.phases import Phases
 from hookd.errors import HookdError
 from hookd.events import NO_OBJECTION, Event, EventKind, Outcome
@@ -19,7 +19,7 @@ from hookd.hosts import api
 from hookd.hosts.dialect import Dialect
 from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Reply, Request
-from hookd.store.chats import PROBE_CHAT, Caller, Chats
+from hookd.store.chats import PROBE_CHAT, Caller, Chat, Chats
 from hookd.support.log import log
 from hookd.support.threads import ThreadPool
 
@@ -71,37 +71,33 @@ class Dispatcher:
         """Find an event's chat and its tool call, and take it through the phases."""
         if self.settings.is_stale() or self._loading.locked():
             await self.reload()
+        if event.session_id == PROBE_CHAT or unreadable:
+            chat: Chat | None = self.chats.new_chat("", event)
+        else:
+            chat = self.chats.chat_for(event, caller)
+        if chat is None:
+            return NO_OBJECTION
+        call = self._call(request_id, dialect, event, caller, chat)
+        return await self._phases.run(call, None if unreadable else arrived, unreadable)
+
+    def _call(self, id: str, dialect: Dialect, event: Event, caller: Caller, chat: Chat) -> Call:
         configuration = self.settings.current
         if configuration.settings.hooks.security_validator.always_use_codes:
             dialect = replace(dialect, can_ask=False)
-        is_probe = event.session_id == PROBE_CHAT
-        chats = self.chats
-        chat = (
-            chats.new_chat("", event) if is_probe or unreadable else chats.chat_for(event, caller)
-        )
-        if chat is None:
-            return NO_OBJECTION
         if event.kind is EventKind.SESSION_END:
-            chats.end(chat)
-        tool_call = self._phases.tool_calls.of(request_id, chat.id, event, dialect)
-        call = Call(request_id, event, dialect, caller, chat, configuration, tool_call, is_probe)
-        ruling = Ruling(uninspected=unreadable)
-        return await self._phases.run(call, ruling, None if unreadable else arrived)
+            self.chats.end(chat)
+        tool_call = self._phases.tool_calls.of(id, chat.id, event, dialect)
+        return Call(id, event, dialect, caller, chat, configuration, tool_call)
 
     async def end_finished_chats(self) -> None:
         """Most hosts never say that a chat is over, so the daemon says it for them."""
         for chat, reason in self.chats.finished():
             if not chat.ended:
-                self.chats.end(chat)
-                event = Event(
-                    kind=EventKind.SESSION_END,
-                    host=chat.host,
-                    session_id=chat.id,
-                    cwd=chat.cwd,
-                    payload={"reason": reason},
+                kind, said = EventKind.SESSION_END, {"reason": reason}
+                end = Event(
+                    kind=kind, host=chat.host, session_id=chat.id, cwd=chat.cwd, payload=said
                 )
-                call = Call(frame.new_id(), event, api.API, Caller(), chat, self.settings.current)
-                await self._phases.run(call, Ruling(), None)
+                await self._phases.run(self._call(frame.new_id(), api.API, end, Caller(), chat))
                 await asyncio.sleep(0)
 
     async def reload(self, *, force: bool = False) -> None:
@@ -115,24 +111,29 @@ class Dispatcher:
             elif self._applied is not self.settings.current:  # a load that was given up on ended
                 self._apply_settings()
 
+    async def _for_each_hook(self, step: Callable[[Hook], Awaitable[None]]) -> None:
+        for hook in self.hooks:
+            try:
+                await step(hook)
+            except Exception as error:
+                hook.failed(error, self.problems)
+
     async def refresh(self) -> None:
         """Have the hooks catch up with the disk. One that manages has got over its problem."""
+
+        async def step(hook: Hook) -> None:
+            await hook.refresh()
+            self.problems.resolve(hook.name, still_tell=True)
+
         async with self._refreshing:  # two at once would both take in the same spooled records
-            for hook in self.hooks:
-                with Boundary(hook, self.problems):
-                    await hook.refresh()
-                    self.problems.resolve(hook.name, still_tell=True)
+            await self._for_each_hook(step)
 
     async def finish(self) -> None:
-        for hook in self.hooks:
-            with Boundary(hook, self.problems):
-                await hook.finish()
+        await self._for_each_hook(lambda hook: hook.finish())
 
     async def close(self) -> None:
         async with self._refreshing:
-            for hook in self.hooks:
-                with Boundary(hook, self.problems):
-                    await hook.close()
+            await self._for_each_hook(lambda hook: hook.close())
         self.chats.save_all()
         self.activity.save()
 
@@ -155,5 +156,7 @@ class Dispatcher:
         self.refresh_due.set()
         self.chats.configure(source.current.settings)
         for hook in self.hooks:
-            with Boundary(hook, self.problems):
+            try:
                 hook.configure(source.current)
+            except Exception as error:
+                hook.failed(error, self.problems)

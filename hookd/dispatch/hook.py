@@ -1,4 +1,4 @@
-"""The one interface that built-in hooks and plugins share, and the boundary around them."""
+"""The one interface that built-in hooks and plugins share."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -67,25 +67,9 @@ class Hook:
     async def close(self) -> None:
         """Finish up before the process exits."""
 
-
-class Boundary:
-    """The one error boundary: what a hook raises in here is reported, and goes no further."""
-
-    failure = ""
-
-    def __init__(self, hook: Hook, problems: Problems) -> None:
-        self._hook = hook
-        self._problems = problems
-
-    def __enter__(self) -> Hook:
-        return self._hook
-
-    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> bool:
-        if not isinstance(error, Exception):
-            return False
-        hook, self.failure = self._hook, explain(error)
+    def failed(self, error: Exception, problems: Problems) -> None:
+        """The one error boundary: whatever a hook raises ends here."""
         write = {Severity.FATAL: log.error, Severity.WARNING: log.warning, Severity.INFO: log.info}
-        write[hook.severity]("hook failed", hook=hook.name, severity=hook.severity, error=error)
-        if hook.severity is Severity.WARNING:
-            self._problems.report(hook.name, f"{hook.job} failed: {self.failure}")
-        return True
+        write[self.severity]("hook failed", hook=self.name, severity=self.severity, error=error)
+        if self.severity is Severity.WARNING:
+            problems.report(self.name, f"{self.job} failed: {explain(error)}")

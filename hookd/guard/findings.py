@@ -8,7 +8,6 @@ from hookd.guard.rules.packs import shipped_rule
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.verdict import Verdict
 
-_MAX_LISTED = 500
 _MAX_SUBJECT = 160
 
 
@@ -58,7 +57,7 @@ class Findings:
             rule.safer,
             subject + ("…" if len(self._subject) > _MAX_SUBJECT else ""),
             self._uninspected,
-            tuple([tuple(map(legible, words)) for words in self.commands[:_MAX_LISTED]]),
+            self.commands,
             Effects(tuple(self.effects), self._is_complete()),
             legible(project),
             project_problem,

@@ -1,5 +1,7 @@
 """What the guard answers."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct, field
 
 from hookd.events import Tier
@@ -17,8 +19,8 @@ class Verdict(Struct, frozen=True):
     """The command or path on which the rule fired."""
     uninspected: str = ""
     """Why part of the input could not be inspected."""
-    commands: tuple[tuple[str, ...], ...] = ()
-    """The first few hundred that it would run, for a person to read."""
+    commands: Sequence[Sequence[str]] = ()
+    """What it would run, with `marks` for what only running would tell."""
     effects: Effects = field(default_factory=Effects)
     project: str = ""
     project_problem: str = ""

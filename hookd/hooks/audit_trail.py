@@ -18,6 +18,7 @@ from hookd.support import files
 from hookd.support.threads import ThreadPool
 
 _BACKLOG = 1000
+_HEAD_SECONDS = 0.01
 
 
 class AuditSpool(Hook):
@@ -79,15 +80,16 @@ class AuditTrail(AuditSpool):
 
     async def close(self) -> None:
         await self.refresh()
+        self._move_head()
 
     def _flush(self) -> None:
         while self._unwritten:
             self._log.append(self._unwritten[0], move_head=False)
             self._unwritten.popleft()
             self._unsynced = True
-            if not self._head_is_due:  # it can wait until the answer has gone out
+            if not self._head_is_due:  # it can wait until the agent has its answer
                 self._head_is_due = True
-                asyncio.get_running_loop().call_soon(self._move_head)
+                asyncio.get_running_loop().call_later(_HEAD_SECONDS, self._move_head)
 
     def _move_head(self) -> None:
         self._head_is_due = False
@@ -106,7 +108,7 @@ def _audited(record: CallRecord) -> audit.Record:
         tool=record.tool,
         command=record.subject,
         tier=str(record.tier),
-        decision=record.decision.value,
+        decision=record.decision,
         rule=record.rule,
         approved=record.approved,
         not_inspected=record.uninspected,

@@ -28,20 +28,19 @@ class SecurityValidator(Hook):
         self._is_warm = False
 
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
-        """Switched off, or after a tool whose start it missed, it still tells the effects."""
-        tool, tool_call = call.event.tool, call.tool_call
+        """Switched off, or after a file tool whose start it missed, it still tells the effects."""
+        tool, tool_call, guard = call.event.tool, call.tool_call, call.configuration.guard
         enabled = call.configuration.settings.hooks.security_validator.enabled
         is_before = call.event.kind is EventKind.PRE_TOOL_USE
-        if tool and tool_call and (is_before or tool_call.effects is None):
-            inspect = partial(
-                call.configuration.guard.inspect, tool, call.event.cwd, call.caller.env
-            )
+        if tool and tool_call and (is_before or not (tool_call.effects or tool_call.is_command)):
+            inspect = partial(guard.inspect, tool, call.event.cwd, call.caller.env)
             try:
                 verdict = inspect(_INLINE_STEPS)
             except OverQuotaError:
                 verdict = await self._pool.run(inspect, None)
             tool_call.effects = verdict.effects
-            ruling = _with_verdict(call, ruling, verdict) if is_before and enabled else ruling
+            if is_before and enabled and (verdict.tier or verdict.uninspected):
+                return _with_verdict(call, ruling, verdict)
         return ruling if enabled else Ruling()
 
     async def refresh(self) -> None:

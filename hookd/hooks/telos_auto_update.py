@@ -5,17 +5,18 @@ import math
 import os
 import time
 from collections.abc import Iterable
-from itertools import product
+from weakref import WeakKeyDictionary
 
 from hookd.dispatch.call import Call
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
-from hookd.dispatch.tool_calls import ToolCalls
+from hookd.dispatch.tool_calls import ToolCall, ToolCalls
 from hookd.errors import HookdError
 from hookd.events import AFTER_TOOL, EventKind
-from hookd.guard.effects import Effects
+from hookd.guard.effects import ON_FILES, Effects
 from hookd.guard.globs import normal
 from hookd.paths import Paths, is_within
+from hookd.support import files
 from hookd.support.threads import ThreadPool, spawn
 from hookd.telos.backups import Backups, Cause
 
@@ -37,6 +38,7 @@ class TelosAutoUpdate(Hook):
         self._pool = ThreadPool(self.job, timeout=8)
         self._backups = Backups(paths.telos, paths.backups)
         self._inodes: dict[int, str] | None = None
+        self._reached: WeakKeyDictionary[ToolCall, set[str]] = WeakKeyDictionary()
         self._next_background = 0.0
 
     def configure(self, configuration: Configuration) -> None:
@@ -54,9 +56,9 @@ class TelosAutoUpdate(Hook):
         tool_call, is_before = call.tool_call, call.event.kind is EventKind.PRE_TOOL_USE
         if not tool_call or (effects := tool_call.effects or Effects()).read_only:
             return context
-        names = self._reached(effects)
-        # Until the first look, links into TELOS are unknown. So it is for a call not inspected.
-        if names or self._inodes is None or tool_call.effects is None:
+        names = self._reached.get(tool_call) or self._names_reached(effects)
+        if names or self._inodes is None:  # until the first look, links into TELOS are unknown
+            self._reached[tool_call] = names
             ahead = Cause(tool_call.chat, tool_call.tool, "saved") if is_before else None
             await self._pool.run(self._sync, names, ahead)
         elif is_before and not effects.complete and time.monotonic() >= self._next_background:
@@ -86,17 +88,18 @@ class TelosAutoUpdate(Hook):
             await self._pool.run(self._sync, set(), None)
         self._next_background = time.monotonic() + _BACKGROUND_SECONDS
 
-    def _reached(self, effects: Effects) -> set[str]:
+    def _names_reached(self, effects: Effects) -> set[str]:
         """The names of the TELOS files that a call changes, or "." where it is not just one."""
-        changes, inodes = effects.changes, self._inodes or {}
-        names = {
-            os.path.relpath(effect.path, root) if is_within(effect.path, root) else "."
-            for effect, root in product(changes, self._roots)
-            if effect.reaches(root)
-        }
-        for effect in changes[:_MAX_STATS]:  # a TELOS file may be a link to this one
-            with contextlib.suppress(OSError, KeyError):
-                names.add(inodes[os.stat(effect.path).st_ino])
+        names = set()
+        for number, effect in enumerate(effects.changes):
+            for root in filter(effect.reaches, self._roots):
+                names.add(
+                    os.path.relpath(effect.path, root) if is_within(effect.path, root) else "."
+                )
+            # A TELOS file may be a link to this one.
+            found = number < _MAX_STATS and effect.access in ON_FILES and files.stamp(effect.path)
+            if found and self._inodes and found[0] in self._inodes:
+                names.add(self._inodes[found[0]])
         return names
 
     def _sync(self, names: set[str], ahead: Cause | None) -> None:
@@ -118,14 +121,13 @@ class TelosAutoUpdate(Hook):
         """The one tool that named the file; else that reached TELOS; else that ran a program."""
         grace = 0 if os.path.exists(self._backups.root / name) else _NOTICE_SECONDS
         suspects: list[set[Cause]] = [set(), set(), set()]
-        for each in self._tool_calls:
+        for each in self._tool_calls.recent():
             ended = each.started + _LONGEST_TOOL_SECONDS if each.ended == math.inf else each.ended
-            was_running = each.started - _FILE_CLOCK_LAG <= when <= ended + grace
-            if each.was_asked or not (was_running and each.effects):
+            if each.was_asked or not each.started - _FILE_CLOCK_LAG <= when <= ended + grace:
                 continue
-            if names := self._reached(each.effects):
-                suspects[name not in names].add(Cause(each.chat, each.tool))
-            elif each.is_command and not each.effects.complete and each.started and when <= ended:
-                suspects[2].add(Cause(each.chat, each.tool))
+            names = self._reached.get(each)
+            may_be_any = not each.effects.complete if each.effects else names is not None
+            if names or (each.is_command and may_be_any and when <= ended):
+                suspects[2 if not names else name not in names].add(Cause(each.chat, each.tool))
         likeliest = next(filter(None, suspects), set())
         return likeliest.pop() if len(likeliest) == 1 else Cause()

@@ -133,4 +133,4 @@ class UpdateTabTitle(Hook):
             return
         del self._tabs[device]
         with contextlib.suppress(OSError), contextlib.closing(tab.terminal):
-            tab.terminal.restore_title(folder_name(chat))
+            tab.terminal.restore_title(folder_name(chat.cwd))

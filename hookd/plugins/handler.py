@@ -56,10 +56,10 @@ class Plugins(Hook):
 
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         kind, env = call.event.kind, self._environment(call)
-        if _is_nested(call) or (kind is EventKind.PRE_TOOL_USE and not call.event.tool):
-            return ruling
         is_current = self._registry.looks_current()
         if is_current and not self._registry.selector.hooks:
+            return ruling
+        if _is_nested(call) or (kind is EventKind.PRE_TOOL_USE and not call.event.tool):
             return ruling
         matters = (kind in call.dialect.blockable or kind in TAKES_CONTEXT) and not ruling.blocked
         starting = self._start_hooks(call, env, is_current, wait=matters)
@@ -85,12 +85,13 @@ class Plugins(Hook):
 
     def journal_entry(self, entry: Entry) -> None:
         async def deliver() -> None:
-            if not self._registry.looks_current():
+            if not is_current:
                 await self._catch_up()
             for hook in self._registry.by_role["journal"]:
                 self._in_background(self._runner.run(hook, msgspec.to_builtins(entry)))
 
-        self._in_background(deliver())
+        if not (is_current := self._registry.looks_current()) or self._registry.by_role["journal"]:
+            self._in_background(deliver())
 
     def watched(self) -> Iterable[str]:
         return self._registry.catalog.folders()

@@ -44,7 +44,7 @@ class Environment(Mapping[str, str]):
         return cls(_join(f"{name}={value}" for name, value in variables.items()))
 
     def get(self, name: str, default: str | None = None) -> str | None:  # type: ignore[override]
-        prefix = os.fsencode(name) + b"="
+        prefix = name.encode(errors="surrogateescape") + b"="
         start = 0 if self.block.startswith(prefix) else self.block.find(b"\0" + prefix) + 1 or None
         if start is None:
             return default

@@ -21,6 +21,11 @@ def stamp(path: str | Path) -> Stamp | None:
         return None
 
 
+def has_changed(path: str | Path, known: Stamp | None) -> bool:
+    # Failing to `stat` costs twice what `access` does, and every event asks about missing files.
+    return stamp(path) != known if known else os.access(path, os.F_OK)
+
+
 def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

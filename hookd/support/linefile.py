@@ -28,8 +28,9 @@ class LineFile:
         self._inode = 0
         self.size = 0
 
-    def append(self, line: bytes) -> None:
-        descriptor = self.open()
+    def append(self, line: bytes, *, checked: bool = False) -> None:
+        """`checked` says that the caller has just seen it to be current."""
+        descriptor = (checked and self._descriptor) or self.open()
         try:
             files.write_all(descriptor, line + b"\n")
         except OSError:

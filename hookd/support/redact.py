@@ -243,7 +243,7 @@ def redact(text: str) -> str:
 def head(text: str, limit: int) -> str:
     """At most `limit` characters from the start, redacted. Costs the same for any size of text."""
     if len(text) <= limit + _MARGIN:
-        kept = redact(text)
+        kept = text and redact(text)
         if len(kept) <= limit:
             return kept
     else:

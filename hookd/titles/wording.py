@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from hookd.config.document import suggest
 from hookd.config.schema import TitleSettings
@@ -38,11 +39,12 @@ def title_of(chat: Chat, settings: TitleSettings) -> str:
     filled = _FIELD.sub(lambda field: _FIELDS[field[1]](chat), template)
     # An empty field leaves its brackets or its separator behind.
     filled = re.sub(r" ?(?:(?<!\w)\(\)|\[\])", "", filled).strip(" :|@·-")
-    return fitted(filled) or folder_name(chat)
+    return (filled and fitted(filled)) or folder_name(chat.cwd)
 
 
-def folder_name(chat: Chat) -> str:
-    return fitted(os.path.basename(chat.cwd.rstrip("/"))) or "/"  # never empty
+@lru_cache(64)
+def folder_name(cwd: str) -> str:
+    return fitted(os.path.basename(cwd.rstrip("/"))) or "/"  # never empty
 
 
 def fitted(text: str) -> str:

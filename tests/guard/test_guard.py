@@ -10,6 +10,7 @@ from hookd.events import Tier
 from hookd.guard import Guard, programs
 from hookd.guard.effects import Access
 from hookd.guard.follow import expansion
+from hookd.guard.marks import UNKNOWN
 from hookd.paths import Paths
 from hookd.store.approvals import Approvals, Question
 from tests.harness.guard import judge, judge_file
@@ -29,7 +30,7 @@ def test_a_pass_says_nothing(world):
 
 def test_the_verdict_lists_commands_and_resolved_paths(world):
     verdict = world.judge("cd src; nice rm -r ../out $NAME.log")
-    assert verdict.commands[-1] == ("rm", "-r", "../out", "….log")
+    assert verdict.commands[-1] == ["rm", "-r", "../out", f"{UNKNOWN}.log"]
     assert (Access.DELETE_TREE, f"{world.project}/out") in verdict.effects.each
 
 
@@ -285,7 +286,7 @@ def test_what_fuzzing_found_is_inspected(world, command):
 def test_a_function_named_like_a_librarys_is_followed_to_the_end(world):
     helper = "def run(cmd, cwd=None):\n    return subprocess.run(cmd, shell=True, cwd=cwd)\n"
     verdict = world.judge(f"python3 - <<'E'\n{helper}run('ls')\nrun('pwd', cwd='demo')\nE")
-    assert (set(verdict.commands[1:]), verdict.uninspected) == ({("ls",), ("pwd",)}, "")
+    assert (set(map(tuple, verdict.commands[1:])), verdict.uninspected) == ({("ls",), ("pwd",)}, "")
 
 
 def test_one_costly_call_leaves_steps_for_the_next(world):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from itertools import starmap
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -76,11 +77,11 @@ class Catalog:
         return {*paths[:1], *parents}
 
     def is_stale(self) -> bool:
-        return _changed(self._stamps)
+        return any(starmap(files.has_changed, self._stamps))
 
     def looks_stale(self) -> bool:
         """Cheap enough for every event: it checks the latest edits, and the watcher the rest."""
-        return _changed(self._stamps[:_FILES_CHECKED_PER_EVENT])
+        return any(starmap(files.has_changed, self._stamps[:_FILES_CHECKED_PER_EVENT]))
 
 
 def discover(paths: Paths, settings: Settings) -> Catalog:
@@ -167,7 +168,3 @@ def _add(plugin: Plugin, declared: CommandDeclaration, *, flat: bool) -> None:
 def _last_change(plugin: Plugin) -> float:
     # A stamp of zeros is of a file that was changing as it was read.
     return max((found[3] or float("inf") for found in plugin.stamps.values() if found), default=0)
-
-
-def _changed(stamps: list[tuple[str, files.Stamp | None]]) -> bool:
-    return any(files.stamp(path) != found for path, found in stamps)

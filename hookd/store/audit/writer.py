@@ -40,7 +40,7 @@ class AuditLog:
         head = self._head
         link = Link(record, head.seq + 1, head.digest, self._after_tear, self._head_was_lost)
         line = self._key.seal(link)
-        self._file.append(line)
+        self._file.append(line, checked=True)
         head.seq, head.digest = link.seq, format.digest(line)
         self._after_tear = self._head_was_lost = False
         if move_head:
