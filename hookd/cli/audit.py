@@ -78,9 +78,7 @@ def audit(
     else:
         say("No decisions found.")
     if unreadable:
-        complain(
-            f"hookctl: {len(unreadable):,} could not be decrypted; see: hookctl audit --verify"
-        )
+        complain(f"hookctl: {len(unreadable):,} could not be decrypted; run hookctl audit --verify")
 
 
 def _row(record: Record) -> tuple[str, ...]:

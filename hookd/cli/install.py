@@ -105,9 +105,8 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
     plan = Plan(paths, undoing=True)
     for host in hosts:
         agents.unregister(plan, host)
-    remaining = [
-        h.title for h in HOSTS.values() if h not in hosts and agents.is_registered(h, paths)
-    ]
+    others = (host for host in HOSTS.values() if host not in hosts)
+    remaining = [host.title for host in others if agents.is_registered(host, paths)]
     managers = [] if remaining else units.remove(plan)
     if plan.changes and not (yes or dry_run) and _can_ask():
         listed = "".join(f"{change.verb} {change.path}\n" for change in plan.changes)

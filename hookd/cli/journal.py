@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
-import msgspec
 import typer
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from hookd.cli.config import in_force
@@ -142,9 +142,7 @@ def _forget(selection: Selection) -> int:
     paths = Paths()
     with control.sole_writer(paths) as alone:
         if not alone:
-            answer = control.call(
-                paths, "journal.forget", msgspec.to_builtins(selection), seconds=120
-            )
+            answer = control.call(paths, "journal.forget", to_builtins(selection), seconds=120)
             return int(answer["forgotten"])
         settings = in_force(paths).settings
         Chats(paths, persistent=True).forget_titles(selection.text, selection.chat)
@@ -194,29 +192,21 @@ def _print(context: typer.Context, entries: Iterable[Entry]) -> bool:
     """Returns whether there were any."""
     limit = _option(context, "limit")
     if _option(context, "as_json"):
-        return print_json_array(map(msgspec.to_builtins, latest(entries, limit or 0)))
-    rows = [
-        (
-            local_time(entry.timestamp)[:16],
-            os.path.basename(entry.project),
-            entry.session_id[:13],
-            *_what_and_result(entry),
-        )
-        for entry in latest(entries, limit)
-    ]
-    if rows:
+        return print_json_array(map(to_builtins, latest(entries, limit or 0)))
+    if rows := [_row(entry) for entry in latest(entries, limit)]:
         table(("TIME", "PROJECT", "CHAT", "PROMPT", "RESULT"), rows)
     else:
         say("No entries found.")
     return bool(rows)
 
 
-def _what_and_result(entry: Entry) -> tuple[str, str]:
+def _row(entry: Entry) -> tuple[str, ...]:
+    where = local_time(entry.timestamp)[:16], os.path.basename(entry.project), entry.session_id[:13]
     if not isinstance(entry, Turn):
-        return "(chat ended)", one_line(entry.summary)
+        return *where, "(chat ended)", one_line(entry.summary)
     telling = [command for command in entry.commands if command.failed] or entry.commands
     sample = f": {one_line(telling[-1].command, 50)}" if telling else ""
-    return one_line(entry.prompt, 60), one_line(entry.summary) + sample
+    return *where, one_line(entry.prompt, 60), one_line(entry.summary) + sample
 
 
 def _in_full(turn: Turn) -> Iterator[str]:

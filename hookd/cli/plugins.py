@@ -36,12 +36,8 @@ def list_hooks(context: typer.Context, as_json: Json = False) -> None:
         listing = control.call(paths, "plugins", seconds=30)
     except control.NotRunning:
         listing = asyncio.run(trial.listing(paths, in_force(paths).settings))
-    if as_json:
-        print_json(listing)
-    else:
-        _print_listing(listing)
-    if listing["problems"]:
-        raise typer.Exit(1)
+    (print_json if as_json else _print_listing)(listing)
+    raise typer.Exit(bool(listing["problems"]))
 
 
 @plugins.command(epilog="Example: hookctl plugins new house-rules --python")
@@ -65,9 +61,7 @@ def test(
     payload: Annotated[
         str, typer.Option(metavar="FILE", help="An agent's own JSON instead; - for stdin.")
     ] = "",
-    host: Annotated[
-        str, typer.Option(help="The agent that sent the payload.")
-    ] = hosts.DEFAULT.name,
+    host: Annotated[str, typer.Option(help="The agent that sent it.")] = hosts.DEFAULT.name,
     plugin: Annotated[str, typer.Option(help="Only this plugin.")] = "",
     as_json: Json = False,
 ) -> None:
@@ -91,13 +85,9 @@ def test(
     made_up = _read_event(data, host, paths)
     settings = in_force(paths).settings
     result = asyncio.run(trial.attempt(paths, settings, made_up, os.environ, plugin))
-    if as_json:
-        print_json(result)
-    else:
-        _print_attempt(result)
+    (print_json if as_json else _print_attempt)(result)
     failed = result["problems"] or any(hook.get("error") for hook in result["hooks"])
-    if failed or result["decision"] != "allow":
-        raise typer.Exit(1)
+    raise typer.Exit(bool(failed) or result["decision"] != "allow")
 
 
 def _read_event(data: bytes, host: str, paths: Paths) -> Event:

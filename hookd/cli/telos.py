@@ -5,6 +5,7 @@ import difflib
 import os
 import sys
 from collections import Counter
+from operator import itemgetter
 from typing import Annotated, Any
 
 import msgspec
@@ -71,9 +72,7 @@ def _explain(report: dict[str, Any]) -> None:
         complain(f"\n{report['host']}: {report['size']:,} of {report['cap']:,} {report['unit']}")
         if report["steering_file"]:
             complain(f"The rest goes to {report['steering_file']}")
-        rows = [
-            (f["name"], f["hook_bytes"], f["steering_bytes"], f["note"]) for f in report["files"]
-        ]
+        rows = map(itemgetter("name", "hook_bytes", "steering_bytes", "note"), report["files"])
         with contextlib.redirect_stdout(sys.stderr):
             table(("FILE", "BYTES IN HOOK", "IN STEERING", "NOTE"), rows)
     if not report["text"]:
@@ -121,11 +120,8 @@ def log(
     elif changes:
         keys = ("file", "version", "change", "size", "session_id", "tool")
         rows = [
-            (
-                local_time(change["timestamp"]),
-                *("" if change[k] is None else change[k] for k in keys),
-            )
-            for change in latest(changes, limit)
+            (local_time(each["timestamp"]), *("" if each[k] is None else each[k] for k in keys))
+            for each in latest(changes, limit)
         ]
         table(("TIME", "FILE", "VERSION", "CHANGE", "BYTES", "CHAT", "TOOL"), rows)
     else:
@@ -152,9 +148,7 @@ def diff(file: File, version: Version = None, as_json: Json = False) -> None:
     elif old == new:
         say("No difference.")
     else:
-        say(
-            text or f"The bytes differ, but no line of text does ({len(old)} and {len(new)} bytes)."
-        )
+        say(text or f"The bytes differ ({len(old)} and {len(new)}), but no line of text does.")
 
 
 @telos.command(epilog="Example: hookctl telos restore GOALS.md")

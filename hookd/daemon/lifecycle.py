@@ -53,9 +53,8 @@ class Daemon:
         self._dispatcher = for_daemon(paths)
         methods = Methods(self._dispatcher, self._supervisor.name)
         self._server = Server(self._dispatcher.answer, methods.serve_rpc)
-        self._watcher = Watcher(
-            lambda: self._loop.call_soon_threadsafe(self._dispatcher.refresh_due.set)
-        )
+        due = self._dispatcher.refresh_due
+        self._watcher = Watcher(lambda: self._loop.call_soon_threadsafe(due.set))
         self._code = InstalledCode(paths.package)
         self._stopping: asyncio.Future[str] = self._loop.create_future()
 

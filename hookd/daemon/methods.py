@@ -90,9 +90,8 @@ class Methods:
         arrived = time.monotonic()
         if (trigger := text(params, "trigger")) not in api.TRIGGERS:
             problem = "unknown `trigger`" if trigger else "`trigger` is missing"
-            raise rpc.RpcError(
-                rpc.INVALID_PARAMS, f"{problem}; {suggest(trigger[:40], api.TRIGGERS)}"
-            )
+            advice = suggest(trigger[:40], api.TRIGGERS)
+            raise rpc.RpcError(rpc.INVALID_PARAMS, f"{problem}; {advice}")
         request = Request(frame.new_id(), (), str(self._dispatcher.paths.home), Environment(), b"")
         dialect, event = api.read(params, request)
         assert event

@@ -100,9 +100,7 @@ class Server:
         """Finish the requests in progress. Clients that are merely connected are not waited for."""
         give_up_at = time.monotonic() + seconds
         while self._connections and (now := time.monotonic()) < give_up_at:
-            self._hang_up_on(
-                lambda client, since: now - since > (1 if client.expects_frame else 0.1)
-            )
+            self._hang_up_on(lambda each, since: now - since > (1 if each.expects_frame else 0.1))
             await asyncio.wait(self._connections.values(), timeout=0.05)
 
     def sweep(self) -> None:

@@ -25,9 +25,7 @@ def files(setup: Setup) -> Iterator[Diagnosis]:
 def plugins(setup: Setup) -> Iterator[Diagnosis]:
     catalog = discover(setup.paths, setup.source.current.settings)
     for error in catalog.problems:
-        yield problem(
-            "plugins", error, "mend that; until then the hook is off, or stays as it last loaded"
-        )
+        yield problem("plugins", error, "mend that; until then the hook is off, or as last loaded")
     if not catalog.problems:
         names = [plugin.name for plugin in catalog.plugins if plugin.hooks or plugin.python]
         yield ok("plugins", f"no mistakes in {', '.join(names)}" if names else "none")
@@ -39,9 +37,8 @@ def recorded_failures(setup: Setup, status: Status | None) -> Iterator[Diagnosis
     log = setup.source.current.settings.log_file(setup.paths)
     for failure in status["problems"] if status else Problems(setup.paths).current():
         if not any(error and " ".join(error.split())[:200] in failure for error in said):
-            yield problem(
-                "failures", failure, f"remove the cause (see {log}), then: hookctl reload"
-            )
+            fix = f"remove the cause (see {log}), then: hookctl reload"
+            yield problem("failures", failure, fix)
 
 
 def context(setup: Setup) -> Iterator[Diagnosis]:

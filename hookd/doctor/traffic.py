@@ -79,9 +79,7 @@ def _command_check(probe: Probe) -> Iterator[Diagnosis]:
     elif relay.installed_shim() == "python":
         yield note("latency", f"{message}, with the Python shim", "reinstall with a C compiler")
     elif min(runs) <= _COMMAND_CHECK_MS:
-        yield note(
-            "latency", f"{message}; the best of {_TIMED_RUNS} met it, so the machine is busy"
-        )
+        yield note("latency", f"{message}; the best run met it, so the machine is busy")
     else:
         yield problem("latency", message, "hookctl restart, and look for load on the machine")
 

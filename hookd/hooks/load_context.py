@@ -35,10 +35,9 @@ class LoadContext(Hook):
         return await self._pool.run(self._add_telos, call.dialect, context)
 
     def watched(self) -> Iterable[str]:
-        registrations = (str(each.needs.parent) for each in self._telos.steering.values())
-        return (
-            [self._telos.root, *registrations, *self._telos.reader.folders] if self.events else ()
-        )
+        telos = self._telos
+        registrations = (str(each.needs.parent) for each in telos.steering.values())
+        return [telos.root, *registrations, *telos.reader.folders] if self.events else ()
 
     async def refresh(self) -> None:
         await self._pool.run(self._telos.update_steering)

@@ -23,9 +23,8 @@ class Progress(Hook):
         if is_prompt and ruling.blocked:
             chat.turns -= 1  # the agent never gets it
             return
-        chat.awaits_code = ruling.offered_code or (
-            chat.awaits_code and not (is_prompt or ruling.approved)
-        )
+        is_answered = is_prompt or ruling.approved
+        chat.awaits_code = ruling.offered_code or (chat.awaits_code and not is_answered)
         state = _state_after(call, ruling) or chat.state
         if state != chat.state or is_prompt:
             chat.state = state

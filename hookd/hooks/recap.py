@@ -12,6 +12,7 @@ from hookd.store.journal.reader import JournalFiles
 from hookd.support import timestamps
 from hookd.support.threads import ThreadPool
 
+_HEADING = "Where the user left off in this project:"
 _TURNS = 3
 _SEARCHED_ENTRIES = 2000
 
@@ -43,6 +44,4 @@ def _recap(journal: JournalFiles, project: str) -> str:
         f' asked "{" ".join(turn.prompt.split())[:100]}": {turn.summary[:80]}'
         for turn in islice(turns, _TURNS)
     ]
-    return (
-        "\n".join(["Where the user left off in this project:", *reversed(lines)]) if lines else ""
-    )
+    return "\n".join([_HEADING, *reversed(lines)]) if lines else ""

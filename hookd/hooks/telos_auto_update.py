@@ -67,10 +67,8 @@ class TelosAutoUpdate(Hook):
         return context
 
     def watched(self) -> Iterable[str]:
-        listing = self._backups.listing
-        return (
-            [str(self._backups.root), *(listing.folders if listing else ())] if self.events else ()
-        )
+        folders = listing.folders if (listing := self._backups.listing) else []
+        return [str(self._backups.root), *folders] if self.events else ()
 
     async def refresh(self) -> None:
         if self.events:

@@ -94,9 +94,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
 
     def heeds(self, kind: EventKind, decision: Decision) -> bool:
         """Whether an objection to this event has any effect."""
-        return (
-            kind is EventKind.PRE_TOOL_USE if decision is Decision.ASK else kind in self.blockable
-        )
+        return kind in ({EventKind.PRE_TOOL_USE} if decision is Decision.ASK else self.blockable)
 
     def honoured(self, kind: EventKind, outcome: Outcome) -> Outcome:
         """What the host will act on: without what it would ignore, misread or cut."""

@@ -56,9 +56,7 @@ class FileEdit(NamedTuple):
 
     def diff(self) -> Iterator[str]:
         before, after = ((d or b"").decode(errors="replace").splitlines() for d in self[1:3])
-        old, new = (
-            str(self.path) if d is not None else "/dev/null" for d in (self.before, self.after)
-        )
+        old, new = ("/dev/null" if data is None else str(self.path) for data in self[1:3])
         return difflib.unified_diff(before, after, old, new, lineterm="")
 
 
@@ -135,13 +133,11 @@ class Plan:
             self._save_receipt()
 
     def _apply(self, change: FileEdit) -> None:
-        path, is_users = change.path, change.is_users
+        path, before, _, is_users = change
         # Agents rewrite their settings, and may have done so while a question was waiting.
-        if is_users and _content(path) not in (change.before, change.after):
+        if is_users and _content(path) not in (before, change.after):
             raise HookdError("another program has just changed it; run this again")
-        copy = (
-            self._back_up(path, change.before) if is_users and change.before is not None else None
-        )
+        copy = self._back_up(path, before) if is_users and before is not None else None
         if not self._undoing:
             self.receipt.originals.setdefault(str(path), copy)
             self.receipt.folders += [str(each) for each in path.parents if not each.exists()]

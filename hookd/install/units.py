@@ -29,9 +29,7 @@ def render(manager: str, paths: Paths) -> dict[Path, bytes | None]:
         job["EnvironmentVariables"] |= env
         return {paths.launchd_plist: plistlib.dumps(job, sort_keys=False)}
 
-    variables = "".join(
-        f"\nEnvironment={_quoted(f'{name}={value}')}" for name, value in env.items()
-    )
+    variables = "".join(f"\nEnvironment={_quoted('='.join(pair))}" for pair in env.items())
     unit = _set(_template("systemd/hookd.service"), "ExecStart", _command(program) + variables)
     listener = None
     if len(os.fsencode(paths.socket)) <= _MAX_SOCKET_PATH:  # else only the daemon can bind it

@@ -212,9 +212,8 @@ class Chats:
     def forget_titles(self, text: str, id_prefix: str) -> None:
         """Titles come from prompts, so forgetting a prompt reaches them too."""
         for chat in self:
-            if (text and text.lower() in chat.summary.lower()) or (
-                id_prefix and chat.id.startswith(id_prefix)
-            ):
+            is_named = id_prefix and chat.id.startswith(id_prefix)
+            if is_named or (text and text.lower() in chat.summary.lower()):
                 chat.title = chat.summary = ""
         self.save_all()
 
@@ -225,6 +224,5 @@ class Chats:
 
 def _encode(chat: Chat) -> bytes:
     # Titles come from prompts.
-    return msgspec.json.encode(
-        replace(chat, title="", summary="") if chat.private or chat.ended else chat
-    )
+    is_untitled = chat.private or chat.ended
+    return msgspec.json.encode(replace(chat, title="", summary="") if is_untitled else chat)

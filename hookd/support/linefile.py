@@ -40,10 +40,8 @@ class LineFile:
 
     def is_current(self) -> bool:
         """Whether the open handle is still the file at `path`, as this object left it."""
-        found = files.stamp(self._name)
-        return self._descriptor is not None and bool(
-            found and found[:2] == (self._inode, self.size)
-        )
+        found = files.stamp(self._name) or ()
+        return self._descriptor is not None and found[:2] == (self._inode, self.size)
 
     def open(self) -> int:
         if self._descriptor is not None and self.is_current():

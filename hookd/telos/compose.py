@@ -17,9 +17,7 @@ class Page(NamedTuple):
     """The part of each note that is on the page."""
 
     def rest_of(self, notes: Sequence[Note]) -> list[Note]:
-        rest = [
-            note._replace(text=note.text[len(self.shown.get(note.name, "")) :]) for note in notes
-        ]
+        rest = [one._replace(text=one.text[len(self.shown.get(one.name, "")) :]) for one in notes]
         return [note._replace(text=note.text.lstrip("\n")) for note in rest if note.text.strip()]
 
 

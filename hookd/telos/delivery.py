@@ -31,11 +31,9 @@ class Telos:
 
     def __init__(self, paths: Paths, settings: Settings) -> None:
         self.steering = {name: s for name, host in HOSTS.items() if (s := host.steering(paths))}
-        self._settings = settings.hooks.load_context
+        own = self._settings = settings.hooks.load_context
         # The steering file reaches every chat, so it cannot be kept from a private folder's.
-        self.may_steer = (
-            self._settings.enabled and self._settings.steering and not settings.private_folders
-        )
+        self.may_steer = own.enabled and own.steering and not settings.private_folders
         self.root = str(settings.telos_folder(paths))
         self.reader = FolderReader(self.root, self._settings)
         self._deliveries: dict[object, Delivery] = {}

@@ -166,9 +166,8 @@ class Walker:
         return scope.subshell()
 
     def _choice(self, choice: syntax.Choice, scope: Scope, context: Context) -> str:
-        self._effort.spend(
-            len(choice.branches) * (len(scope.variables) + len(scope.functions)) // 32
-        )
+        size = len(scope.variables) + len(scope.functions)
+        self._effort.spend(len(choice.branches) * size // 32)
         outcomes = [scope.subshell() for _ in choice.branches]
         self.inspection.disk.branches += 1
         outputs = [
@@ -233,9 +232,8 @@ class Walker:
                 value = before + self._expander.arguments(assignment.values, scope)
             else:
                 value = ["".join(before[:1]) + self._expander.text(assignment.values[0], scope)]
-            self._effort.spend(
-                (len(value) + len(scope.exported) + sum(map(len, before)) // 64) // 64
-            )
+            size = len(value) + len(scope.exported) + sum(map(len, before)) // 64
+            self._effort.spend(size // 64)
             scope.variables[assignment.name] = value
             if not lasting or "export" in words or "-x" in words:
                 scope.exported |= {assignment.name}

@@ -61,9 +61,8 @@ class PathPolicy:
         if sensitive.is_secret(path, places.below_home(path)):
             return True
         name = path[len(places.project) :] if places.in_project(path) else path
-        return sensitive.is_named_like_a_key(name) and not (
-            self.is_scratch(path) or path in self.disk.made
-        )
+        is_key = sensitive.is_named_like_a_key(name)
+        return is_key and not (self.is_scratch(path) or path in self.disk.made)
 
     def _read(self, path: str) -> Iterator[str]:
         if self._is_secret(path) or path == self.own.audit_key:

@@ -96,9 +96,8 @@ def _is_registration(path: str, places: Places, disk: Disk) -> bool:
 
 
 def _is_project_work(own: str, path: str, places: Places) -> bool:
-    return places.in_project(own) and not (
-        is_within(path, own) and os.path.basename(own) in _EXECUTABLES and "/bin/" in own
-    )
+    is_executable = os.path.basename(own) in _EXECUTABLES and "/bin/" in own
+    return places.in_project(own) and not (is_executable and is_within(path, own))
 
 
 def _slashes(path: str) -> list[int]:

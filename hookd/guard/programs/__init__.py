@@ -70,9 +70,8 @@ def guess_wrapped(cmd: Invocation, words: list[str]) -> str | None:
         name = name_of(word)
         if name == "exec" or (name in _BUILTINS and name not in _INERT):
             continue  # Only a shell has these.
-        if name in _ALSO_SUBCOMMANDS and not re.match(
-            _OF_THE_PROGRAM, " ".join(words[index + 1 : index + 2])
-        ):
+        following = "".join(words[index + 1 : index + 2])
+        if name in _ALSO_SUBCOMMANDS and not re.match(_OF_THE_PROGRAM, following):
             continue
         if word in _ALSO_TASKS and not _is_meant_to_run(words, index):
             continue

@@ -25,6 +25,5 @@ def is_accounted_for(cmd: Invocation, spelling: str) -> bool:
     if "/" in spelling and not _INSTALLED.fullmatch(spelling):
         return False  # A project's `./test` is not the shell's.
     # An unknown word could be any option, such as sed's `-i`.
-    return cmd.program in _CHANGE_NO_FILE or (
-        cmd.program in _FOLLOWED and UNKNOWN not in "".join(cmd.args)
-    )
+    is_followed = cmd.program in _FOLLOWED and UNKNOWN not in "".join(cmd.args)
+    return is_followed or cmd.program in _CHANGE_NO_FILE

@@ -43,6 +43,5 @@ def _is_new_repository(cmd: Invocation) -> bool:
     folder = cmd.path(Arguments(arguments.operands).operands[-1] if removes_worktree else ".")
     policy = cmd.inspection.policy
     above = accumulate(folder.split("/"), lambda parent, name: f"{parent}/{name}")
-    return (TEMPORARY in folder or not policy.disk.made.isdisjoint(above)) and policy.is_scratch(
-        folder
-    )
+    is_new = TEMPORARY in folder or not policy.disk.made.isdisjoint(above)
+    return is_new and policy.is_scratch(folder)

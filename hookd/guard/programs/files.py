@@ -107,9 +107,7 @@ def _rsync(cmd: Invocation) -> None:
     contents = rsync and any(source.endswith(("/", "/.")) or source == "." for source in sources)
     places = [f"{target}/{SOME}"] if contents else _landing_places(cmd, sources, target, into=False)
     cmd.touch(Access.WRITE, places)
-    if any(
-        option.startswith("--del") and option != "--delay-updates" for option in arguments.options
-    ):
+    if any(each.startswith("--del") for each in arguments.options.keys() - {"--delay-updates"}):
         mirrored = [f"{target}/*"] if contents else _landing_places(cmd, sources, target, into=True)
         cmd.touch(Access.DELETE_TREE, mirrored)
     if arguments.has("--remove-source-files"):
@@ -156,9 +154,8 @@ def _truncate(cmd: Invocation) -> None:
     arguments = Arguments(cmd.args, names("-s --size -r --reference"))
     cmd.touch(Access.WRITE, arguments.operands)
     if arguments.value("-s", "--size") == "0":  # Emptying every file is as bad as deleting them.
-        cmd.touch(
-            Access.DELETE, [each for each in arguments.operands if each.endswith(("*", EVERY))]
-        )
+        every = [each for each in arguments.operands if each.endswith(("*", EVERY))]
+        cmd.touch(Access.DELETE, every)
 
 
 def _touch(cmd: Invocation) -> str:
@@ -183,11 +180,9 @@ def _open_in_editor(cmd: Invocation) -> None:
 
 def _zip(cmd: Invocation) -> None:
     arguments = Arguments(cmd.args)
-    cmd.touch(Access.READ, arguments.operands[1:])
+    cmd.touch(Access.READ, packed := arguments.operands[1:])
     if arguments.has("-m", "--move"):
-        cmd.touch(
-            Access.DELETE_TREE if arguments.has("-r") else Access.MOVE, arguments.operands[1:]
-        )
+        cmd.touch(Access.DELETE_TREE if arguments.has("-r") else Access.MOVE, packed)
 
 
 def _unzip(cmd: Invocation) -> None:

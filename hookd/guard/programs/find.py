@@ -116,9 +116,8 @@ def _read_test(word: str, rest: Iterator[str], selection: _Selection, *, negated
 
 
 def _run_on(cmd: Invocation, command: list[str], paths: list[str]) -> list[str]:
-    return [
-        cmd.elsewhere().run([fill(cmd, word, "{}", path) for word in command]) for path in paths
-    ]
+    filled = ([fill(cmd, word, "{}", path) for word in command] for path in paths)
+    return [cmd.elsewhere().run(words) for words in filled]
 
 
 def _fd(cmd: Invocation) -> str:

@@ -1,7 +1,7 @@
 """Whether a declarative rule fits a command."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -93,10 +93,8 @@ def _leads(pattern: list[list[str]], arguments: Arguments) -> bool:
     return False
 
 
-def _is_any_of(word: str, globs: Iterable[str]) -> bool:
-    return any(
-        word == glob or (WILDCARD.search(glob) and fnmatchcase(word, glob)) for glob in globs
-    )
+def _is_any_of(word: str, globs: list[str]) -> bool:
+    return word in globs or any(fnmatchcase(word, glob) for glob in filter(WILDCARD.search, globs))
 
 
 class Index:

@@ -48,9 +48,8 @@ def _response(tool: Tool) -> object:
     if tool.command is None:
         return tool.response
     streams = _streams(tool.response) or {"stdout": _plain(tool.response)}
-    return {"stdout": "", "stderr": "", "interrupted": False, **streams} | {
-        "exit_code": tool.exit_status
-    }
+    defaults = {"stdout": "", "stderr": "", "interrupted": False}
+    return {**defaults, **streams, "exit_code": tool.exit_status}
 
 
 def _streams(response: object, depth: int = 4) -> dict[str, Any] | None:

@@ -60,9 +60,8 @@ class AuditLog:
         head = Head(signed.first, signed.seq, signed.digest) if signed else Head()
         # The head may lag by what a crash interrupted, or count the record that it tore.
         # If it is further ahead, records are missing, and going on from it keeps that visible.
-        if last.seq >= head.seq or (
-            any(map(format.is_cut_short, tears)) and last.seq + 1 == head.seq
-        ):
+        tore_one = any(map(format.is_cut_short, tears)) and last.seq + 1 == head.seq
+        if last.seq >= head.seq or tore_one:
             head.seq, head.digest = last.seq, last.digest
         self._head, self._after_tear = head, bool(tears)
         self._head_was_lost = self._head_was_lost or (signed is None and last.seq > 0)
@@ -83,9 +82,7 @@ class AuditLog:
     def prune(self, days: int) -> None:
         """Remove the segments that ended over `days` ago."""
         cutoff = time.time() - days * timestamps.DAY
-        if not days or not any(
-            path.stat().st_mtime < cutoff for path in format.segments(self._paths)
-        ):
+        if not days or all(path.stat().st_mtime >= cutoff for path in format.segments(self._paths)):
             return
         self.reopen()
         assert self._key
@@ -125,9 +122,8 @@ class AuditLog:
         segments = format.segments(self._paths)
         if segments:
             assert self._key
-            first = format.open_line(
-                next(linefile.lines(segments[-1]), b""), {self._key.id: self._key}
-            )
+            line = next(linefile.lines(segments[-1]), b"")
+            first = format.open_line(line, {self._key.id: self._key})
             is_old = first and first.record.timestamp < timestamps.days_ago(_SEGMENT_DAYS)
             if segments[-1].stat().st_size < SEGMENT_BYTES and not is_old:
                 return segments[-1]

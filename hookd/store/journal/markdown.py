@@ -73,9 +73,7 @@ def report(turns: Iterable[tuple[Turn, str]]) -> Iterator[str]:
         yield f"## {date}\n"
         for project, work in projects.items():
             yield f"### {_text(os.path.basename(project) or project)}\n"
-            yield from (
-                f"- {topic}" for topic in _first(map(_text, work.topics), _PROMPTS_IN_REPORT)
-            )
+            yield from map("- {}".format, _first(map(_text, work.topics), _PROMPTS_IN_REPORT))
             if work.files:
                 yield f"- Changed {', '.join(_first(map(_code, work.files), 8))}"
             failed = f" ({work.failed} failed)" if work.failed else ""

@@ -59,9 +59,7 @@ def read(
     spooled = list(linefile.records((line for _, line in journal.spool), step_decoder))
     ledger, taken = journal.replay()
     already = set(taken)
-    unwritten = [
-        entry for step in spooled if step.id not in already for entry in ledger.apply(step)
-    ]
+    unwritten = [each for step in spooled if step.id not in already for each in ledger.apply(step)]
     unwritten += ledger.open_turns()
     still_due = {entry.id: entry for entry in unwritten}
     for path in journal.oldest_first():

@@ -77,9 +77,8 @@ class Journal:
     ) -> list[str]:
         """Remove entries, open steps and unreadable lines. Returns the ids of what went."""
         self.catch_up()
-        gone = [
-            id for path in self.files.oldest_first() for id in self._remove_from(path, chosen, torn)
-        ]
+        parts = self.files.oldest_first()
+        gone = [id for path in parts for id in self._remove_from(path, chosen, torn)]
         ledger = self._open()
         for chat_id, chat in list(ledger.chats.items()):
             gone += [step.id for step in chat.steps if chosen(step)]

@@ -134,9 +134,8 @@ class Kiro(Host):
         yield from agents.diagnose(paths, cwd)
 
     def sample_payload(self, dialect: str, command: str) -> JsonObject:
-        name, tool = (
-            ("PreToolUse", "execute_bash") if dialect == V3.name else ("preToolUse", "shell")
-        )
+        name = "PreToolUse" if dialect == V3.name else "preToolUse"
+        tool = "execute_bash" if dialect == V3.name else "shell"
         return {"hook_event_name": name, "tool_name": tool, "tool_input": {"command": command}}
 
 

@@ -24,9 +24,8 @@ def read_tool(name: str, arguments: Payload) -> Tool:
         case "control_bash_process" | "control_pwsh_process" if arguments.get("command"):
             return tools.shell(name, arguments, text(arguments, "cwd", "path"))
         case "fs_write" | "write" if text(arguments, "command") in ("", "create"):
-            return tools.write(
-                name, path, text(arguments, "file_text", "content", "text", "new_str")
-            )
+            content = text(arguments, "file_text", "content", "text", "new_str")
+            return tools.write(name, path, content)
         case "fs_write" | "write" | "fs_append" | "str_replace":
             old = text(arguments, "old_str", "oldStr")
             new = text(arguments, "new_str", "newStr", "content", "text")
