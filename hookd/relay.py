@@ -33,7 +33,7 @@ _TOTAL = 58
 _RETRY = 0.01
 
 _NO_DAEMON = (errno.ENOENT, errno.ECONNREFUSED, errno.ENOTSOCK)
-_PROGRAMS = ("hookd", "hookctl", "hookd-shim")
+PROGRAMS = ("hookd", "hookctl", "hookd-shim")
 
 
 def main() -> None:
@@ -112,7 +112,7 @@ def is_served(path: Path) -> bool:
 def program(name: str) -> Path:
     """One of hookd's executables, which are installed side by side."""
     running = Path(os.path.realpath(sys.argv[0])) if sys.argv else Path()
-    if running.name in _PROGRAMS:
+    if running.name in PROGRAMS:
         return running.with_name(name)
     import sysconfig
 

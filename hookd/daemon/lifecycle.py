@@ -1,4 +1,4 @@
-"""The daemon from start to finish: serve, keep house, drain."""
+"""The daemon from start to finish: serve, do the housekeeping, drain."""
 
 import asyncio
 import contextlib

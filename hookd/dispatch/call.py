@@ -30,6 +30,8 @@ class Call(Struct, frozen=True):
 class Ruling(Struct, frozen=True):
     outcome: Outcome = NO_OBJECTION
     tier: Tier = Tier.PASS
+    why: str = ""
+    """The reason, without the guard's quote of the command, in which variables are filled in."""
     uninspected: str = ""
     """Why the call was not checked in full."""
     offered_code: bool = False
@@ -44,4 +46,5 @@ class Ruling(Struct, frozen=True):
 
     def joined(self, outcome: Outcome) -> "Ruling":
         tier = max(self.tier, TIERS.get(outcome.decision, Tier.PASS))
-        return replace(self, outcome=combine(self.outcome, outcome), tier=tier)
+        why = outcome.reason if tier > self.tier else self.why
+        return replace(self, outcome=combine(self.outcome, outcome), tier=tier, why=why)

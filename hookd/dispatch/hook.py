@@ -31,7 +31,7 @@ class Hook:
     name: ClassVar[str]
     job: ClassVar[str] = ""
     """What it does, to go before "failed" in a message to the user."""
-    severity: ClassVar[Severity] = Severity.WARNING
+    severity: Severity = Severity.WARNING
     sees_probes: ClassVar[bool] = False
     """It leaves no trace, so the doctor's made-up events may reach it."""
     events: frozenset[EventKind] = frozenset()

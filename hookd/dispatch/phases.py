@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -80,13 +80,14 @@ class Phases(Struct, frozen=True):
         return replace(ruling, outcome=call.dialect.honoured(call.event.kind, ruling.outcome))
 
 
-def _due(hooks: Sequence[Hook], call: Call) -> list[Hook]:
+def _due(hooks: Sequence[Hook], call: Call) -> Iterator[Hook]:
     kind, is_real = call.event.kind, call.event.session_id != PROBE_CHAT
-    if kind is EventKind.PRE_TOOL_USE and _is_abandoned(call):
-        return []
-    return [hook for hook in hooks if kind in hook.events and (is_real or hook.sees_probes)]
+    for hook in hooks:
+        if kind in hook.events and (is_real or hook.sees_probes) and not _is_abandoned(call):
+            yield hook
 
 
 def _is_abandoned(call: Call) -> bool:
     """After a stall the fallback may have answered, and then its verdict is the one to record."""
-    return time.monotonic() - call.received > _SHIM_TIMEOUT_SECONDS and call.caller.has_left()
+    is_late = time.monotonic() - call.received > _SHIM_TIMEOUT_SECONDS
+    return is_late and call.event.kind is EventKind.PRE_TOOL_USE and call.caller.has_left()

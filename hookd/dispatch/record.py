@@ -76,7 +76,7 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
         tier=ruling.tier,
         decision=outcome.decision,
         rule=outcome.rule,
-        reason=redact.head(outcome.reason, MAX_COMMAND),
+        reason=redact.head(ruling.why, MAX_COMMAND),
         approved=ruling.approved,
         uninspected=ruling.uninspected,
         commands=commands,

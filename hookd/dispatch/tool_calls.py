@@ -28,7 +28,7 @@ class ToolCall(Struct, eq=False, weakref=True):
     """What the guard found that it does."""
     approved_rule: str | None = None
     was_asked: bool = False
-    """The user was asked about it, so it may never run."""
+    """The user was asked about it, and nothing has shown yet that it ran."""
     started: float = 0
     ended: float = math.inf
     clock: float | None = None
@@ -52,7 +52,7 @@ class ToolCalls:
                 self._end(each)
             return None
         repeated = text(event.payload, dialect.repeated_id_key)
-        host_id = (repeated or text(event.payload, dialect.call_id_key))[:_COMPARED]
+        host_id = (repeated or text(event.payload, "tool_use_id"))[:_COMPARED]
         call_id = fingerprint(chat, host_id) if host_id else request_id
         is_command, likeness = tool.command is not None, _likeness(tool)
         found = ToolCall(call_id, chat, tool.host_name[:200], is_command, likeness)
@@ -67,6 +67,7 @@ class ToolCalls:
         if event.kind in AFTER_TOOL:
             if alike:
                 running.remove(found)
+            found.was_asked = False
             self._end(found)
         return found
 
@@ -84,4 +85,4 @@ class ToolCalls:
 def _likeness(tool: Tool) -> tuple[int, int]:
     arguments = islice(tool.input.values(), 0 if tool.command else 16)
     plain = [str(each)[:_COMPARED] for each in arguments if isinstance(each, str | int)]
-    return hash((tool.name, tool.subject[:_COMPARED])), hash(frozenset(plain))
+    return hash((tool.name, tool.subject[:_COMPARED])), hash(frozenset([tool.cwd, *plain]))

@@ -2,6 +2,7 @@
 
 import os
 
+from hookd.guard.marks import TEMPORARY
 from hookd.support import files
 from hookd.worktree import git
 
@@ -19,7 +20,8 @@ class Disk:
         """How many branches deep it is. What it writes there, it may not write."""
 
     def write(self, path: str, text: str, *, append: bool = False) -> None:
-        if (before := self.texts.get(path)) and (append or self.branches):
+        # All that `mktemp` makes has one name here, so it may be another file that is replaced.
+        if (before := self.texts.get(path)) and (append or self.branches or TEMPORARY in path):
             text = before + ("" if append else "\n") + text
         self.texts[path] = text
 

@@ -38,11 +38,16 @@ class Effect(NamedTuple):
     path: str
     """Absolute. It keeps a command's globs, and has `marks` for what only running would tell."""
 
+    @property
+    def known(self) -> str:
+        """The path, or the folder below which a filter picks the files."""
+        return _PICK.split(self.path, 1)[0]
+
     def reaches(self, folder: str) -> bool:
         """Whether it falls on `folder` or on anything below it."""
-        above, *picked = _PICK.split(self.path, 1)
-        is_wide = bool(picked) or self.access in WHOLE_TREE
-        return reaches_into(above, folder) or (is_wide and covers(above, folder))
+        # To write to a folder is to copy a tree into it.
+        is_wide = (known := self.known) != self.path or self.access in (*WHOLE_TREE, Access.WRITE)
+        return reaches_into(known, folder) or (is_wide and covers(known, folder))
 
 
 class Effects(NamedTuple):

@@ -8,6 +8,7 @@ from hookd.guard.rules.packs import shipped_rule
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.verdict import Verdict
 
+_MAX_EFFECTS = 500  # They stay in memory while the call runs.
 _MAX_SUBJECT = 160
 
 
@@ -58,13 +59,14 @@ class Findings:
             subject + ("…" if len(self._subject) > _MAX_SUBJECT else ""),
             self._uninspected,
             self.commands,
-            Effects(tuple(self.effects), self._is_complete()),
+            Effects(tuple(self.effects)[:_MAX_EFFECTS], self._is_complete()),
             legible(project),
             project_problem,
         )
 
     def _is_complete(self) -> bool:
-        return not (self._uninspected or self.unknown_tool) and not any(
+        has_gap = self._uninspected or self.unknown_tool or len(self.effects) > _MAX_EFFECTS
+        return not has_gap and not any(
             access is Access.UNKNOWN or self.guessed or UNKNOWN in path
             for access, path in self.effects
             if access is not Access.READ

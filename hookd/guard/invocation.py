@@ -1,5 +1,6 @@
 """One command about to run, as the code in `programs/` sees it."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
@@ -67,9 +68,10 @@ class Invocation(Struct):
 
     def may_change_anything(self) -> None:
         """Notes that the effects are not all known, and where the others are most likely."""
-        given = (word.rpartition("=")[2] for word in self.args[:16] if "/" in word[:256])
-        exists = self.inspection.disk.exists
-        paths = [each for each in given if exists(self.path(each.partition("/*")[0]))]
+        exported = map(self.scope.text, sorted(self.scope.exported)[:16])
+        words = (word for word in (*self.args[:16], *exported) if "/" in word[:256])
+        given = (word.rpartition("=")[2] for word in words)
+        paths = [each for each in given if self.inspection.disk.exists(self.path(_fixed(each)))]
         self.note(Access.UNKNOWN, [".", *paths])
 
     def path(self, spelling: str) -> str:
@@ -128,6 +130,11 @@ class Invocation(Struct):
 
     def unknown_output(self) -> str:
         return derived_from(self.stdin)
+
+
+def _fixed(spelling: str) -> str:
+    """The folders before the first wildcard, or all of a path that has none."""
+    return re.sub(r"(?s)/[^/*?]*+[*?].*", "", spelling)
 
 
 Handler = Callable[[Invocation], str | None]

@@ -1,19 +1,14 @@
 """Where the host cannot ask the user, an ask becomes a block that a one-time code lifts."""
 
-import re
-
 from msgspec.structs import replace
 
 from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.hook import Hook
 from hookd.events import Decision, EventKind, Outcome
 from hookd.paths import Paths
-from hookd.store.approvals import APPROVAL, Approvals, Question, fingerprint
+from hookd.store.approvals import REPLY, Approvals, Question, fingerprint
 from hookd.support import redact
 from hookd.support.threads import ThreadPool
-
-# The whole prompt, so that pasting a refusal, which quotes these words, approves nothing.
-_APPROVAL = re.compile(rf"\s*`?{APPROVAL}`?[.!]?\s*", re.IGNORECASE)
 
 
 class Confirmation(Hook):
@@ -27,19 +22,15 @@ class Confirmation(Hook):
 
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         if call.event.kind is EventKind.USER_PROMPT_SUBMIT:
-            if not ruling.blocked and (typed := _APPROVAL.fullmatch(call.event.prompt)):
+            if not ruling.blocked and (typed := REPLY.fullmatch(call.event.prompt)):
                 return await self._grant(call, ruling, typed[1])
         elif ruling.outcome.decision is Decision.ASK and not call.dialect.can_ask:
             return await self._lift_or_offer_code(call, ruling)
         return ruling
 
     async def _lift_or_offer_code(self, call: Call, ruling: Ruling) -> Ruling:
-        cwd, tool, tool_call, rule = (
-            call.event.cwd,
-            call.event.tool,
-            call.tool_call,
-            ruling.outcome.rule,
-        )
+        cwd, tool = call.event.cwd, call.event.tool
+        tool_call, rule = call.tool_call, ruling.outcome.rule
         if not (tool and tool_call):
             return ruling
         # Beside a command, other keys, such as a description, are worded anew for each try.

@@ -5,6 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from hookd.dispatch.call import TIERS, Call, Ruling
+from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook, Severity
 from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome
 from hookd.guard import Verdict
@@ -19,7 +20,6 @@ _DECISIONS = {tier: decision for decision, tier in TIERS.items()}
 
 class SecurityValidator(Hook):
     name = "security_validator"
-    severity = Severity.FATAL
     sees_probes = True
     events = AFTER_TOOL | {EventKind.PRE_TOOL_USE}
 
@@ -27,10 +27,13 @@ class SecurityValidator(Hook):
         self._pool = ThreadPool("the guard", timeout=15, threads=2)
         self._is_warm = False
 
+    def configure(self, configuration: Configuration) -> None:
+        self._enabled = configuration.settings.hooks.security_validator.enabled
+        self.severity = Severity.FATAL if self._enabled else Severity.INFO
+
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         """Switched off, or after a file tool whose start it missed, it still tells the effects."""
         tool, tool_call, guard = call.event.tool, call.tool_call, call.configuration.guard
-        enabled = call.configuration.settings.hooks.security_validator.enabled
         is_before = call.event.kind is EventKind.PRE_TOOL_USE
         if tool and tool_call and (is_before or not (tool_call.effects or tool_call.is_command)):
             inspect = partial(guard.inspect, tool, call.event.cwd, call.caller.env)
@@ -39,9 +42,9 @@ class SecurityValidator(Hook):
             except OverQuotaError:
                 verdict = await self._pool.run(inspect, None)
             tool_call.effects = verdict.effects
-            if is_before and enabled and (verdict.tier or verdict.uninspected):
+            if is_before and self._enabled and (verdict.tier or verdict.uninspected):
                 return _with_verdict(call, ruling, verdict)
-        return ruling if enabled else Ruling()
+        return ruling if self._enabled else Ruling()
 
     async def refresh(self) -> None:
         if not self._is_warm:  # rules load on first use, which had better not be an agent's
@@ -70,4 +73,4 @@ def _with_verdict(call: Call, ruling: Ruling, verdict: Verdict) -> Ruling:
     log.info("guard", tier=str(verdict.tier), rule=verdict.rule, chat=call.chat.id)
     decision = _DECISIONS.get(verdict.tier, Decision.ALLOW)
     outcome = Outcome(decision, verdict.message, ruling.outcome.context, verdict.rule)
-    return Ruling(outcome, verdict.tier, verdict.uninspected)
+    return Ruling(outcome, verdict.tier, verdict.reason, verdict.uninspected)

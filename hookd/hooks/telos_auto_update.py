@@ -14,7 +14,7 @@ from hookd.dispatch.tool_calls import ToolCall, ToolCalls
 from hookd.errors import HookdError
 from hookd.events import AFTER_TOOL, EventKind
 from hookd.guard.effects import ON_FILES, Effects
-from hookd.guard.globs import normal
+from hookd.guard.globs import covers, normal
 from hookd.paths import Paths, is_within
 from hookd.support import files
 from hookd.support.threads import ThreadPool, spawn
@@ -87,13 +87,12 @@ class TelosAutoUpdate(Hook):
         self._next_background = time.monotonic() + _BACKGROUND_SECONDS
 
     def _names_reached(self, effects: Effects) -> set[str]:
-        """The names of the TELOS files that a call changes, or "." where it is not just one."""
+        """The names of the TELOS files that a call changes, or of their folders."""
         names = set()
         for number, effect in enumerate(effects.changes):
             for root in filter(effect.reaches, self._roots):
-                names.add(
-                    os.path.relpath(effect.path, root) if is_within(effect.path, root) else "."
-                )
+                known = effect.known
+                names.add(os.path.relpath(known, root) if is_within(known, root) else ".")
             # A TELOS file may be a link to this one.
             found = number < _MAX_STATS and effect.access in ON_FILES and files.stamp(effect.path)
             if found and self._inodes and found[0] in self._inodes:
@@ -123,9 +122,11 @@ class TelosAutoUpdate(Hook):
             ended = each.started + _LONGEST_TOOL_SECONDS if each.ended == math.inf else each.ended
             if each.was_asked or not each.started - _FILE_CLOCK_LAG <= when <= ended + grace:
                 continue
-            names = self._reached.get(each)
+            names, cause = self._reached.get(each), Cause(each.chat, each.tool)
             may_be_any = not each.effects.complete if each.effects else names is not None
-            if names or (each.is_command and may_be_any and when <= ended):
-                suspects[2 if not names else name not in names].add(Cause(each.chat, each.tool))
+            if names and any(one == "." or covers(one, name) for one in names):
+                suspects[name not in names].add(cause)
+            elif each.is_command and may_be_any and when <= ended:
+                suspects[1 if names else 2].add(cause)
         likeliest = next(filter(None, suspects), set())
         return likeliest.pop() if len(likeliest) == 1 else Cause()

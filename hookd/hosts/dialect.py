@@ -85,8 +85,6 @@ class Dialect(Struct, frozen=True, kw_only=True):
     derives_failures: bool = True
     """The host has one after-tool event, so a failure is told from the result."""
     sets_own_title: Callable[[Paths], bool] = lambda _: False
-    call_id_key: str = "tool_use_id"
-    """Where the payload has the host's id for a tool call, if it has one."""
     repeated_id_key: str = ""
     """For a host that announces some calls twice: where the second has the id of the first."""
     shared_server: str = ""

@@ -21,9 +21,10 @@ GRANT_SECONDS = 600
 """How long an approved call may wait to be repeated."""
 _MAX_WAITING = 200
 _LETTERS, _DIGITS = "ABCDEFGHJKMNPQRSTUVWXYZ", "23456789"  # none that look like another
-CODE = re.compile(r"(?:[A-Z][0-9]){3}", re.IGNORECASE | re.ASCII)
-APPROVAL = rf"approve\s++({CODE.pattern})"
-"""What the user types, in any letter case."""
+APPROVAL = r"approve\s++([a-z][0-9][a-z0-9]{4})"
+"""What the user types, in any letter case. A slip near the code's end is still an answer."""
+REPLY = re.compile(rf"\s*`?{APPROVAL}`?[.!]?\s*", re.IGNORECASE)
+"""As a whole prompt, so that pasting a refusal, which quotes these words, approves nothing."""
 
 
 class Question(Struct, frozen=True):
@@ -102,7 +103,7 @@ class Approvals:
         kept = [p for p in sorted(ages, key=ages.__getitem__) if ages[p] <= CODE_SECONDS]
         for path in ages.keys() - kept[:_MAX_WAITING]:
             path.unlink(missing_ok=True)
-        return [path for path in kept[:_MAX_WAITING] if CODE.fullmatch(path.suffix[1:])]
+        return [path for path in kept[:_MAX_WAITING] if path.suffix != ".granted"]
 
 
 def _age(path: Path) -> float:

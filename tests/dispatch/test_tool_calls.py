@@ -56,8 +56,9 @@ def test_equal_calls_are_told_apart(warm):
     assert sorted(ids[:2]) == sorted(ids[2:])
 
 
-def test_other_tools_are_told_apart_by_their_arguments(warm):
-    calls = [kiro.tool("mcp_tracker_get", {"number": number}) for number in (1, 2)]
+@pytest.mark.parametrize(("tool", "key"), [("mcp_tracker_get", "id"), ("execute_bash", "cwd")])
+def test_calls_are_told_apart_by_their_arguments(warm, tool, key):
+    calls = [kiro.tool(tool, {"command": "make", key: value}) for value in ("/tmp", "/var")]
     send(warm, *calls, *(kiro.after(call, "found") for call in calls))
     one, two, *after = (each["call_id"] for each in replayed(warm, 4))
     assert one != two
@@ -77,12 +78,13 @@ def test_the_hosts_id_links_a_call_across_the_fallback_but_not_across_chats(home
 
 
 def test_a_subscriber_gets_the_record_redacted(warm):
-    send(warm, kiro.shell(f"TOKEN={SECRET} {CONFIRMED} {SECRET}"))
+    warm.shim(kiro.shell(f"{CONFIRMED} $REMOTE {SECRET}"), env={"REMOTE": "from-the-environment"})
     [news], [audited] = replayed(warm, 1), warm.ctl_json("audit")
     assert all(news[key] == audited[key] for key in ("id", "call_id", "timestamp", "tier", "rule"))
     assert (news["tier"], news["project"]) == ("confirm", str(warm.project))
-    assert news["rule"] in news["reason"]
+    assert news["reason"] == warm.ctl_json("check", CONFIRMED)["reason"]
     assert SECRET not in json.dumps(news)
+    assert "from-the-environment" not in json.dumps(news)
 
 
 def test_the_replay_holds_nothing_private_or_forgotten(warm):

@@ -64,6 +64,9 @@ def test_a_call_that_only_reads(shared_world, command):
         ("git restore a.py src", {INDEX, "WRITE a.py", "WRITE src/…"}),
         ("git restore --staged a.py", {INDEX}),
         ("git clean -fd src", {"DELETE_TREE src/…"}),
+        ("git branch --set-upstream-to=origin/a", {REFS}),
+        ("git branch -m new", {REFS}),
+        ("git stash -- list", {STASH, INDEX, "WRITE …"}),
         ("git stash", {STASH, INDEX, "WRITE …"}),
     ],
 )
@@ -82,6 +85,15 @@ def test_a_call_whose_changes_are_all_known(shared_world, command, expected):
         *("sed -i.bak s/a/b/ a", "sed 's/a/b/w out' a", "awk '{print > $1}' a", "cp -b a b"),
         *("git commit -m a", "git gc", "git diff --output=a", "git --git-dir=b add a"),
         *("git config a.b c", "git remote add a b", "git worktree add a", "find . -execdir rm a ;"),
+        *("sed '1w/tmp/out' a", "sed '$wout' a", "git config -e", "rg --pre ./unpack a"),
+        *("GIT_WORK_TREE=/a git checkout .", "GIT_INDEX_FILE=/a git add .", "rmdir -p a/b"),
+        *(
+            "git apply --directory=/a b.patch",
+            "sort --out=a b",
+            "file -C -m a",
+            "git grep -O vim a",
+        ),
+        *("sort --compress-program=./a b", "PATH=. ls", "BASH_ENV=a bash -c ls"),
     ],
 )
 def test_a_call_that_may_do_more_than_is_known(shared_world, command):
@@ -90,9 +102,19 @@ def test_a_call_that_may_do_more_than_is_known(shared_world, command):
     assert not effects.read_only
 
 
-def test_effects_are_neither_cut_short_nor_reworded(world):
-    effects = world.judge("rm " + " ".join(f"é{n}" for n in range(700))).effects
-    assert [each.path for each in effects.each] == [f"{world.project}/é{n}" for n in range(700)]
+@pytest.mark.parametrize(("count", "complete"), [(500, True), (501, False)])
+def test_a_list_that_was_cut_short_is_not_complete(world, count, complete):
+    effects = world.judge("touch " + " ".join(f"é{n}" for n in range(count))).effects
+    assert [each.path for each in effects.each] == [f"{world.project}/é{n}" for n in range(500)]
+    assert effects.complete is complete
+
+
+@pytest.mark.parametrize("command", ["tidy {}/G*.md", "F={}/a.md tidy", "tidy --in={}/a.md"])
+def test_an_unknown_program_may_change_what_it_is_given(world, command):
+    (notes := world.home / "notes").mkdir()
+    (notes / "a.md").touch()
+    changed = world.judge(command.format(notes)).effects.changes
+    assert any(each.reaches(str(notes)) for each in changed)
 
 
 def test_one_verdict_covers_a_tools_command_and_its_files(world):
@@ -123,6 +145,7 @@ def test_the_folder_above_a_link_is_where_the_link_leads(world):
         (Access.WRITE, f"/n/{SOME}/*.md", True),
         (Access.WRITE, f"/m/{SOME}", False),
         (Access.DELETE_TREE, "/n", True),
+        (Access.WRITE, "/n", True),
         (Access.UNKNOWN, "/n", False),
     ],
 )
@@ -138,6 +161,8 @@ def test_whether_an_effect_reaches_a_folder(access, path, reaches):
         "echo ok | dd of=x.sh oflag=append conv=notrunc; bash x.sh",
         "echo ok > y.sh; cp -n y.sh x.sh; bash x.sh",
         "[ -f a ] && echo ok > x.sh; bash x.sh",
+        "for f in $LIST; do echo ok > x.sh; done; bash x.sh",
+        "t=$(mktemp); u=$(mktemp); cp x.sh $t; echo ls > $u; bash $t",
         "mkdir d; cp a.txt x.sh d; bash d/x.sh",
         "mkdir d; mv x.sh d; mv d e; bash e/x.sh",
         "cat x.sh > a > b; bash b",
@@ -146,6 +171,10 @@ def test_whether_an_effect_reaches_a_folder(access, path, reaches):
 )
 def test_what_the_command_line_wrote_is_followed(shared_world, then):
     assert shared_world.judge(f"echo 'git reset --hard' > x.sh; {then}").rule == "git.reset-hard"
+
+
+def test_a_line_written_in_pieces_is_followed(shared_world):
+    assert shared_world.tier("echo -n 'git reset ' > a; echo --hard >> a; bash a") == "confirm"
 
 
 def test_what_it_wrote_over_is_gone(shared_world):

@@ -64,7 +64,7 @@ def test_writers_that_give_no_warning_are_covered(home):
 
 
 @pytest.mark.parametrize(
-    "command", ["python3 update.py", "sed -i s/a/b/ ~/.kiro/context/telos/GOALS.md"]
+    "command", ["python3 update.py", "sed -i s/a/b/ ~/.kiro/context/telos/GOALS.md", CONFIRMED]
 )
 def test_a_change_is_put_down_to_the_chat_whose_command_ran(warm, command):
     goals = warm.telos("GOALS.md", "a")
@@ -93,6 +93,7 @@ def test_a_command_is_judged_by_its_effects_not_by_its_words(warm, command):
     warm.rpc("reload")
     warm.shim(kiro.shell("python3 train.py --name telos", session="busy"))
     warm.shim(kiro.shell(f"cat {goals}", session="reader"))
+    warm.shim(kiro.shell(f"echo a >> {goals.parent}/OTHER.md", session="neighbour"))
     warm.shim(kiro.shell(command, session="culprit"))
     goals.write_text("b")
     warm.rpc("reload")

@@ -18,13 +18,23 @@ def test_a_note_reads_the_same_in_its_code_page_and_in_any_unicode(code_page, no
         assert decode_text(note.replace("\n", "\r\n").encode(encoding)) == note, encoding
 
 
-@pytest.mark.parametrize("note", ["", "G1 → G2 → G3\n", "£5\n", "├── a\n└── b\n", "\x1b[31mred ü"])
+@pytest.mark.parametrize(
+    "note", ["", "G1 → G2 → G3\n", "£5\n", "G1 → \ufffd", "├── a\n└── b\n", "\x1b[31mred ü"]
+)
 def test_sound_utf8_is_never_taken_for_something_else(note):
     assert decode_text(note.encode()) == note
 
 
-def test_a_stray_byte_does_not_keep_a_file_from_loading():
-    assert "Goals" in decode_text("# Goals\nЦели 目标 ✅".encode() + b"\x81\x98")
+@pytest.mark.parametrize("note", ["Don’t quit.", "£500", "Zoë’s café", "private_folders: [~/Büro]"])
+@pytest.mark.parametrize("plain_lines", [0, 3, 300])
+def test_a_note_from_windows_keeps_its_letters(note, plain_lines):
+    note = "- Ship the shop by spring.\n" * plain_lines + note
+    assert decode_text(note.encode("cp1252")) == note
+
+
+def test_a_stray_byte_costs_only_itself():
+    assert decode_text("# Goals\nЦели на год".encode()[:-1]) == "# Goals\nЦели на го\ufffd"
+    assert decode_text("Goals".encode("utf-16") + b"\n") == "Goals\ufffd"
 
 
 def test_binary_data_is_refused():

@@ -195,12 +195,14 @@ class Walker:
             self._effort.spend_on(context.stdin)
             values = context.stdin.splitlines()
         outputs = []
+        self.inspection.disk.branches += 1  # It may not go round at all.
         for value in self._effort.each(values or [UNKNOWN]):
             if loop.variable:
                 scope.variables[loop.variable] = [value]
             else:
                 context = Context(value, context.privileged, context.lifted)
             outputs.append(self._walk(loop.body, scope, context))
+        self.inspection.disk.branches -= 1
         return "".join(outputs)
 
     def _command(self, command: Command, scope: Scope, context: Context) -> str:

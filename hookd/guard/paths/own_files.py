@@ -11,8 +11,8 @@ from hookd.guard.marks import EVERY, SOME
 from hookd.guard.paths.places import Places
 from hookd.hosts import HOSTS
 from hookd.paths import Paths, is_within
+from hookd.relay import PROGRAMS
 
-_EXECUTABLES = ("hookd", "hookd-shim", "hookctl")
 _AGENT_SETTINGS = tuple(f"/{name}" for host in HOSTS.values() for name in host.file_names)
 _MAX_SETTINGS_BYTES = 1 << 20
 _IN_PROJECT = (
@@ -43,7 +43,7 @@ class OwnFiles:
             ),
             "self.program": (
                 paths.package,
-                *(f"{bin}/{name}" for bin in folders for name in _EXECUTABLES),
+                *(f"{bin}/{name}" for bin in folders for name in PROGRAMS),
             ),
             "self.other-agents": tuple(
                 f"{home}/{each}" for host in HOSTS.values() for each in host.shared_files
@@ -96,7 +96,7 @@ def _is_registration(path: str, places: Places, disk: Disk) -> bool:
 
 
 def _is_project_work(own: str, path: str, places: Places) -> bool:
-    is_executable = os.path.basename(own) in _EXECUTABLES and "/bin/" in own
+    is_executable = os.path.basename(own) in PROGRAMS and "/bin/" in own
     return places.in_project(own) and not (is_executable and is_within(path, own))
 
 

@@ -13,6 +13,7 @@ from hookd.guard.programs.git_effects import note_effects
 from hookd.guard.programs.shells import run_words
 
 _CLONE_VALUED = names("-b -B --branch --depth -o --origin -c --config --reference --filter -j")
+_MOVE_GIT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _CHECKOUT_VALUED = names("-b -B --orphan --conflict")
 _OVER_FILES = ("--ours", "--theirs", "--pathspec-from-file", "-p", "--patch")
 # `v1.2` and `release/1.x` are refs; `app.py`, `.env` and `src/` cannot be, or rarely are.
@@ -34,7 +35,7 @@ def _git(cmd: Invocation) -> str | None:
     if alias := settings.get(f"alias.{action}") or cmd.inspection.git_aliases.get(action):
         script = alias[1:] if alias.startswith("!") else f"git {alias}"
         return cmd.run_script(" ".join([script, *words]))
-    if arguments.options.keys() - {"-C", "--no-pager", "-P"} or cmd.scope.text("GIT_DIR"):
+    if arguments.options.keys() - {"-C", "--no-pager", "-P"} or any(map(cmd.scope.text, _MOVE_GIT)):
         cmd.may_change_anything()
     note_effects(cmd, action, words)
     match action:

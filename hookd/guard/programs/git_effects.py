@@ -12,6 +12,7 @@ _READS = names("""
     cat-file merge-base show-ref for-each-ref diff-tree check-ignore version
 """)
 _LISTING = names("-l --list --contains --merged --no-merged --points-at --get --get-regexp")
+_ONLY_SHAPE_A_LIST = names("-a --all -r --remotes -v -vv -av -n --show-current --sort --format")
 _VALUED = names("-s --source -e --exclude -m --message")
 _FILES, _INDEX, _REFS = Access.WRITE, Access.GIT_INDEX, Access.GIT_REFS
 _CHANGES: dict[str, tuple[Access, ...]] = {
@@ -52,9 +53,10 @@ def note_effects(cmd: Invocation, action: str, words: list[str]) -> None:
 
 
 def _only_reads(action: str, arguments: Arguments) -> bool:
-    first = "".join(arguments.operands[:1])
+    first = "".join(arguments.operands[: len(arguments.operands) - len(arguments.after_dashes)][:1])
     if action in ("branch", "tag", "config"):
-        return arguments.has(*_LISTING) or not (first or arguments.has("-u", "--unset-upstream"))
+        is_bare = not arguments.operands and arguments.options.keys() <= _ONLY_SHAPE_A_LIST
+        return is_bare or arguments.has(*_LISTING)
     if action in ("stash", "worktree", "remote", "reflog"):
         return first in ("list", "show", "get-url") or (not first and action != "stash")
     if action in ("clean", "rm", "add"):

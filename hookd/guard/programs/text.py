@@ -20,7 +20,9 @@ _GREP_VALUED = names("""
 """)
 _NAMES_A_KEY = ("--", "-i", "-f", "-F", "-k", "-K")
 _SED_VALUED = names("-e --expression -f --file")
-_WRITES_OR_RUNS = re.compile(r"(?<![A-Za-z])[gpiImM]{0,6}[wWe](?:[\s;}]|$)")
+_WRITES_OR_RUNS = re.compile(
+    r"(?<![A-Za-z])[gpiImM]{0,6}(?:[wWe](?:[\s;}]|$)|[wW][/~.])|(?:^|[;\d$])\s*[wW]"
+)
 _PREFIXING = r"s([/|#])(?:\^|\.\*)\1(\w+ [\w /~.-]*?)&?\1g?"
 _SUBSTITUTION = re.compile(r"s([/|#])([\w -]+)\1([\w /~.-]*)\1(g?)")
 
@@ -30,7 +32,8 @@ def _echo(cmd: Invocation) -> str:
     while words[:1] and _ECHO_OPTIONS.fullmatch(words[0]) and len(cmd.args) - len(words) < 3:
         words = words[1:]
     # Whether escapes count depends on the shell. Decoding can only show more commands.
-    return decode_escapes(" ".join(words)) + "\n"
+    ends_line = "n" not in "".join(cmd.args[: len(cmd.args) - len(words)])
+    return decode_escapes(" ".join(words)) + "\n" * ends_line
 
 
 def _printf(cmd: Invocation) -> str:

@@ -1,9 +1,9 @@
 """Recognises prompts that steer a chat and give it no new topic."""
 
+from hookd.store import approvals
 from hookd.titles.summary import english
 from hookd.titles.summary.excerpt import pattern
 
-_APPROVAL = r"(?i)`?approve\s+(?!PR\b)[a-z0-9]{6}`?[.!]?"
 _SLASH_COMMAND = r"/([A-Za-z][\w:-]*)(?:\s+|$)"
 _ROOT_FOLDERS = english.vocabulary("bin boot dev etc home lib mnt opt root srv tmp usr var")
 # Their arguments are settings and names, not a task.
@@ -20,7 +20,7 @@ def task(text: str) -> tuple[str, str] | None:
     text = text.strip()
     if text.count('"') == 2 and text[0] == text[-1] == '"':
         text = text[1:-1]
-    if not text or text[0] == "!" or pattern(_APPROVAL).fullmatch(text):
+    if not text or text[0] == "!" or approvals.REPLY.fullmatch(text):
         return None
     slash = pattern(_SLASH_COMMAND).match(text)
     if not slash or slash[1] in _ROOT_FOLDERS:
