@@ -54,7 +54,6 @@ def check(
 
 
 def _report(verdict: Verdict) -> dict[str, Any]:
-
     effects = [{"access": each.access, "path": legible(each.path)} for each in verdict.effects.each]
     return asdict(verdict) | {
         "tier": str(verdict.tier),
@@ -115,7 +114,6 @@ def rules(context: typer.Context, as_json: Json = False) -> None:
 @rules_app.command("test", epilog="Example: hookctl rules test")
 def test_rules(as_json: Json = False) -> None:
     """Run every rule's examples, yours included. Exits 1 if one fails."""
-
     rulebook = _rulebook_here()
     trials = list(run_examples(rulebook, rulebook.every_rule()))
     failures = [trial for trial in trials if not trial.passed]

@@ -32,13 +32,9 @@ class LastSeen(Struct):
     v: int = 1
 
     def shown(self) -> dict[str, Any]:
-        def in_words(times: dict[str, float]) -> dict[str, str]:
-            return {name: iso(when) for name, when in times.items()}
-
-        events = {host: in_words(times) for host, times in self.events.items()}
-        named_in_settings = HookSettings.__struct_fields__
-        hooks = {name: when for name, when in self.hooks.items() if name in named_in_settings}
-        return {"events": events, "hooks": in_words(hooks)}
+        events = {host: {k: iso(t) for k, t in seen.items()} for host, seen in self.events.items()}
+        hooks = {k: iso(t) for k, t in self.hooks.items() if k in HookSettings.__struct_fields__}
+        return {"events": events, "hooks": hooks}
 
     @classmethod
     def load(cls, paths: Paths) -> "LastSeen":
@@ -89,19 +85,12 @@ class Activity:
 
 
 def _news(record: CallRecord, seconds: float) -> dict[str, Any]:
-    return {
-        "id": record.id,
+    plain = "id", "timestamp", "event", "host", "session_id", "project", "decision", "rule"
+    return {key: getattr(record, key) for key in plain} | {
         "call_id": record.call_id or None,
-        "timestamp": record.timestamp,
-        "event": record.event,
-        "host": record.host,
-        "session_id": record.session_id,
-        "project": record.project,
         "tool": record.tool or None,
         "detail": "" if record.private else shortened(record.subject, _MAX_DETAIL),
         "tier": str(record.tier),
-        "decision": record.decision,
-        "rule": record.rule,
         "reason": "" if record.private else record.reason,
         "ms": round(seconds * 1000, 3),
     }

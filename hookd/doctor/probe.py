@@ -46,7 +46,8 @@ class Probe(NamedTuple):
     cwd: str
 
     def ask_about(self, shell_text: str) -> ProbeResult:
-        payload = self.host.sample_payload(self.registration.dialect, shell_text)
+        dialect = DIALECTS[self.registration.dialect]
+        payload = self.host.sample_payload(dialect, shell_text)
         event = {"session_id": PROBE_CHAT, "cwd": self.cwd, **payload}
         shell = self.registration.shell
         started = time.perf_counter()
@@ -65,6 +66,5 @@ class Probe(NamedTuple):
         except (OSError, ValueError) as error:
             return ProbeResult(None, "", describe(error))
         stdout, stderr = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
-        silence = DIALECTS[self.registration.dialect].silence
-        passes = done.returncode == 0 and done.stdout == silence.stdout
+        passes = done.returncode == 0 and done.stdout == dialect.silence.stdout
         return ProbeResult(done.returncode, stdout, stderr, time.perf_counter() - started, passes)

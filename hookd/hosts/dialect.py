@@ -79,6 +79,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """Where a block has an effect. After a tool, the effect is that the model reads the reason."""
     can_ask: bool = False
     """An ask reaches a person, and the tool does not run without their yes."""
+    shell_tool: str = "Bash"
     silence: Reply = Reply()
     """The answer to an event that is of no interest, or cannot be read."""
     loads_steering: bool = False

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from hookd.events import Event
+from hookd.events import Event, EventKind
 from hookd.hosts.dialect import Cap, Dialect, Payload, text
 from hookd.hosts.registration import JsonObject, Registration
 from hookd.paths import Paths
@@ -99,7 +99,8 @@ class Host:
         """Its own checks that the registrations take effect."""
         return ()
 
-    def sample_payload(self, dialect: str, command: str) -> JsonObject:
+    def sample_payload(self, dialect: Dialect, command: str) -> JsonObject:
         """What it sends before it runs `command`."""
-        arguments = {"command": command}
-        return {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": arguments}
+        name = next(name for name, kind in dialect.events.items() if kind is EventKind.PRE_TOOL_USE)
+        tool = {"tool_name": dialect.shell_tool, "tool_input": {"command": command}}
+        return {"hook_event_name": name, **tool}

@@ -6,23 +6,9 @@ stray one is skipped, because a shell runs the lines before a syntax error.
 
 import re
 
+from hookd.shell import syntax
 from hookd.shell.conditions import Link, afterwards, and_or, in_case, when_true
-from hookd.shell.syntax import (
-    Assignment,
-    Choice,
-    Command,
-    Function,
-    Loop,
-    Node,
-    Parameter,
-    Pipeline,
-    Redirect,
-    Redirected,
-    Script,
-    Sequence,
-    Subshell,
-    Word,
-)
+from hookd.shell.syntax import Choice, Command, Node, Redirect, Script, Sequence, Word
 from hookd.shell.words import MAX_DEPTH, MAX_LENGTH, MAX_PIECES, Budget, TooDeepError, WordReader
 
 _END = r"(?![^ \t\n|&;()<>])"
@@ -145,10 +131,10 @@ class _Parser(WordReader):
             match = self.take(_OPERATOR)
             operator = match[1] if match else ""
             if operator not in ("|", "|&"):
-                pipeline = stages[0] if len(stages) == 1 else Pipeline(stages)
+                pipeline = stages[0] if len(stages) == 1 else syntax.Pipeline(stages)
                 if operator not in ("&&", "||"):
                     chain = _in_order(and_or([*links, (pipeline, "", "")])) if links else pipeline
-                    return Subshell(chain) if operator == "&" else chain
+                    return syntax.Subshell(chain) if operator == "&" else chain
                 links.append((pipeline, self.text[start:end], operator))
                 stages = []
             self._skip_lines()
@@ -166,7 +152,7 @@ class _Parser(WordReader):
         redirects: list[Redirect] = []
         while self.take(_SPACE) and self.peek() and (match := self.take(_REDIRECT)):
             redirects.append(self._redirect(match))
-        return Redirected(body, redirects) if redirects else body
+        return syntax.Redirected(body, redirects) if redirects else body
 
     def _simple_command(self) -> Command:
         command = Command([], [], [])
@@ -194,12 +180,14 @@ class _Parser(WordReader):
                 break
         return command
 
-    def _assignment(self, match: re.Match[str]) -> Assignment:
+    def _assignment(self, match: re.Match[str]) -> syntax.Assignment:
         name, subscript, plus = match.groups()
         if self.skip("("):
-            return Assignment(name, self._words_until(")"), array=True, append=bool(plus))
+            return syntax.Assignment(name, self._words_until(")"), array=True, append=bool(plus))
         element = bool(subscript)
-        return Assignment(name, [self.word() or ""], array=element, append=element or bool(plus))
+        return syntax.Assignment(
+            name, [self.word() or ""], array=element, append=element or bool(plus)
+        )
 
     def _words_until(self, closer: str) -> list[Word]:
         """Reads words across lines, dropping the operators between them."""
@@ -257,7 +245,7 @@ class _Parser(WordReader):
                 if self.text.startswith("((", self.position) and (sums := self.arithmetic()):
                     return _evaluation([(sums,)])
                 self.position += 1
-                return Subshell(self._block(")")[0])
+                return syntax.Subshell(self._block(")")[0])
             case "{":
                 return self._block("}")[0]
             case "[[":
@@ -275,14 +263,14 @@ class _Parser(WordReader):
                 name = self.take(_FUNCTION_NAME)
                 return self._function(name[1] if name else "")
             case _:
-                return Loop(Sequence([self._block("do")[0], self._block("done")[0]]))
+                return syntax.Loop(Sequence([self._block("do")[0], self._block("done")[0]]))
 
-    def _function(self, name: str) -> Function:
+    def _function(self, name: str) -> syntax.Function:
         self._skip_lines()
         self.budget.descend()
         body = self._command()
         self.budget.depth += 1
-        return Function(name, body)
+        return syntax.Function(name, body)
 
     def _if(self) -> Node:
         start = self.position
@@ -313,10 +301,10 @@ class _Parser(WordReader):
             branches.append(_in_order([*in_case(words[0], patterns), body]))
         return Sequence([_evaluation(words), Choice(branches)])
 
-    def _for(self) -> Loop:
+    def _for(self) -> syntax.Loop:
         self._skip_lines()
         variable: Word | None = ""
-        values: list[Word] = [(Parameter("@", quoted=True),)]
+        values: list[Word] = [(syntax.Parameter("@", quoted=True),)]
         if self.text.startswith("((", self.position) and (header := self.arithmetic()):
             values = [(header,)]
         else:
@@ -328,4 +316,4 @@ class _Parser(WordReader):
         self.take(_OPERATOR)
         self._skip_lines()
         body, _ = self._block("}" if self.skip("{") else "done")  # `do` is skipped as a stray.
-        return Loop(body, variable if isinstance(variable, str) else "", values)
+        return syntax.Loop(body, variable if isinstance(variable, str) else "", values)

@@ -2,19 +2,13 @@
 
 import time
 from datetime import datetime
-from functools import lru_cache
 
 DAY = 86_400
 
 
 def iso(seconds: float) -> str:
     whole, milliseconds = divmod(round(seconds * 1000), 1000)
-    return f"{_second(whole)}.{milliseconds:03}Z"
-
-
-@lru_cache(1)
-def _second(seconds: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{milliseconds:03}Z"
 
 
 def now() -> str:

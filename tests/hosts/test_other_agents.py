@@ -47,7 +47,7 @@ def test_every_useful_event_is_registered_in_the_hosts_own_unit(host, timeout, c
 @pytest.mark.parametrize("host", HOSTS)
 def test_the_sample_payload_is_a_command_about_to_run(host):
     for dialect in HOSTS[host].dialects:
-        event = read(HOSTS[host].sample_payload(dialect.name, "ls"), "--host", host)[1]
+        event = read(HOSTS[host].sample_payload(dialect, "ls"), "--host", host)[1]
         assert (event.kind, event.host, event.tool.command) == ("PreToolUse", host, "ls")
 
 

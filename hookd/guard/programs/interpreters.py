@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hookd.guard.arguments import Arguments, names
-from hookd.guard.code import Language, inspect_code
+from hookd.guard.code.languages import Language
+from hookd.guard.code.scan import inspect_code
 from hookd.guard.effects import Access
 from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import DOWNLOAD, UNKNOWN

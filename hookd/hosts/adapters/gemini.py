@@ -90,6 +90,7 @@ DIALECT = Dialect(
     blockable=AFTER_TOOL | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
     # An ask hangs a headless run, and nothing in the payload says whether this is one.
     can_ask=False,
+    shell_tool="run_shell_command",
 )
 
 
@@ -118,10 +119,6 @@ class Gemini(Host):
         options = document.get("hooksConfig")
         is_off = isinstance(options, dict) and options.get("enabled") is False
         return "hooksConfig.enabled" if is_off else ""
-
-    def sample_payload(self, dialect: str, command: str) -> JsonObject:
-        name, arguments = "run_shell_command", {"command": command}
-        return {"hook_event_name": "BeforeTool", "tool_name": name, "tool_input": arguments}
 
 
 HOST = Gemini()

@@ -46,6 +46,7 @@ V1 = Dialect(
     read_result=read_result,
     write_reply=replies.plain,
     context_cap=Cap(10_240, "bytes"),
+    shell_tool="execute_bash",
     sets_own_title=lambda paths: agents.setting(paths, "chat.terminalTitle") in (True, "true"),
 )
 V2 = replace(V1, name="kiro-v2", loads_steering=True)
@@ -132,11 +133,6 @@ class Kiro(Host):
             message = f"Kiro ignores KIRO_HOME={paths.kiro}, as it is your home folder or above it"
             yield problem("hooks", message, "unset KIRO_HOME, then: hookctl install")
         yield from agents.diagnose(paths, cwd)
-
-    def sample_payload(self, dialect: str, command: str) -> JsonObject:
-        name = "PreToolUse" if dialect == V3.name else "preToolUse"
-        tool = "execute_bash" if dialect == V3.name else "shell"
-        return {"hook_event_name": name, "tool_name": tool, "tool_input": {"command": command}}
 
 
 HOST = Kiro()
