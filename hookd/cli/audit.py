@@ -25,6 +25,7 @@ from hookd.protocol.frame import new_id
 from hookd.store import audit as log
 from hookd.store.approvals import Approvals
 from hookd.store.audit import Record, spool_record
+from hookd.store.audit.writer import approval_record
 from hookd.support.text import counted
 
 app = typer.Typer()
@@ -116,4 +117,4 @@ def approve(code: Annotated[str, typer.Argument(help="The code in the agent's re
             f"the code {code} is unknown, used or over an hour old; have the agent retry"
         )
     say(f"Approved once, in {question.cwd}: {question.subject}\nNow tell the agent to try again.")
-    spool_record(paths, question.approval(new_id()))
+    spool_record(paths, approval_record(new_id(), question))

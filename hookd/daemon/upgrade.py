@@ -1,5 +1,6 @@
 """Notices that the code on the disk is no longer the code that is running."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,15 +9,10 @@ from hookd.support import files
 
 class InstalledCode:
     def __init__(self, package: Path) -> None:
-        modules = (m for name, m in list(sys.modules.items()) if name.partition(".")[0] == "hookd")
-        sources = [getattr(module, "__file__", None) for module in modules]
+        found = (f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names)
+        sources = [name for name in found if name.endswith((".py", ".yaml"))]
         # An installer replaces every file, so the first two tell of that; `git pull` may not.
-        self._files = [
-            sys.executable,
-            str(package / "version.py"),
-            *filter(None, sources),
-            *map(str, package.rglob("*.yaml")),
-        ]
+        self._files = [sys.executable, str(package / "version.py"), *sources]
         self._running = self._last = _fingerprint(self._files)
 
     def was_replaced(self, *, thorough: bool) -> bool:

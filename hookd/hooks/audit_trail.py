@@ -36,7 +36,7 @@ class AuditSpool(Hook):
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
         if ruling.granted:
-            await self._keep(ruling.granted.approval(record.id))
+            await self._keep(writer.approval_record(record.id, ruling.granted))
         elif record.rule or (record.event is EventKind.PRE_TOOL_USE and self._settings.enabled):
             await self._keep(_audited(record))
 

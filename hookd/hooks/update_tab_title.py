@@ -14,12 +14,17 @@ from hookd.events import EventKind
 from hookd.paths import Paths
 from hookd.store.chats import Chat, Chats
 from hookd.support import system
-from hookd.titles.summary import summarise
 from hookd.titles.terminal import Terminal, device_of
 from hookd.titles.wording import fitted, folder_name, title_of
 
 MARKERS = {"working": "● ", "waiting": "? ", "done": "✓ "}
 _RETITLING = {EventKind.SESSION_START, EventKind.USER_PROMPT_SUBMIT, EventKind.CONTEXT_CHANGE}
+
+
+def _summarise(prompt: str) -> str | None:
+    from hookd.titles.summary import summarise  # the daemon's first answer does not wait for it
+
+    return summarise(prompt)
 
 
 class _Tab(Struct):
@@ -74,7 +79,7 @@ class UpdateTabTitle(Hook):
     async def refresh(self) -> None:
         if not self._is_warm:  # the first summary compiles its patterns
             self._is_warm = True
-            await asyncio.to_thread(summarise, "fix the auth bug")
+            await asyncio.to_thread(_summarise, "fix the auth bug")
         for chat in self._chats:
             # After a restart, hold again the terminals whose titles are owed back.
             if chat.titled and chat.id not in self._devices and chat.agent:
@@ -89,7 +94,7 @@ class UpdateTabTitle(Hook):
     async def _summary(self, call: Call) -> str | None:
         if self._settings.strategy == "plugin" and (own := await self._plugins_title(call)):
             return fitted(own)
-        return summarise(call.event.prompt)
+        return _summarise(call.event.prompt)
 
     def _device_for(self, call: Call) -> str:
         dialect = call.dialect

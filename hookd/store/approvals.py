@@ -11,9 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from hookd.paths import Paths
-from hookd.store.audit.format import Record
 from hookd.support import files
-from hookd.support.timestamps import now
 
 CODE_SECONDS = 3600
 """How long a code can be used: people step away while an agent works."""
@@ -35,19 +33,6 @@ class Question(Struct, frozen=True):
     subject: str
     rule: str
     v: int = 1
-
-    def approval(self, request_id: str) -> Record:
-        """The user's yes, for the audit log."""
-        return Record(
-            id=request_id,
-            timestamp=now(),
-            session_id=self.session_id,
-            cwd=self.cwd,
-            command=self.subject,
-            tier="confirm",
-            decision="approve",
-            rule=self.rule,
-        )
 
 
 def fingerprint(*parts: object) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hookd.paths import Paths
+from hookd.store.approvals import Question
 from hookd.store.audit import format
 from hookd.store.audit.format import Head, Key, Link, Record
 from hookd.support import files, linefile, timestamps
@@ -17,6 +18,19 @@ from hookd.support.linefile import LineFile
 SEGMENT_BYTES = 4 << 20
 _SEGMENT_DAYS = 7  # so that retention also reaches a log that grows slowly
 _SEARCHED_FOR_REPEATS = 20_000
+
+
+def approval_record(request_id: str, question: Question) -> Record:
+    return Record(
+        id=request_id,
+        timestamp=timestamps.now(),
+        session_id=question.session_id,
+        cwd=question.cwd,
+        command=question.subject,
+        tier="confirm",
+        decision="approve",
+        rule=question.rule,
+    )
 
 
 def spool_record(paths: Paths, record: Record) -> None:
