@@ -93,8 +93,13 @@ class Dispatcher:
         """Most hosts never say that a chat is over, so the daemon says it for them."""
         for chat, reason in self.chats.finished():
             if not chat.ended:
-                end = Event(kind=EventKind.SESSION_END, host=chat.host, session_id=chat.id)
-                end = replace(end, cwd=chat.cwd, payload={"reason": reason})
+                end = Event(
+                    kind=EventKind.SESSION_END,
+                    host=chat.host,
+                    session_id=chat.id,
+                    cwd=chat.cwd,
+                    payload={"reason": reason},
+                )
                 await self._phases.run(self._call(frame.new_id(), api.API, end, Caller(), chat))
                 await asyncio.sleep(0)
 

@@ -1,11 +1,9 @@
 """What a tool call does: the one account of it that every hook shares."""
 
-import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from hookd.guard.globs import covers, reaches_into
-from hookd.guard.marks import EVERY, SOME
+from hookd.guard.globs import above_picks, covers, reaches_into
 
 
 class Access(StrEnum):
@@ -30,7 +28,6 @@ class Access(StrEnum):
 
 ON_FILES = tuple(Access)[: tuple(Access).index(Access.CREATE)]
 WHOLE_TREE = (Access.DELETE_TREE, Access.CHMOD_TREE, Access.MOVE)
-_PICK = re.compile(f"/[{SOME}{EVERY}]")
 
 
 class Effect(NamedTuple):
@@ -38,15 +35,11 @@ class Effect(NamedTuple):
     path: str
     """Absolute. It keeps a command's globs, and has `marks` for what only running would tell."""
 
-    @property
-    def known(self) -> str:
-        """The path, or the folder below which a filter picks the files."""
-        return _PICK.split(self.path, 1)[0]
-
     def reaches(self, folder: str) -> bool:
         """Whether it falls on `folder` or on anything below it."""
+        known = above_picks(self.path)
         # To write to a folder is to copy a tree into it.
-        is_wide = (known := self.known) != self.path or self.access in (*WHOLE_TREE, Access.WRITE)
+        is_wide = known != self.path or self.access in (*WHOLE_TREE, Access.WRITE)
         return reaches_into(known, folder) or (is_wide and covers(known, folder))
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from fnmatch import fnmatchcase
 
-from hookd.guard.marks import EVERY, UNKNOWN
+from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.paths import is_within
 
 _GLOB = re.compile(r"[*?\[(]")
@@ -38,6 +38,11 @@ def emptied_folder(path: str) -> str | None:
             break
         folder = path = parent
     return folder
+
+
+def above_picks(path: str) -> str:
+    """The folder below which a filter such as `find` picks the files, or else all of `path`."""
+    return path.partition(f"/{SOME}")[0].partition(f"/{EVERY}")[0]
 
 
 def could_be(pattern: str, path: str) -> bool:

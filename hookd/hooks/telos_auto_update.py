@@ -14,7 +14,7 @@ from hookd.dispatch.tool_calls import ToolCall, ToolCalls
 from hookd.errors import HookdError
 from hookd.events import AFTER_TOOL, EventKind
 from hookd.guard.effects import ON_FILES, Effects
-from hookd.guard.globs import covers, normal
+from hookd.guard.globs import above_picks, covers, normal
 from hookd.paths import Paths, is_within
 from hookd.support import files
 from hookd.support.threads import ThreadPool, spawn
@@ -91,7 +91,7 @@ class TelosAutoUpdate(Hook):
         names = set()
         for number, effect in enumerate(effects.changes):
             for root in filter(effect.reaches, self._roots):
-                known = effect.known
+                known = above_picks(effect.path)
                 names.add(os.path.relpath(known, root) if is_within(known, root) else ".")
             # A TELOS file may be a link to this one.
             found = number < _MAX_STATS and effect.access in ON_FILES and files.stamp(effect.path)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hookd import make_event
 from hookd.dispatch.activity import Activity
 from hookd.dispatch.configuration import load_configuration
 from hookd.dispatch.dispatcher import Dispatcher
@@ -11,7 +12,8 @@ from hookd.dispatch.hook import Hook, Severity
 from hookd.dispatch.phases import Phases
 from hookd.dispatch.tool_calls import ToolCalls
 from hookd.events import Decision, Event, EventKind
-from hookd.hooks.security_validator import StrictMode
+from hookd.guard import Guard
+from hookd.hooks.security_validator import SecurityValidator, StrictMode
 from hookd.hosts.api import API
 from hookd.store.chats import Caller, Chats
 from hookd.store.problems import Problems
@@ -20,6 +22,12 @@ from tests.harness.commands import CONFIRMED, HARMLESS
 
 STRICT = "hooks: {security_validator: {strict_mode: true}}"
 COMPUTED = 'eval "$(cat plan)"'
+
+
+def dispatcher_of(home, *hooks):
+    paths = home.paths
+    phases = Phases(paths, Problems(paths), Activity(paths), ToolCalls(), *hooks)
+    return Dispatcher(load_configuration(paths), Chats(paths, persistent=False), phases)
 
 
 @pytest.mark.parametrize(
@@ -48,15 +56,42 @@ async def test_a_failing_hook_is_handled_by_its_severity(home, severity, strict,
 
     Failing.severity = severity
     home.configure(STRICT if strict else "")
-    paths, problems = home.paths, Problems(home.paths)
-    hooks = [Failing(), StrictMode()], [], [Later()]
-    phases = Phases(paths, problems, Activity(paths), ToolCalls(), *hooks)
-    dispatcher = Dispatcher(load_configuration(paths), Chats(paths, persistent=False), phases)
+    dispatcher = dispatcher_of(home, [Failing(), StrictMode()], [], [Later()])
     outcome = await dispatcher.dispatch("id", API, Event(kind=EventKind.PRE_TOOL_USE), Caller(), 0)
     assert [outcome.decision] == recorded == [decision]
-    assert [told in problem for problem in problems.current()] == ([True] if told else [])
+    assert [told in problem for problem in dispatcher.problems.current()] == (
+        [True] if told else []
+    )
     assert home.log()[0]["severity"] == severity
     assert b"secret command" not in home.stored_bytes()
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+async def test_a_guard_that_fails_blocks_only_if_it_is_switched_on(home, monkeypatch, enabled):
+    validator = {"strict_mode": True, "enabled": enabled}
+    home.configure(json.dumps({"hooks": {"security_validator": validator}}))
+    dispatcher = dispatcher_of(home, [SecurityValidator(), StrictMode()], [], [])
+    monkeypatch.setattr(Guard, "inspect", lambda *_: 1 / 0)
+    event = make_event("PreToolUse", command=HARMLESS)
+    outcome = await dispatcher.dispatch("id", API, event, Caller(), 0)
+    assert (outcome.allowed, dispatcher.problems.current()) == (not enabled, [])
+
+
+async def test_no_hook_runs_once_the_shim_has_turned_to_the_fallback(home, monkeypatch):
+    ran = []
+
+    class Counted(Hook):
+        name, events = "counted", frozenset(EventKind)
+
+        async def decide(self, call, ruling):
+            ran.append(self)
+            return ruling
+
+    monkeypatch.setattr("hookd.dispatch.phases._SHIM_TIMEOUT_SECONDS", -1)
+    first, second = Counted(), Counted()
+    event, caller = Event(kind=EventKind.PRE_TOOL_USE), Caller(has_left=lambda: bool(ran))
+    await dispatcher_of(home, [first, second], [], []).dispatch("id", API, event, caller, 0)
+    assert ran == [first]
 
 
 @pytest.mark.parametrize(

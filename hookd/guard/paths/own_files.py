@@ -6,8 +6,7 @@ from pathlib import Path
 
 from hookd.guard.disk import Disk
 from hookd.guard.effects import WHOLE_TREE, Access
-from hookd.guard.globs import covers, is_glob, normal, reaches_into
-from hookd.guard.marks import EVERY, SOME
+from hookd.guard.globs import above_picks, covers, is_glob, normal, reaches_into
 from hookd.guard.paths.places import Places
 from hookd.hosts import HOSTS
 from hookd.paths import Paths, is_within
@@ -67,7 +66,7 @@ class OwnFiles:
         if path.endswith(_LITTER) and access in (Access.DELETE, Access.DELETE_TREE):
             return ""
         # What `find` picks below a folder may be any of its files.
-        above = path.partition(f"/{SOME}")[0].partition(f"/{EVERY}")[0]
+        above = above_picks(path)
         if not (is_glob(path) or path.startswith(self._prefixes) or above in self._parents):
             return ""
         in_kiro = any(reaches_into(above, kiro) for kiro in self._kiro)

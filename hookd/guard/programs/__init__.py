@@ -1,23 +1,48 @@
 """What programs do, where a declarative rule cannot say it: run others, touch paths, print."""
 
 import re
-from importlib import import_module
 
 from hookd.guard.arguments import names
-from hookd.guard.invocation import Handler, Invocation
+from hookd.guard.invocation import Handler, Handlers, Invocation
 from hookd.guard.marks import DOWNLOAD, UNKNOWN
 from hookd.guard.naming import name_of
-from hookd.guard.programs import builtins, caches, text, wrappers
+from hookd.guard.programs import (
+    builtins,
+    caches,
+    files,
+    find,
+    git,
+    interpreters,
+    network,
+    own,
+    remote,
+    shells,
+    sql,
+    text,
+    wrappers,
+)
 from hookd.guard.programs.coverage import is_accounted_for
 
-_MODULES = "builtins files find git interpreters network own remote shells sql text wrappers"
-_HANDLERS: dict[str, Handler] = {
-    program: handler
-    for module in _MODULES.split()
-    for programs, handler in import_module(f"{__name__}.{module}").HANDLERS.items()
-    for program in programs.split()
-}
-_BUILTINS, _WRAPPERS = names(" ".join(builtins.HANDLERS)), names(" ".join(wrappers.HANDLERS))
+
+def _spread(*tables: Handlers) -> dict[str, Handler]:
+    return {name: table[key] for table in tables for key in table for name in key.split()}
+
+
+_BUILTINS, _WRAPPERS = _spread(builtins.HANDLERS), _spread(wrappers.HANDLERS)
+_HANDLERS = _spread(
+    builtins.HANDLERS,
+    files.HANDLERS,
+    find.HANDLERS,
+    git.HANDLERS,
+    interpreters.HANDLERS,
+    network.HANDLERS,
+    own.HANDLERS,
+    remote.HANDLERS,
+    shells.HANDLERS,
+    sql.HANDLERS,
+    text.HANDLERS,
+    wrappers.HANDLERS,
+)
 # Their arguments are data, whatever they spell.
 _INERT = names("""
     : [ test true false exit return break continue wait sleep ls ll tree stat file du df wc man info

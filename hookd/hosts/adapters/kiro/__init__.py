@@ -49,11 +49,12 @@ V1 = Dialect(
     shell_tool="execute_bash",
     sets_own_title=lambda paths: agents.setting(paths, "chat.terminalTitle") in (True, "true"),
 )
-V2 = replace(V1, name="kiro-v2", loads_steering=True)
+V2 = replace(V1, name="kiro-v2", shell_tool="shell", loads_steering=True)
 V3 = replace(
     V2,
     name="kiro-v3",
     events=_V3_EVENTS,
+    shell_tool="execute_bash",
     write_reply=_write_v3_reply,
     # V3 runs Stop hooks once per prompt. V2 would run them again and again, so it cannot block.
     blockable=frozenset({EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.STOP}),
