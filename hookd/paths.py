@@ -24,6 +24,7 @@ class Paths:
         self.settings = self.kiro / "config" / "hooks.yaml"
         self.telos = self.kiro / "context" / "telos"
         self.backups = self.kiro / "backups" / "telos"
+        self.undo_stores = self.kiro / "backups" / "projects"
         self.install_backups = self.kiro / "backups" / "install"
         self.journal = self.kiro / "journal"
 
@@ -40,6 +41,8 @@ class Paths:
         self.audit = self.state / "audit"
         self.audit_key = self.state / "audit.key"
         self.audit_head = self.state / "audit.head"
+        self.undo_key = self.state / "undo.key"
+        self.undo_notes = self.state / "undo"
         self.plugins = self.state / "plugins"
         self.plugin_data = self.state / "plugin-data"
         self.receipt = self.state / "installed.json"
@@ -51,7 +54,7 @@ class Paths:
     @property
     def records(self) -> tuple[Path, ...]:
         """What hookd stores, and an agent must leave alone."""
-        return self.state, self.journal, self.backups
+        return self.state, self.journal, self.backups, self.undo_stores
 
     def resolve(self, spelling: str, base: str | Path) -> str:
         """The absolute form of a path as a person or a model wrote it. Links are kept."""

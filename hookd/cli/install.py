@@ -136,6 +136,7 @@ def _say_what_is_kept(paths: Paths) -> None:
         "settings": paths.settings,
         "TELOS": settings.telos_folder(paths),
         "TELOS backups": settings.backup_folder(paths),
+        "undo history": paths.undo_stores,
         "journal": settings.journal_file(paths).parent,
         "audit log and plugins": paths.state,
         "copies of edited files": paths.install_backups,

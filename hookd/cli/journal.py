@@ -133,6 +133,7 @@ def forget(
             return
         typer.confirm("Forget these for good?", abort=True)
     count = _forget(selection)
+    _forget_in_undo(selection)
     say(f"Forgot {count} {'entry' if count == 1 else 'entries'}." if count else "Nothing matched.")
     raise typer.Exit(not count)
 
@@ -148,6 +149,14 @@ def _forget(selection: Selection) -> int:
         Chats(paths, persistent=True).forget_titles(selection.text, selection.chat)
         writer = Journal(JournalFiles(paths, settings.journal_file(paths)), lambda _: None)
         return forget_entries(writer, settings.markdown_folder(paths), selection)
+
+
+def _forget_in_undo(selection: Selection) -> None:
+    """Undo's history quotes prompts and commands too."""
+    from hookd.undo.forgetting import forget_words
+
+    paths = Paths()
+    forget_words(paths, in_force(paths).settings.hooks.undo, selection)
 
 
 def _option(context: typer.Context, name: str) -> Any:

@@ -18,6 +18,7 @@ GROUPS = {
     "daemon": ("status", "reload", "start", "stop", "restart"),
     "guard": ("check", "rules"),
     "audit": ("audit", "approve"),
+    "undo": ("changes", "diff", "undo", "redo", "checkpoint", "forget"),
     "telos": ("context", "telos"),
     "journal": ("journal",),
     "chats": ("sessions", "tail"),

@@ -24,6 +24,7 @@ def show_status(*, as_json: bool) -> int:
         report = control.call(paths, "status", seconds=3)
     except HookdError as error:
         from hookd.store.problems import Problems
+        from hookd.undo import notes
 
         report = {
             "running": False,
@@ -31,6 +32,7 @@ def show_status(*, as_json: bool) -> int:
             "error": str(error),
             "shim": relay.installed_shim(),
             "problems": Problems(paths).current(),
+            "undo_gaps": notes.all_gaps(paths),
         }
     (print_json if as_json else _print_status)(report)
     return 0 if report["running"] else 1
@@ -53,6 +55,8 @@ def _print_status(report: dict[str, Any]) -> None:
     say(f"shim: {_SHIMS[report['shim']]}")
     for problem in report["problems"]:
         say(f"problem: {problem}")
+    for each in report.get("undo_gaps", ()):
+        say(f"undo in {each['project']}: {'; '.join(each['gaps'])}")
     if events := report.get("events"):
         say()
         rows = [

@@ -1,7 +1,6 @@
 """context, telos."""
 
 import contextlib
-import difflib
 import os
 import sys
 from collections import Counter
@@ -18,8 +17,9 @@ from hookd.config.document import suggest
 from hookd.errors import HookdError, describe
 from hookd.hosts import DEFAULT
 from hookd.paths import Paths
+from hookd.store import history
 from hookd.support import files
-from hookd.support.text import decode_text, escaped
+from hookd.support.text import escaped
 from hookd.telos.backups import Backups
 from hookd.telos.preview import dialect_named, names, preview
 from hookd.telos.versions import Versions, last_deleted_in
@@ -138,11 +138,7 @@ def diff(file: File, version: Version = None, as_json: Json = False) -> None:
     number = versions.all.index(chosen) + 1
     old, new = backups.content(chosen), versions.current() or b""
     labels = f"{versions.name} (version {number}, {local_time(chosen.timestamp)})", versions.name
-    try:
-        before, after = (decode_text(data).splitlines() for data in (old, new))
-        text = "\n".join(difflib.unified_diff(before, after, *labels, lineterm=""))
-    except ValueError:
-        text = ""
+    text = "\n".join(history.diff(old, new, *labels))
     if as_json:
         print_json({"file": versions.name, "version": number, "same": old == new, "diff": text})
     elif old == new:

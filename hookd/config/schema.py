@@ -11,6 +11,7 @@ from hookd.paths import Paths
 
 Days = Annotated[int, Meta(ge=0)]
 """0 keeps everything."""
+Count = Annotated[int, Meta(ge=1)]
 
 
 class ContextSettings(Struct, frozen=True):
@@ -46,12 +47,23 @@ class JournalSettings(Struct, frozen=True):
     recap: bool = False
 
 
+class UndoSettings(Struct, frozen=True):
+    enabled: bool = True
+    exclude: tuple[str, ...] = ()
+    max_file_bytes: Count = 32 << 20
+    max_files: Count = 200_000
+    max_total_bytes: Count = 2 << 30
+    min_free_bytes: Annotated[int, Meta(ge=0)] = 2 << 30
+    retention: Days = 14
+
+
 class HookSettings(Struct, frozen=True):
     load_context: ContextSettings = ContextSettings()
     security_validator: SecuritySettings = SecuritySettings()
     telos_auto_update: BackupSettings = BackupSettings()
     update_tab_title: TitleSettings = TitleSettings()
     work_capture: JournalSettings = JournalSettings()
+    undo: UndoSettings = UndoSettings()
 
 
 class Settings(Struct, frozen=True):

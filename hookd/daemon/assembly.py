@@ -16,6 +16,7 @@ from hookd.hooks.progress import Progress
 from hookd.hooks.recap import Recap
 from hookd.hooks.security_validator import SecurityValidator, StrictMode
 from hookd.hooks.telos_auto_update import TelosAutoUpdate
+from hookd.hooks.undo import Undo, UndoAlone
 from hookd.hooks.update_tab_title import UpdateTabTitle
 from hookd.hooks.work_capture import JournalSpool, WorkCapture
 from hookd.paths import Paths
@@ -34,14 +35,15 @@ def for_daemon(paths: Paths) -> Dispatcher:
         Progress(chats),
         UpdateTabTitle(paths, chats, plugins.title),
     ]
-    return _assemble(paths, problems, activity, chats, plugins, sink)
+    return _assemble(paths, problems, activity, chats, plugins, Undo(paths, problems), sink)
 
 
 def for_fallback(paths: Paths) -> Dispatcher:
     """For one event, in a process that leaves its records for the daemon to take in."""
     sink = [AuditSpool(paths), JournalSpool(paths)]
-    chats = Chats(paths, persistent=False)
-    return _assemble(paths, Problems(paths), Activity(paths), chats, AbsentPlugins(paths), sink)
+    problems, chats = Problems(paths), Chats(paths, persistent=False)
+    plugins, undo = AbsentPlugins(paths), UndoAlone(paths, problems)
+    return _assemble(paths, problems, Activity(paths), chats, plugins, undo, sink)
 
 
 def _assemble(
@@ -50,6 +52,7 @@ def _assemble(
     activity: Activity,
     chats: Chats,
     plugins: Hook,
+    undo: Hook,
     sink: Sequence[Hook],
 ) -> Dispatcher:
     tool_calls = ToolCalls()
@@ -57,6 +60,7 @@ def _assemble(
     prepare = (
         TelosAutoUpdate(paths, tool_calls),
         Notices(problems),
+        undo,
         Recap(paths),
         LoadContext(paths),
     )

@@ -23,6 +23,7 @@ from hookd.support import system
 from hookd.support.log import log
 from hookd.support.threads import spawn
 from hookd.support.timestamps import iso
+from hookd.undo import notes
 from hookd.version import __version__
 
 SUBSCRIBER_BACKLOG = 1000
@@ -120,6 +121,7 @@ class Methods:
             "events": dispatcher.activity.summary(),
             "last_seen": dispatcher.activity.last_seen.shown(),
             "problems": dispatcher.problems.current(),
+            "undo_gaps": notes.all_gaps(dispatcher.paths),
         }
 
     async def _reload(self, _: Params) -> Params:

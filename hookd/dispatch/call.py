@@ -25,6 +25,8 @@ class Call(Struct, frozen=True):
     configuration: Configuration
     tool_call: ToolCall | None
     received: float = field(default_factory=time.monotonic)
+    changed: list[str] = []
+    """The files that undo saw the tool call or the turn change, for the record."""
 
 
 class Ruling(Struct, frozen=True):

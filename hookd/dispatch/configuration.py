@@ -6,6 +6,7 @@ from hookd.config import Settings, SettingsSource
 from hookd.guard import Guard
 from hookd.paths import Paths
 from hookd.titles import wording
+from hookd.undo.policy import exclusion
 
 
 class Configuration(Struct, frozen=True):
@@ -16,6 +17,7 @@ class Configuration(Struct, frozen=True):
 def load_configuration(paths: Paths, *, remember: bool = False) -> SettingsSource[Configuration]:
     def build(settings: Settings) -> Configuration:
         wording.check(settings.hooks.update_tab_title)
+        exclusion(settings.hooks.undo)
         records = settings.backup_folder(paths), settings.journal_file(paths)
         return Configuration(settings, Guard(settings.hooks.security_validator, paths, records))
 

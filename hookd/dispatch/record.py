@@ -43,7 +43,7 @@ class CallRecord(Struct, frozen=True, kw_only=True):
     uninspected: str
     commands: tuple[CommandRun, ...]
     files: tuple[str, ...]
-    """What has run and what was changed, by the host's account."""
+    """What has run and what was changed, by the account of the host and of undo."""
     end_reason: str
 
 
@@ -61,6 +61,7 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
         commands = _reported_commands(event.payload)
     else:  # A prompt may have been blocked for the very secret that it holds.
         subject = "" if ruling.blocked else redact.head(event.prompt.strip(), MAX_PROMPT)
+    changed_files = [*(paths.resolve(path, event.cwd) for path in changed), *call.changed]
     return CallRecord(
         id=call.id,
         call_id=call.tool_call.id if call.tool_call else "",
@@ -80,7 +81,7 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
         approved=ruling.approved,
         uninspected=ruling.uninspected,
         commands=commands,
-        files=tuple(_short(paths.resolve(path, event.cwd), call.chat.project) for path in changed),
+        files=tuple(dict.fromkeys(_short(path, call.chat.project) for path in changed_files)),
         end_reason=redact.head(text(event.payload, "reason"), 40) if event.kind in _ENDS else "",
     )
 

@@ -34,7 +34,8 @@ def terminal(setup: Setup) -> Iterator[Diagnosis]:
 
 def permissions(setup: Setup) -> Iterator[Diagnosis]:
     paths, settings = setup.paths, setup.source.current.settings
-    private = [*paths.records, paths.socket, paths.audit_key, settings.journal_file(paths)]
+    keys = paths.audit_key, paths.undo_key
+    private = [*paths.records, *keys, paths.socket, settings.journal_file(paths)]
     faults = [fault for path in private if (fault := _not_private(path))]
     # Whoever can write these can have commands run as this user.
     for path in (paths.settings, paths.plugins):

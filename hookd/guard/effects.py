@@ -47,6 +47,8 @@ class Effects(NamedTuple):
     each: tuple[Effect, ...] = ()
     complete: bool = False
     """The call changes no file and no git state outside these."""
+    lingers: bool = False
+    """It leaves something running in the background."""
 
     @property
     def changes(self) -> list[Effect]:

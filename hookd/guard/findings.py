@@ -25,6 +25,7 @@ class Findings:
         self.guessed = False
         """A word or a folder is a likely stand-in, so the paths that follow from it may be off."""
         self.unknown_tool = False
+        self.lingers = False
 
     def report(self, rule: Rule | str, subject: str, lifted: Tier = Tier.PASS) -> None:
         """Fires a rule, unless the user has allowed its subject up to the tier `lifted`."""
@@ -59,7 +60,7 @@ class Findings:
             subject + ("…" if len(self._subject) > _MAX_SUBJECT else ""),
             self._uninspected,
             self.commands,
-            Effects(tuple(self.effects)[:_MAX_EFFECTS], self._is_complete()),
+            Effects(tuple(self.effects)[:_MAX_EFFECTS], self._is_complete(), self.lingers),
             legible(project),
             project_problem,
         )

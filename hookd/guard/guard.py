@@ -62,6 +62,7 @@ class Guard:
             if tool.cwd:
                 scope.folders = inspection.resolve_all(self._spelling(tool.cwd), scope)
             command = _nameable(tool.command)
+            findings.lingers = bool(tool.input.get("run_in_background"))
             Walker(inspection).inspect(command, scope)
             findings.match_patterns(command)
         elif tool.name == SHELL:

@@ -16,11 +16,11 @@ from hookd.events import AFTER_TOOL, EventKind
 from hookd.guard.effects import ON_FILES, Effects
 from hookd.guard.globs import above_picks, covers, normal
 from hookd.paths import Paths, is_within
+from hookd.store.history import Cause, Pruning, likeliest
 from hookd.support import files
 from hookd.support.threads import ThreadPool, spawn
-from hookd.telos.backups import Backups, Cause
+from hookd.telos.backups import Backups
 
-_PRUNE_SECONDS = 3600
 _BACKGROUND_SECONDS = 0.1
 _MAX_STATS = 64
 _FILE_CLOCK_LAG = 0.01  # file times come from a coarser clock than ours
@@ -50,7 +50,7 @@ class TelosAutoUpdate(Hook):
         if places != (self._backups.root, self._backups.folder):
             self._backups, self._inodes = Backups(*places), None
         self._roots = {normal(str(places[0]))}
-        self._next_prune = 0.0
+        self._pruning = Pruning()
 
     async def prepare(self, call: Call, context: str) -> str:
         tool_call, is_before = call.tool_call, call.event.kind is EventKind.PRE_TOOL_USE
@@ -73,8 +73,7 @@ class TelosAutoUpdate(Hook):
     async def refresh(self) -> None:
         if self.events:
             await self._pool.run(self._sync, set(), None)
-            if time.monotonic() >= self._next_prune:
-                self._next_prune = time.monotonic() + _PRUNE_SECONDS
+            if self._pruning.is_due():
                 await self._pool.run(self._backups.prune, self._settings.backup_retention)
 
     async def close(self) -> None:
@@ -117,7 +116,7 @@ class TelosAutoUpdate(Hook):
     def _blame(self, name: str, when: float) -> Cause:
         """The one tool that named the file; else that reached TELOS; else that ran a program."""
         grace = 0 if os.path.exists(self._backups.root / name) else _NOTICE_SECONDS
-        suspects: list[set[Cause]] = [set(), set(), set()]
+        suspects: list[tuple[int, Cause]] = []
         for each in self._tool_calls.recent():
             ended = each.started + _LONGEST_TOOL_SECONDS if each.ended == math.inf else each.ended
             if each.was_asked or not each.started - _FILE_CLOCK_LAG <= when <= ended + grace:
@@ -125,8 +124,8 @@ class TelosAutoUpdate(Hook):
             names, cause = self._reached.get(each), Cause(each.chat, each.tool)
             may_be_any = not each.effects.complete if each.effects else names is not None
             if names and any(one == "." or covers(one, name) for one in names):
-                suspects[name not in names].add(cause)
+                suspects.append((2 if name in names else 1, cause))
             elif each.is_command and may_be_any and when <= ended:
-                suspects[1 if names else 2].add(cause)
-        likeliest = next(filter(None, suspects), set())
-        return likeliest.pop() if len(likeliest) == 1 else Cause()
+                suspects.append((1 if names else 0, cause))
+        causes = likeliest(suspects)
+        return causes.pop() if len(causes) == 1 else Cause()

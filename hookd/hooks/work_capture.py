@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +19,7 @@ from hookd.paths import Paths
 from hookd.protocol.frame import new_id
 from hookd.protocol.rpc import Method
 from hookd.store.chats import Chats
+from hookd.store.history import Pruning
 from hookd.store.journal import markdown
 from hookd.store.journal.entries import Entry, Intervention
 from hookd.store.journal.ledger import Step, StepKind
@@ -30,7 +30,6 @@ from hookd.support import files, system, timestamps
 from hookd.support.text import shortened
 from hookd.support.threads import ThreadPool, spawn
 
-_PRUNE_SECONDS = 3600
 _STEPS: dict[EventKind, StepKind] = {
     EventKind.USER_PROMPT_SUBMIT: "prompt",
     EventKind.PRE_TOOL_USE: "work",
@@ -87,7 +86,7 @@ class JournalSpool(Hook):
         self._files = JournalFiles(self._paths, settings.journal_file(self._paths))
         self._markdown = settings.markdown_folder(self._paths)
         self.events = frozenset(_STEPS if self._settings.enabled else ())
-        self._next_prune = 0.0
+        self._pruning = Pruning()
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
         if step := _step(record, call.chat.agent):
@@ -170,8 +169,7 @@ class WorkCapture(JournalSpool):
             if last.session_id not in open_chats and (reason := self._why_over(last)):
                 journal.record(replace(last, id=new_id(), kind="end", reason=reason))
         journal.tidy()
-        if time.monotonic() >= self._next_prune:
-            self._next_prune = time.monotonic() + _PRUNE_SECONDS
+        if self._pruning.is_due():
             journal.prune(self._settings.retention)
 
     def _why_over(self, last: Step) -> str:

@@ -134,7 +134,7 @@ class _Parser(WordReader):
                 pipeline = stages[0] if len(stages) == 1 else syntax.Pipeline(stages)
                 if operator not in ("&&", "||"):
                     chain = _in_order(and_or([*links, (pipeline, "", "")])) if links else pipeline
-                    return syntax.Subshell(chain) if operator == "&" else chain
+                    return syntax.Subshell(chain, True) if operator == "&" else chain
                 links.append((pipeline, self.text[start:end], operator))
                 stages = []
             self._skip_lines()

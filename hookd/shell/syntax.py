@@ -89,6 +89,7 @@ class Subshell(Struct):
     """Parentheses or a background job: what it changes stays inside."""
 
     body: Node
+    in_background: bool = False
 
 
 class Choice(Struct):

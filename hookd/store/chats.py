@@ -15,7 +15,7 @@ from hookd.events import Event, EventKind
 from hookd.paths import Paths, is_within
 from hookd.support import linefile, system
 from hookd.support.text import encodable
-from hookd.worktree.project import project_root
+from hookd.worktree.project import may_be_project, project_root
 
 MAX_OPEN_CHATS = 1000
 PRIVATE_VARIABLE = "HOOKD_PRIVATE"
@@ -45,6 +45,8 @@ class Chat(Struct, kw_only=True):
     host: str
     cwd: str
     project: str
+    root: str = ""
+    """The project that it began in, for as long as it works there or in a folder below."""
     started: float
     last_seen: float
     agent: tuple[int, int] | None = None
@@ -153,6 +155,9 @@ class Chats:
 
         if event.cwd != chat.cwd:
             chat.cwd, chat.project = event.cwd, project_root(event.cwd, self._paths.home)
+        if not (chat.root and is_within(chat.project, chat.root)):
+            is_project = may_be_project(chat.project, str(self._paths.home))
+            chat.root = chat.project if is_project else ""
         if agent:
             chat.agent = agent.pid, agent.started
         chat.private = chat.private or self._privacy.covers(event.cwd, caller.env)

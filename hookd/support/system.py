@@ -98,6 +98,19 @@ def stream(pid: int, descriptor: int) -> str:
         return ""
 
 
+def open_files() -> set[str]:
+    """What the processes that this user may look into have open."""
+    if HAS_PROC:
+        import glob
+
+        links = (path.split("/") for path in glob.iglob("/proc/[0-9]*/fd/*"))
+        return {stream(int(link[2]), int(link[4])) for link in links}
+    import psutil
+
+    found = (process.info["open_files"] for process in psutil.process_iter(["open_files"]))
+    return {file.path for files in found for file in files or ()}
+
+
 def resident_bytes() -> int:
     if HAS_PROC:
         return int(_read_proc(os.getpid(), "statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")

@@ -3,6 +3,8 @@
 import time
 from datetime import datetime
 
+from hookd.support.text import counted
+
 DAY = 86_400
 
 
@@ -28,3 +30,10 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+
+
+def ago(seconds: float) -> str:
+    for unit, size in (("day", DAY), ("hour", 3600), ("minute", 60)):
+        if seconds >= size:
+            return f"{counted(int(seconds // size), unit)} ago"
+    return "just now"

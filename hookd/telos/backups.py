@@ -12,13 +12,13 @@ import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from hookd.errors import HookdError
 from hookd.paths import is_within
+from hookd.store.history import Cause, Kind, kept_since, kind_of
 from hookd.support import files, linefile, timestamps
 from hookd.support.locks import try_lock, wait_for
 from hookd.telos.walk import Listing, walk
@@ -30,8 +30,6 @@ _WRITE_SECONDS = 0.05
 _RETRY_PAUSES = (0.02, 0.1)
 _LASTING = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR}
 _MAX_NAME = 255 - len(".2026-01-01T00:00:00.000Z.bak")
-
-Kind = Literal["added", "changed", "deleted", "restored", "saved"]
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -50,12 +48,6 @@ class Change(Struct, frozen=True, kw_only=True):
     link: str | None = None
     session_id: str | None = None
     tool: str | None = None
-
-
-class Cause(NamedTuple):
-    session_id: str | None = None
-    tool: str | None = None
-    change: Kind | None = None
 
 
 Blame = Callable[[str, float], Cause]
@@ -129,7 +121,7 @@ class Backups:
             change = Change(
                 timestamp=when,
                 file=name,
-                change="changed" if last and last.backup else "added",
+                change=kind_of(existed=bool(last and last.backup), exists=True),
                 size=len(data),
                 sha256=digest,
                 backup=backup,
@@ -224,7 +216,7 @@ class Backups:
                 return when, backup
 
     def _expired(self, days: int) -> set[Change]:
-        cutoff = timestamps.days_ago(days)
+        cutoff = timestamps.iso(kept_since(days))
         by_file: dict[str, list[Change]] = {}
         for change in self.history():
             by_file.setdefault(change.file, []).append(change)

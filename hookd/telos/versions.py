@@ -6,8 +6,9 @@ import os
 from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.paths import is_within
+from hookd.store.history import Cause
 from hookd.support import files, timestamps
-from hookd.telos.backups import MAX_FILE_BYTES, Backups, Cause, Change
+from hookd.telos.backups import MAX_FILE_BYTES, Backups, Change
 
 _SAME_MISHAP_SECONDS = 60
 

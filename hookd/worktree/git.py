@@ -19,8 +19,7 @@ def has_ref(work_tree: str, name: str) -> bool:
     """A remote's branch counts, since `git checkout NAME` makes a local one from it."""
     if ".." in name or name.startswith(("/", ".")):
         return False
-    folder = _git_folder(work_tree)
-    folder = os.path.join(folder, _text(f"{folder}/commondir").strip())  # work trees share refs
+    _, folder = folders(work_tree)
     kinds = ["heads", "tags", "remotes"]
     with contextlib.suppress(OSError):
         kinds += [f"remotes/{remote}" for remote in os.listdir(f"{folder}/refs/remotes")]
@@ -29,6 +28,12 @@ def has_ref(work_tree: str, name: str) -> bool:
     packed = _text(f"{folder}/packed-refs")
     ref = rf"(?m) refs/(?:heads|tags|remotes(?:/[^/\n]+)?)/{re.escape(name)}$"
     return f"/{name}\n" in packed and bool(re.search(ref, packed))
+
+
+def folders(work_tree: str) -> tuple[str, str]:
+    """The git folder with its HEAD and index, and the one with the refs that work trees share."""
+    own = _git_folder(work_tree)
+    return own, os.path.join(own, _text(f"{own}/commondir").strip() or ".")
 
 
 def _git_folder(work_tree: str) -> str:

@@ -50,7 +50,7 @@ class Home:
         return self
 
     def __exit__(self, *_):
-        while pids := self.daemons():
+        while pids := self.daemons() + self.undo_workers():
             for pid in pids:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
@@ -67,12 +67,18 @@ class Home:
 
     def daemons(self):
         """The pids of the `hookd` processes that were started in this home."""
+        return self._processes("hookd")
+
+    def undo_workers(self):
+        return self._processes("hookd.undo.worker")
+
+    def _processes(self, name):
         import psutil
 
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                named = any(Path(word).name == "hookd" for word in process.cmdline()[:3])
+                named = any(Path(word).name == name for word in process.cmdline()[:4])
                 if named and process.environ().get("HOME") == str(self.root):
                     found.append(process.pid)
         return found

@@ -52,7 +52,7 @@ def test_parts_remember_their_quoting():
 def test_the_tree_shows_order_and_scope():
     a, b, c, d = (Command([name]) for name in "abcd")
     assert read("a | b || c; d &").body == Sequence(
-        [Sequence([Pipeline([a, b]), Choice([c])]), Subshell(d)]
+        [Sequence([Pipeline([a, b]), Choice([c])]), Subshell(d, in_background=True)]
     )
     assert read("for x in 1 2; do a; done").body == Loop(a, "x", ["1", "2"])
 

@@ -139,6 +139,7 @@ class Walker:
                     context = Context(output, context.privileged, context.lifted)
                 return output
             case syntax.Subshell():
+                self._findings.lingers |= node.in_background
                 return self._walk(node.body, self._subshell(scope), context)
             case syntax.Choice():
                 return self._choice(node, scope, context)

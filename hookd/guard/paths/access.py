@@ -65,7 +65,7 @@ class PathPolicy:
         return is_key and not (self.is_scratch(path) or path in self.disk.made)
 
     def _read(self, path: str) -> Iterator[str]:
-        if self._is_secret(path) or path == self.own.audit_key:
+        if self._is_secret(path) or path in self.own.keys:
             yield "secrets.read"
         elif sensitive.is_dotenv(path):
             yield "secrets.read-dotenv"

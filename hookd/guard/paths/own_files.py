@@ -26,7 +26,7 @@ class OwnFiles:
     def __init__(self, paths: Paths, disk: Disk, more_records: Iterable[Path] = ()) -> None:
         home = str(paths.home)
         self.socket = normal(str(paths.socket))
-        self.audit_key = normal(str(paths.audit_key))
+        self.keys = normal(str(paths.audit_key)), normal(str(paths.undo_key))
         self.telos = normal(str(paths.telos))
         self._kiro = _spellings(paths.kiro, disk)
         folders = (paths.executables, f"{home}/.local/bin", "/usr/local/bin")

@@ -4,22 +4,8 @@ import re
 
 from hookd.guard.arguments import names
 from hookd.guard.globs import could_be, emptied_folder, is_glob, reaches_into
+from hookd.support import credentials
 
-# Below a home. A folder stands for all that it holds.
-_CREDENTIALS = names("""
-    .aws/credentials .aws/sso/cache .aws/cli/cache .azure/accessTokens.json
-    .azure/msal_token_cache.json .azure/msal_token_cache.bin .config/gcloud/credentials.db
-    .config/gcloud/access_tokens.db .config/gcloud/application_default_credentials.json
-    .config/gcloud/legacy_credentials .kube/config .docker/config.json .netrc .pgpass .my.cnf
-    .git-credentials .config/git/credentials .config/gh/hosts.yml .config/glab-cli/config.yml
-    .config/hub .npmrc .pypirc .gem/credentials .cargo/credentials .cargo/credentials.toml
-    .vault-token .terraform.d/credentials.tfrc.json .s3cfg .boto .config/rclone/rclone.conf
-    .config/doctl/config.yaml .config/sops/age .config/op .gnupg/private-keys-v1.d
-    .gnupg/secring.gpg .password-store .local/share/keyrings Library/Keychains
-    .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json
-    .cache/huggingface/token .local/share/kiro-cli/data.sqlite3
-""")
-_CREDENTIAL_FOLDERS = names(".ssh .aws .azure .gnupg .kube .config/gcloud .config/gh")
 _STARTUP_FILES = names("""
     .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile
     .zlogin .zlogout .kshrc .cshrc .tcshrc .login .config/fish/config.fish .config/zsh/.zshrc
@@ -32,20 +18,8 @@ _ACCOUNT_FILES = names("""
     /etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/master.passwd
     /etc/pam.d
 """)
-_SYSTEM_SECRETS = re.compile(
-    r"/etc/(?:g?shadow-?|master\.passwd|ssh/ssh_host_\w+_key|ssl/private(?:/.*)?)"
-    r"|/Library/Keychains(?:/.*)?"
-)
-_PRIVATE_KEY = re.compile(
-    r"id_(?:rsa|dsa|ecdsa|ed25519)[\w*-]*|.*\.(?:p12|pfx|ppk|jks|keystore)"
-    r"|(?:.*[._-])?(?:private|priv|server|client|tls|ssl|ca|master|secret)\.key"
-    r"|(?:.*[._-])?(?:key|privkey|private)\.pem"
-    r"|service[-_]?account[\w-]*\.json|\.netrc|\.pgpass|\.git-credentials"
-    r"|Login Data|logins\.json|key4\.db"
-)
 _TEST_DATA = re.compile(r"/(?:tests?|testdata|fixtures?|spec|examples?|site-packages)/")
 _PUBLIC_SSH_FILE = re.compile(r".*\.pub|config(?:\.d.*)?|known_hosts.*|authorized_keys2?")
-_DOTENV = re.compile(r"\.env(?:\*|\.(?!example|sample|template|dist|defaults|schema)[\w.*-]+)?")
 _HARMLESS_DEVICE = re.compile(
     r"/dev/(?:null?|zero|full|u?random|std(?:in|out|err)|console|kmsg|log|tty.*|cu\..*"
     r"|(?:fd|pts|shm|tcp|udp|mqueue)(?:/.*)?)"
@@ -59,20 +33,22 @@ def is_secret(path: str, in_home: str | None) -> bool:
     if in_home and in_home.startswith((".", "Library/")):
         if in_home.startswith(".ssh/"):
             return not _PUBLIC_SSH_FILE.fullmatch(in_home.removeprefix(".ssh/"))
-        if (emptied_folder(in_home) or in_home) in _CREDENTIAL_FOLDERS:
+        if (emptied_folder(in_home) or in_home) in credentials.FOLDERS:
             return True
-        if any(reaches_into(in_home, each) for each in _CREDENTIALS):
+        if any(reaches_into(in_home, each) for each in credentials.FILES):
             return True
-    return bool(_SYSTEM_SECRETS.fullmatch(path))
+    return bool(credentials.OF_THE_SYSTEM.fullmatch(path))
 
 
 def is_named_like_a_key(path: str) -> bool:
     """`path` is best given from the project's root, since test keys are told by their folder."""
-    return bool(_PRIVATE_KEY.fullmatch(path.rpartition("/")[2])) and not _TEST_DATA.search(path)
+    return bool(credentials.KEY_NAME.fullmatch(path.rpartition("/")[2])) and not _TEST_DATA.search(
+        path
+    )
 
 
 def is_dotenv(path: str) -> bool:
-    return bool(_DOTENV.fullmatch(path.rpartition("/")[2]))
+    return bool(credentials.DOTENV_NAME.fullmatch(path.rpartition("/")[2]))
 
 
 def is_startup_file(path: str, in_home: str | None) -> bool:

@@ -7,7 +7,6 @@ which exposes a shortened log.
 
 import contextlib
 import hashlib
-import os
 from pathlib import Path
 
 import msgspec
@@ -17,7 +16,7 @@ from nacl.secret import SecretBox
 
 from hookd.paths import Paths
 from hookd.store.spool import Spool
-from hookd.support import files
+from hookd.support import keys
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -94,7 +93,7 @@ def spool(paths: Paths) -> Spool:
 class Key:
     def __init__(self, secret: bytes) -> None:
         self.secret = secret
-        self.id = hashlib.blake2b(key=secret, person=b"id", digest_size=4).hexdigest()
+        self.id = keys.name_of(secret)
         self._box = SecretBox(secret)
 
     def seal(self, link: Link) -> bytes:
@@ -123,33 +122,14 @@ class Key:
 
 def keyring(paths: Paths) -> dict[str, Key]:
     """Every key by id: `audit.key`, and earlier ones that are kept as `audit.key.*`."""
-    keys = map(_read_key, paths.state.glob(paths.audit_key.name + "*"))
-    return {key.id: key for key in keys if key}
+    secrets = map(keys.read, paths.state.glob(paths.audit_key.name + "*"))
+    return {key.id: key for key in map(Key, filter(None, secrets))}
 
 
 def current_key(paths: Paths, held: Key | None = None) -> Key:
-    """The key to write with, made if need be. A key that this process `held` is never lost."""
-    path = paths.audit_key
-    if (key := _read_key(path)) is None:
-        if path.exists():
-            path.rename(path.with_name(f"{path.name}.damaged-{os.urandom(3).hex()}"))
-        with contextlib.suppress(FileExistsError):  # another process was quicker
-            secret = held.secret if held else os.urandom(SecretBox.KEY_SIZE)
-            files.write_atomic(path, secret, exclusive=True)
-        key = Key(path.read_bytes())
-    if held and held.id != key.id:
-        files.write_atomic(path.with_name(f"{path.name}.{held.id}"), held.secret)
-    return key
+    return Key(keys.current(paths.audit_key, held.secret if held else None))
 
 
-def _read_key(path: Path) -> Key | None:
-    try:
-        secret = path.read_bytes()
-    except files.MISSING:
-        return None
-    return Key(secret) if len(secret) == SecretBox.KEY_SIZE else None
-
-
-def open_line(line: bytes, keys: dict[str, Key]) -> Link | None:
+def open_line(line: bytes, ring: dict[str, Key]) -> Link | None:
     envelope = envelope_of(line)
-    return keys[envelope.key].open(envelope) if envelope and envelope.key in keys else None
+    return ring[envelope.key].open(envelope) if envelope and envelope.key in ring else None

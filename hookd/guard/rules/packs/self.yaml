@@ -3,12 +3,22 @@ rules:
   - id: self.control
     tier: block
     program: hookctl
-    subcommand: [stop|uninstall|approve, journal forget, plugins new]
+    subcommand: [stop|uninstall|approve|forget, journal forget, plugins new]
     reason: Only the user may switch hookd off, add a plugin, erase records or approve a command.
     safer: Ask the user to run it in their own terminal.
     examples:
       match: [hookctl stop, hookctl approve K7M2QX, hookctl journal forget --all]
       no_match: [hookctl status, hookctl check 'hookctl stop']
+  - id: self.undo
+    tier: confirm
+    program: hookctl
+    subcommand: undo|redo
+    unless_flags: --dry-run|--help|-h
+    reason: This puts the project's files back as they were, which is for the user to decide.
+    safer: Show the plan first, with `hookctl undo --dry-run`.
+    examples:
+      match: [hookctl undo --yes, hookctl redo -y]
+      no_match: [hookctl undo --dry-run, hookctl changes]
   - id: self.kill
     tier: block
     reason: This kills hookd, which guards this session.

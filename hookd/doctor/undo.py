@@ -1,0 +1,38 @@
+"""Whether undo can take back what happens in this folder."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator
+
+from hookd.doctor.setup import Setup
+from hookd.support.diagnosis import Diagnosis, note, ok, problem
+from hookd.undo import notes
+from hookd.undo.storage.shelf import Shelf
+from hookd.undo.storage.store import Damaged
+from hookd.worktree.project import project_root
+
+
+def history(setup: Setup) -> Iterator[Diagnosis]:
+    paths, settings = setup.paths, setup.source.current.settings.hooks.undo
+    if not settings.enabled:
+        yield ok("undo", "it is switched off")
+        return
+    shelf = Shelf(paths, settings)
+    root = os.path.realpath(project_root(setup.cwd, paths.home))
+    found = [problem("undo", each, "see docs/undo.md") for each in shelf.troubles()]
+    if paths.undo_stores.exists() and shelf.free_bytes() < 0:
+        message = "the disk has less room than hooks.undo.min_free_bytes, so no file is saved"
+        found.append(problem("undo", message, "free some space, or lower the setting"))
+    if shelf.has(root):
+        try:
+            store = shelf.open(root, patience=10)
+            with contextlib.closing(store), store.transaction(patience=10):
+                store.check()
+        except Damaged as error:
+            found.append(problem("undo", str(error), "or begin anew now: hookctl forget ."))
+    for each in notes.all_gaps(paths):
+        found += [note("undo", f"in {each['project']}, {gap}") for gap in each["gaps"]]
+    if not shutil.which("git"):
+        found.append(note("undo", "without git, a later edit cannot be merged", "install git"))
+    yield from found or [ok("undo", f"{shelf.size() / 1e6:.1f} MB of history, with no gaps")]

@@ -1,0 +1,152 @@
+"""Tells undo when turns and steps begin and end, and tells the agent what the user took back."""
+
+import os
+import time
+
+from hookd.dispatch.call import Call
+from hookd.dispatch.configuration import Configuration
+from hookd.dispatch.hook import Hook
+from hookd.events import AFTER_TOOL, EventKind, Tool, paragraphs
+from hookd.guard.effects import Access, Effects
+from hookd.guard.globs import above_picks
+from hookd.guard.marks import UNKNOWN
+from hookd.paths import Paths
+from hookd.store.problems import Problems
+from hookd.support import redact
+from hookd.support.text import encodable, shortened
+from hookd.support.threads import ThreadPool, spawn
+from hookd.undo import notes
+from hookd.undo.link import Link
+from hookd.undo.policy import policy_of
+from hookd.undo.records import Reach
+from hookd.undo.wire import Kind, Reply, Request, Targets
+
+_KINDS: dict[EventKind, Kind] = {
+    EventKind.SESSION_START: "start",
+    EventKind.USER_PROMPT_SUBMIT: "prompt",
+    EventKind.PRE_TOOL_USE: "before",
+    **dict.fromkeys(AFTER_TOOL, "after"),
+    EventKind.STOP: "stop",
+    EventKind.SESSION_END: "stop",
+}
+_LONGEST_WAIT = {"before": 0.3, "after": 0.1, "stop": 0.1}
+_ALONE_SECONDS = 6
+_MAX_TEXT = 300
+_TROUBLE = "undo-store"
+_DESTROYS = Access.WRITE, Access.MOVE, Access.DELETE, Access.DELETE_TREE
+_ON_TREES = Access.MOVE, Access.DELETE_TREE, Access.CHMOD_TREE
+_ON_GIT = Access.GIT_INDEX, Access.GIT_REFS, Access.GIT_STASH
+
+
+class UndoAlone(Hook):
+    """Outside the daemon, where there is no worker."""
+
+    name = "undo"
+    job = "saving the project for undo"
+
+    def __init__(self, paths: Paths, problems: Problems) -> None:
+        self._paths, self._problems = paths, problems
+
+    def configure(self, configuration: Configuration) -> None:
+        self._policy = policy_of(configuration.settings, self._paths)
+        self.events = frozenset(_KINDS if self._policy.settings.enabled else ())
+
+    async def prepare(self, call: Call, context: str) -> str:
+        chat, tool_call, kind = call.chat, call.tool_call, _KINDS[call.event.kind]
+        if chat.private or (tool_call and tool_call.effects and tool_call.effects.read_only):
+            return context
+        if kind == "start":
+            context = paragraphs(self._gaps(chat.root), context)
+        elif kind == "prompt":
+            context = paragraphs(context, notes.take_news(self._paths, chat.id))
+        try:
+            reply = await self._send(call, _request(call, kind))
+        except Exception as error:  # the context must still get out
+            self.failed(error, self._problems)
+        else:
+            if reply and call.event.kind is not EventKind.SESSION_END:
+                call.changed.extend(os.path.join(chat.root, path) for path in reply.changed)
+        return context
+
+    async def _send(self, call: Call, request: Request) -> Reply | None:
+        if request.kind == "start":
+            return None
+        from hookd.undo.keeper import answer_alone
+
+        request.deadline = request.sent + _ALONE_SECONDS * 10**9
+        pool = ThreadPool(self.job, timeout=_ALONE_SECONDS + 2)
+        reply = await pool.run(answer_alone, self._paths, self._policy, request)
+        self._tell(reply.trouble)
+        return reply
+
+    def _tell(self, trouble: str) -> None:
+        if trouble:
+            self._problems.report(_TROUBLE, trouble)
+        else:
+            self._problems.resolve(_TROUBLE, still_tell=True)
+
+    def _gaps(self, root: str) -> str:
+        gaps = notes.gaps_in(self._paths, os.path.realpath(root)) if root else []
+        said = shortened("; ".join(gaps), 400)
+        return f"hookd's undo does not cover all of this project: {said}" if gaps else ""
+
+
+class Undo(UndoAlone):
+    _link: Link | None = None
+
+    def configure(self, configuration: Configuration) -> None:
+        super().configure(configuration)
+        self._log = configuration.settings.log_file(self._paths)
+        if self._link and self._link.policy != self._policy:
+            spawn(self._link.close(1))
+            self._link = None
+        if not self.events:
+            self._problems.resolve(_TROUBLE)
+
+    async def close(self) -> None:
+        if self._link:
+            await self._link.close(2)
+
+    async def _send(self, call: Call, request: Request) -> Reply | None:
+        if not self._link:
+            self._link = Link(self._policy, self._log, self._tell, self._lost)
+        if call.event.kind is EventKind.SESSION_END and not self._link.is_running:
+            return None  # not worth a worker: the chat's next turn, if any, ends this one
+        return await self._link.send(request, _LONGEST_WAIT.get(request.kind, 0))
+
+    def _lost(self, how: str) -> None:
+        self._problems.report(self.name, f"{self.job} failed: {how}")
+
+
+def _request(call: Call, kind: Kind) -> Request:
+    chat, tool, tool_call = call.chat, call.event.tool, call.tool_call
+    request = Request(
+        kind=kind,
+        root=encodable(chat.root),
+        chat=chat.id,
+        host=chat.host,
+        sent=time.time_ns(),
+        text=redact.head(tool.subject if tool else call.event.prompt.strip(), _MAX_TEXT),
+    )
+    if tool and tool_call:
+        request.call_id, request.tool = tool_call.id, tool_call.tool
+        if kind == "before":
+            request.targets = _targets(tool, tool_call.effects or Effects())
+    return request
+
+
+def _targets(tool: Tool, effects: Effects) -> Targets:
+    paths, trees, repositories = [], [], []
+    changes = [each for each in effects.changes if UNKNOWN not in each.path]
+    for access, path in changes:
+        known = above_picks(path)
+        if access in _ON_GIT:
+            repositories.append(known)
+        elif access in _ON_TREES or known != path:
+            trees.append(known)
+        else:
+            paths.append(known)
+    reach = Reach.NAMED if tool.command is None else Reach.FORESEEN
+    destroys = any(each.access in _DESTROYS for each in changes)
+    reach = reach if effects.complete else Reach.ANYTHING
+    return Targets(paths, trees, repositories, destroys, reach, effects.lingers)

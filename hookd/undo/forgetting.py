@@ -1,0 +1,62 @@
+"""Erasing things from undo's history for good."""
+
+import contextlib
+
+from hookd.config.schema import UndoSettings
+from hookd.paths import Paths
+from hookd.store.journal.ledger import Step
+from hookd.store.journal.selection import Selection
+from hookd.support import timestamps
+from hookd.undo.records import Turn
+from hookd.undo.state import Omitted, State, folders_above
+from hookd.undo.storage.files import Row
+from hookd.undo.storage.shelf import Shelf
+from hookd.undo.storage.store import Damaged, Store
+
+_PATIENCE = 30
+
+
+def forget_paths(shelf: Shelf, store: Store, paths: list[str]) -> int:
+    """Every version of them, and of what they hold. Returns how many of the paths had any."""
+    with store.transaction(_PATIENCE):
+        store.erase_what_is_deleted()
+        known = 0
+        for path in paths:
+            known += bool(store.log.forget(path) or store.files.get(path))
+            store.files.drop_below(path)
+            store.files.drop(path)
+            # Else whatever is there now would count as newly made.
+            for folder in folders_above(path)[-1:]:
+                if (state := store.files.state(folder)).is_listed:
+                    store.files.put(folder, Row(0, State(state.mode, omitted=Omitted.UNREAD)))
+        shelf.sweep(store)
+    return known
+
+
+def forget_words(paths: Paths, settings: UndoSettings, selection: Selection) -> None:
+    """The prompts and commands of the turns that the journal is told to forget."""
+    shelf = Shelf(paths, settings)
+    for root in shelf.roots():
+
+        def is_meant(turn: Turn, commands: list[str], root: str = root) -> bool:
+            return selection(
+                Step(
+                    v=1,
+                    id="",
+                    timestamp=timestamps.iso(turn.started / 1e9),
+                    session_id=turn.chat,
+                    host=turn.host,
+                    project=root,
+                    kind="prompt",
+                    text="\n".join([turn.prompt, *commands]),
+                )
+            )
+
+        with (
+            contextlib.suppress(Damaged),
+            contextlib.closing(shelf.open(root, patience=_PATIENCE)) as store,
+            store.transaction(_PATIENCE),
+        ):
+            store.erase_what_is_deleted()
+            store.timeline.forget_words(is_meant)
+            shelf.sweep(store)

@@ -1,0 +1,118 @@
+"""The projects that one process has open, and what goes wrong with their stores."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterator
+
+from hookd.errors import HookdError, explain
+from hookd.paths import Paths
+from hookd.support import files
+from hookd.support.log import log
+from hookd.undo.policy import Policy
+from hookd.undo.project import Project
+from hookd.undo.storage.shelf import Shelf
+from hookd.undo.storage.store import Busy, Damaged, Gone, StoreError
+from hookd.undo.tracking.watch import Watcher
+from hookd.undo.wire import Reply, Request
+
+_MAX_OPEN = 16
+_LOCK_SECONDS = 5
+_RESERVE_BYTES = 64 << 20
+"""Under the floor, changes are still noted, but with no contents. Under this, nothing is."""
+
+
+class Keeper:
+    def __init__(self, paths: Paths, policy: Policy, watch: Callable[[str], Watcher]) -> None:
+        self.shelf = Shelf(paths, policy.settings)
+        self.projects: dict[str, Project] = {}
+        """By root, the least recently used first."""
+        self._policy, self._watch = policy, watch
+        self._faults: dict[str, str] = {}
+        self._lasting: list[str] = []
+
+    @property
+    def trouble(self) -> str:
+        return "; ".join([*self._faults.values(), *self._lasting])
+
+    def answer(self, request: Request, first: Callable[[Project], None] | None = None) -> Reply:
+        root, changed = request.root and os.path.realpath(request.root), []
+        for _ in range(2):  # once more, if the store had to be opened anew
+            with self.guarded(root):
+                project = self._project(root)
+                with project.transaction():
+                    if first:
+                        first(project)
+                    changed = project.handle(request)
+                if request.targets.destroys:
+                    project.store.sync()
+                self._faults.pop(root, None)
+                break
+            if root in self._faults:
+                break
+        return Reply(request.id, changed, self.trouble)
+
+    @contextlib.contextmanager
+    def guarded(self, root: str) -> Iterator[None]:
+        """A failure closes the project. Its next use begins with a scan, which makes up for it."""
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, Busy):
+                self.close(root)
+            if isinstance(error, Damaged):
+                with contextlib.suppress(OSError):
+                    return self.shelf.set_aside(root)
+            if not isinstance(error, Gone):
+                log.warning("undo failed", error=error)
+                self._faults[root] = f"undo does not cover {root or 'files'}: {explain(error)}"
+
+    def check_room(self) -> None:
+        """Raises StoreError if the disk is as good as full."""
+        floor = self.shelf.settings.min_free_bytes
+        if self.shelf.free_bytes() + floor < min(floor, _RESERVE_BYTES):
+            raise StoreError(f"the disk of {self.shelf.paths.undo_stores} is full; free some space")
+
+    def tidy(self, *, is_idle: bool) -> None:
+        with contextlib.suppress(OSError, HookdError):  # the next request meets the same fault
+            if self.shelf.needs_tidying(is_idle=is_idle):
+                self.shelf.tidy()
+            self._lasting = list(self.shelf.troubles())
+
+    def close(self, root: str) -> None:
+        if project := self.projects.pop(root, None):
+            project.close()
+
+    def _project(self, root: str) -> Project:
+        if not (project := self.projects.pop(root, None)):
+            if not self.shelf.paths.kiro.exists():
+                raise Gone  # while it is being deleted, writing would bring parts back
+            with contextlib.ExitStack() as on_failure:
+                watcher = self._watch(root) if root else Watcher()
+                on_failure.callback(watcher.close)
+                project = Project(self.shelf, self._policy, root, watcher, patience=_LOCK_SECONDS)
+                on_failure.pop_all()
+            self.shelf.note_use(project.store)
+            self._lasting = list(self.shelf.troubles())
+        self.projects[root] = project
+        if len(self.projects) > _MAX_OPEN:
+            self.close(next(iter(self.projects)))
+        self.check_room()
+        return project
+
+
+def answer_alone(paths: Paths, policy: Policy, request: Request) -> Reply:
+    """For the fallback, which has no background in which to work, and so scans at once."""
+    files.make_private_folder(paths.state)
+    keeper = Keeper(paths, policy, lambda _: Watcher())
+    halfway = (time.time_ns() + request.deadline) // 2
+
+    def scan(project: Project) -> None:
+        if request.kind != "prompt":
+            project.catch_up(lambda: time.time_ns() > halfway, read_all=True)
+
+    reply = keeper.answer(request, scan)
+    for root in list(keeper.projects):
+        keeper.close(root)
+    keeper.tidy(is_idle=request.kind == "stop")
+    return Reply(0, reply.changed, keeper.trouble)

@@ -1,0 +1,155 @@
+"""The daemon's side of the undo worker: started on demand, and again whenever it is lost."""
+
+import asyncio
+import itertools
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import msgspec
+
+from hookd.errors import HookdError
+from hookd.support.threads import spawn
+from hookd.undo.policy import Policy
+from hookd.undo.wire import Reply, Request
+
+# Seconds.
+_OPENING = 3
+"""Added to the wait for a project's first step, as the worker may still be starting."""
+_MARGIN = 0.02
+_HUNG = 20
+_BETWEEN_CRASHES = 10
+
+_decode = msgspec.json.Decoder(Reply).decode
+_encode = msgspec.json.Encoder().encode
+
+
+class _Unanswered(NamedTuple):
+    line: bytes
+    due: float
+    answer: "asyncio.Future[Reply | None]"
+
+
+class Link(asyncio.Protocol):
+    def __init__(
+        self, policy: Policy, log: Path, tell: Callable[[str], None], fail: Callable[[str], None]
+    ) -> None:
+        """`tell` hears what is wrong at present, and `fail` that the worker was lost."""
+        self.policy, self._log, self._tell, self._fail = policy, log, tell, fail
+        self._ids = itertools.count(1)
+        self._unanswered: dict[int, _Unanswered] = {}
+        self._process: subprocess.Popen[bytes] | None = None
+        self._transport: asyncio.WriteTransport | None = None
+        self.is_running = self._has_answered = self._is_closed = False
+        self._opened: set[str] = set()
+        self._partial_line = b""
+        self._next_start = 0.0
+        self._hung_up = asyncio.Event()
+
+    async def send(self, request: Request, seconds: float) -> Reply | None:
+        """The answer, if it comes in time. The worker takes the request up either way."""
+        now = time.monotonic()
+        if now < self._next_start:
+            raise HookdError(f"its worker keeps failing; see {self._log}")
+        if request.kind == "before" and request.root not in self._opened:
+            self._opened.add(request.root)
+            seconds += _OPENING
+        elif (overdue := self._overdue(now)) > _HUNG and self._process:
+            self._process.kill()
+        elif overdue > 0 and not request.targets.destroys:
+            seconds = 0
+        elif request.kind == "stop" and request.root not in self._opened:
+            seconds = 0  # this worker has no step to tell of
+        request.id = next(self._ids)
+        request.deadline = time.time_ns() + int((seconds - _MARGIN) * 1e9)
+        loop, line = asyncio.get_running_loop(), _encode(request) + b"\n"
+        answer: asyncio.Future[Reply | None] = loop.create_future()
+        self._unanswered[request.id] = _Unanswered(line, now + (seconds or _OPENING), answer)
+        if self._transport:
+            self._transport.write(line)
+        else:
+            self._start()
+        if not seconds:
+            return None
+        alarm = loop.call_later(seconds, _settle, answer, None)
+        try:
+            return await answer
+        finally:
+            alarm.cancel()
+
+    async def close(self, seconds: float) -> None:
+        """Let the worker take up what it has been sent, and end it."""
+        self._is_closed = True
+        give_up_at = time.monotonic() + seconds
+        while self.is_running and self._unanswered and time.monotonic() < give_up_at:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        if self._process:
+            self._process.kill()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.WriteTransport, transport)
+        lines = (each.line for each in self._unanswered.values())
+        self._transport.writelines([_encode(self.policy) + b"\n", *lines])
+
+    def data_received(self, data: bytes) -> None:
+        *lines, self._partial_line = (self._partial_line + data).split(b"\n")
+        for reply in map(_decode, lines):
+            self._has_answered = True
+            self._tell(reply.trouble)
+            if sent := self._unanswered.pop(reply.id, None):
+                _settle(sent.answer, reply)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._transport, self._partial_line = None, b""
+        self._opened.clear()
+        self._hung_up.set()
+
+    def _overdue(self, now: float) -> float:
+        oldest = next(iter(self._unanswered.values()), None)
+        return now - oldest.due if oldest else 0
+
+    def _start(self) -> None:
+        if not (self.is_running or self._is_closed):
+            self.is_running, self._has_answered = True, False
+            spawn(self._run())
+
+    async def _run(self) -> None:
+        ours, theirs = socket.socketpair()
+        self._hung_up.clear()
+        try:
+            with theirs:
+                process = self._process = await asyncio.to_thread(_launch, theirs, self._log)
+            await asyncio.get_running_loop().create_unix_connection(lambda: self, sock=ours)
+            await self._hung_up.wait()
+            failed = bool(await asyncio.to_thread(process.wait))
+        except OSError:
+            ours.close()
+            failed = True
+        self._process, self.is_running = None, False
+        if failed and not self._is_closed:
+            self._fail("its worker was lost, so changes around then may be listed as outside")
+        if failed and not self._has_answered:
+            self._next_start = time.monotonic() + _BETWEEN_CRASHES
+            while self._unanswered:
+                _settle(self._unanswered.popitem()[1].answer, None)
+        elif self._unanswered:
+            self._start()
+
+
+def _settle(answer: "asyncio.Future[Reply | None]", reply: Reply | None) -> None:
+    if not answer.done():
+        answer.set_result(reply)
+
+
+def _launch(channel: socket.socket, log: Path) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "hookd.undo.worker", log],
+        stdin=channel.fileno(),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

@@ -1,0 +1,242 @@
+"""One project's history as it is being made: turns and steps begin and end here."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+
+from hookd.support.text import encodable
+from hookd.undo import git_layout, notes
+from hookd.undo.policy import Policy
+from hookd.undo.records import Change, Claim, Reach, Step, StepKind
+from hookd.undo.restore.settle import settle_interrupted
+from hookd.undo.state import is_outside
+from hookd.undo.storage.shelf import Shelf
+from hookd.undo.tracking import targets
+from hookd.undo.tracking.coverage import Coverage
+from hookd.undo.tracking.gaps import gaps
+from hookd.undo.tracking.reader import Reader
+from hookd.undo.tracking.recorder import Recorder
+from hookd.undo.tracking.scanner import Scanner
+from hookd.undo.tracking.tracker import Enough, Tracker
+from hookd.undo.tracking.watch import Watcher
+from hookd.undo.wire import Request
+
+# How long the agent may be kept waiting, in seconds of the processor's time, so that a busy
+# machine saves no less than an idle one. The request's deadline bounds it on the clock.
+_FOR_TARGETS = 0.25
+_FOR_EVENTS = 0.03
+_FEW_EVENTS = 300
+"""With more than this left to do, the agent does not wait at all. With no watcher, it is the size
+of the largest project that is scanned before and after each step."""
+_SMALL_PROJECT = 2000
+"""The agent waits once for the first look at a project of up to this many files."""
+_FILE_CLOCK_LAG_NS = 10_000_000
+_MAX_TOLD = 500
+
+
+class Project:
+    def __init__(
+        self, shelf: Shelf, policy: Policy, root: str, watcher: Watcher, *, patience: float
+    ) -> None:
+        """`root` is a real path. `patience` is how long to wait for another process to finish."""
+        self.shelf, self.watcher, self._patience = shelf, watcher, patience
+        self.store = store = shelf.open(root, patience=patience)
+        self._home = str(shelf.paths.home)
+        self._recorder = Recorder(store)
+        coverage = Coverage(root, self._home, policy)
+        self._reader = Reader(store, coverage, lambda: shelf.room(store))
+        self._scanner = Scanner(
+            store, coverage, self._reader, self._recorder, watcher, policy.settings.max_files
+        )
+        self.tracker = Tracker(store, self._scanner, watcher)
+        self._generation = 0
+        self._is_new = True
+        self._is_behind = False
+
+    def close(self) -> None:
+        self.watcher.close()
+        self.store.close()
+
+    @contextlib.contextmanager
+    def transaction(self, patience: float | None = None) -> Iterator[None]:
+        with self.store.transaction(self._patience if patience is None else patience):
+            self._recorder.steps_changed()
+            if self._generation != self.store.generation:
+                self._generation = self.store.generation
+                self._scanner.forget()
+                settle_interrupted(self.store, self.shelf.paths)
+            yield
+
+    def work(self, enough: Enough) -> None:
+        """Some of the background work."""
+        self.tracker.work(enough)
+        self._is_behind = self._is_behind and bool(self.tracker.backlog)
+        if not self.tracker.has_work:
+            self.tell_gaps()
+
+    def catch_up(self, enough: Enough, *, read_all: bool) -> bool:
+        """For a process that has no watcher, and will not be there later. True when done."""
+        live = self.store.timeline.claimants(self.store.fresh_at)
+        self.tracker.save_later(_outside(live))
+        return self.tracker.catch_up(enough) and (not read_all or self.tracker.finish(enough))
+
+    def save_now(self, paths: Iterable[str]) -> None:
+        """What an undo may replace is saved whatever room is left, and wherever it lies."""
+        table = self.store.files
+        with self._reader.without_limits():
+            for path in paths:
+                is_scanned = not is_outside(path) and table.state(os.path.dirname(path)).is_listed
+                if table.state(path).omitted or not is_scanned:
+                    self.tracker.save([path], (), lambda: False)
+
+    def tell_gaps(self) -> None:
+        found = [*gaps(self.store), *filter(None, [self.watcher.gap])]
+        notes.tell_gaps(self.shelf.paths, self.store.root, found)
+
+    def handle(self, request: Request) -> list[str]:
+        """Returns the files that the step or the turn has changed."""
+        timeline = self.store.timeline
+        match request.kind:
+            case "start":
+                self.tracker.double_check()
+            case "prompt":
+                self._end_turn(request)
+                timeline.begin_turn(request.chat, request.host, request.text, request.sent)
+                self.tracker.double_check()
+            case "before":
+                self._begin_step(request)
+            case "after":
+                if step := self._end_step(request):
+                    return _files(self.store.log.of_step(step.id))
+            case "stop":
+                if turn := self._end_turn(request):
+                    self.tracker.double_check()
+                    self.tell_gaps()
+                    unsure = {each.id for each in timeline.of_turn(turn) if not each.finished}
+                    return _files(c for c in self.store.log.of_turn(turn) if c.step not in unsure)
+        return []
+
+    def _begin_step(self, request: Request) -> None:
+        timeline, wanted = self.store.timeline, request.targets
+        if any(step.call_id == request.call_id for step in timeline.open_steps()):
+            return  # some hosts announce a call twice
+        paths, trees = targets.resolve(wanted, self.store.root, self._home)
+        step = Step(
+            kind=StepKind.AGENT,
+            turn=timeline.open_turn(request.chat)
+            or timeline.begin_turn(request.chat, request.host, "", request.sent),
+            call_id=request.call_id,
+            tool=request.tool,
+            subject=request.text,
+            paths=paths,
+            trees=trees,
+            reach=wanted.reach,
+            lingers=wanted.lingers,
+            started=request.sent - _FILE_CLOCK_LAG_NS,
+            partial=True,
+        )
+        self.tracker.step_begins()
+        if time.time_ns() < request.deadline:  # else the tool is running, or has run
+            step = self._get_ready(step, request)
+        timeline.add(step)
+        self._recorder.steps_changed()
+
+    def _get_ready(self, step: Step, request: Request) -> Step:
+        tracker, began = self.tracker, time.time_ns()
+        enough = _within(_FOR_TARGETS, request)
+        is_saved = tracker.save(step.paths, filter(is_outside, step.trees), enough)
+        is_level = self._catch_up_quickly(request, may_be_anywhere=step.reach > Reach.NAMED)
+        is_proven = is_level and self.store.fresh_at >= began
+        if not is_proven or tracker.is_reading:
+            inside = (tree for tree in step.trees if not is_outside(tree))
+            is_saved = tracker.save((), inside, enough) and is_saved
+        if not self.watcher.descriptor() and not is_proven:
+            tracker.rescan()
+        started = self.store.fresh_at if is_proven else time.time_ns() - _FILE_CLOCK_LAG_NS
+        is_whole = step.reach is Reach.NAMED or (is_level and not tracker.is_reading)
+        return replace(step, started=started, partial=not (is_saved and is_whole))
+
+    def _end_step(self, request: Request) -> Step | None:
+        timeline, tracker = self.store.timeline, self.tracker
+        running = [step for step in timeline.open_steps() if step.chat == request.chat]
+        # Without an id from the host, two processes give the same call different ones.
+        alike = [step for step in running if step.call_id == request.call_id] or [
+            step for step in running if (step.tool, step.subject) == (request.tool, request.text)
+        ]
+        if not alike:
+            return None
+        step = max(alike, key=lambda each: each.id)
+        may_be_anywhere = step.reach > Reach.NAMED or bool(step.trees)
+        is_saved = False
+        if time.time_ns() < request.deadline:
+            is_saved = tracker.save(step.paths, (), _within(_FOR_EVENTS, request))
+        if may_be_anywhere and not self.watcher.is_exact:
+            tracker.rescan()
+        tracker.save_later(_outside([step]) if not is_saved else filter(is_outside, step.trees))
+        if not is_saved:
+            tracker.save_later(path for path in step.paths if not is_outside(path))
+        self._catch_up_quickly(request, may_be_anywhere=False)
+        until = step.until if step.lingers else request.sent
+        timeline.update(replace(step, ended=request.sent, until=until, finished=True))
+        return step
+
+    def _end_turn(self, request: Request) -> int:
+        timeline = self.store.timeline
+        if turn := timeline.open_turn(request.chat):
+            cut_off = [step for step in timeline.of_turn(turn) if step.until > request.sent]
+            self.tracker.save_later(_outside(cut_off))
+            timeline.end_turn(turn, request.sent)
+            self._recorder.steps_changed()
+            if request.kind == "stop":
+                if cut_off and not self.watcher.is_exact:
+                    self.tracker.rescan()
+                self.tracker.catch_up(_within(_FOR_TARGETS, request))
+            self.shelf.note_use(self.store)
+        return turn
+
+    def _catch_up_quickly(self, request: Request, *, may_be_anywhere: bool) -> bool:
+        """Catch up if that takes little work. Returns whether nothing is known to be left."""
+        tracker, table = self.tracker, self.store.files
+        if time.time_ns() >= request.deadline:
+            return False
+        if may_be_anywhere and not self.watcher.is_exact and table.count < _FEW_EVENTS:
+            tracker.rescan()
+        if self._is_new:
+            self._is_new, in_time = False, _within(_FOR_TARGETS, request)
+
+            def enough() -> bool:
+                return table.count > _SMALL_PROJECT or in_time()
+
+            is_level = tracker.catch_up(enough)
+            if is_level:
+                tracker.finish(enough)
+        else:
+            tracker.drain()
+            is_quick = not self._is_behind and tracker.backlog <= _FEW_EVENTS
+            is_level = is_quick and tracker.catch_up(_within(_FOR_EVENTS, request))
+        self._is_behind = not is_level
+        return is_level
+
+
+def _within(seconds: float, request: Request) -> Enough:
+    spent_at = time.thread_time() + seconds
+    return lambda: time.thread_time() > spent_at or time.time_ns() > request.deadline
+
+
+def _outside(steps: Iterable[Step]) -> set[str]:
+    return {path for step in steps for path in step.paths | step.trees if is_outside(path)}
+
+
+def _files(changes: Iterable[Change]) -> list[str]:
+    paths = (
+        change.path
+        for change in islice(changes, 20 * _MAX_TOLD)
+        if change.claim > Claim.WEAK
+        and any(state.exists and not state.is_folder for state in (change.before, change.after))
+        and not git_layout.split(change.path)[0]
+    )
+    return list(map(encodable, islice(dict.fromkeys(paths), _MAX_TOLD)))

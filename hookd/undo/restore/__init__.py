@@ -1,0 +1,1 @@
+"""Taking changes back: `selection` picks them, `plan` reverses them on paper, `apply` on disk."""

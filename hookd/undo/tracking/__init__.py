@@ -1,0 +1,1 @@
+"""Keeping a store level with the disk, and finding who changed what."""

@@ -1,0 +1,110 @@
+"""What is left out: only what can be rebuilt, cannot be copied or must not be."""
+
+import os
+import stat
+from collections.abc import Callable
+
+from hookd.errors import HookdError
+from hookd.support import credentials, files
+from hookd.undo import git_layout
+from hookd.undo.policy import Policy, exclusion
+from hookd.undo.state import Omitted, is_outside
+from hookd.worktree.project import repository_root
+from hookd.worktree.run import git
+
+_CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+_FETCHED_OR_BUILT = {
+    *("node_modules", "bower_components", ".pnpm-store", ".next", ".nuxt", ".svelte-kit", ".turbo"),
+    *(".parcel-cache", ".angular", ".tox", ".nox", ".gradle", ".dart_tool", ".stack-work"),
+    *("dist-newstyle", ".zig-cache", "DerivedData"),
+}
+_MADE_FROM = {
+    "target": ("Cargo.toml", "pom.xml", "build.sbt"),
+    "dist": ("package.json", "pyproject.toml", "setup.py"),
+    "build": ("package.json", "pyproject.toml", "setup.py", "CMakeLists.txt", "build.gradle"),
+    "_build": ("mix.exs", "dune-project", "conf.py"),
+    ".build": ("Package.swift",),
+    "Pods": ("Podfile",),
+}
+"""Names that people use too. They count only beside such a file, and where git ignores them."""
+_MARKERS = "/CACHEDIR.TAG", "/pyvenv.cfg"
+
+
+class Coverage:
+    def __init__(self, root: str, home: str, policy: Policy) -> None:
+        self._root, self._home = root, os.path.realpath(home)
+        self._max_bytes = policy.settings.max_file_bytes
+        self._is_excluded = exclusion(policy.settings)
+        self._barred = tuple(os.fsdecode(path) + "/" for path in policy.barred)
+        secrets = *credentials.FILES, *credentials.FOLDERS
+        self._secrets = tuple(f"{self._home}/{path}/" for path in secrets)
+        self._git_said: dict[tuple[str, ...], bool] = {}
+        self._device: int | None = None
+
+    def omission(self, path: str, real: str, status: os.stat_result, *, is_kept: bool) -> Omitted:
+        """`is_kept`: it is being saved already, which a mere name does not end."""
+        is_folder = stat.S_ISDIR(status.st_mode)
+        if f"{real}/".startswith(self._barred) or self._is_excluded(path + "/" * is_folder):
+            return Omitted.EXCLUDED
+        if f"{real}/".startswith(self._secrets) or (is_outside(path) and _is_secret(real, status)):
+            return Omitted.SECRET
+        if not path:
+            self._device = status.st_dev
+        elif is_folder:
+            return self._folder_omission(path, real, status, is_kept)
+        elif stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFLNK):
+            return Omitted.SPECIAL
+        return Omitted.SPECIAL if git_layout.is_lock(path) else Omitted.NO
+
+    def is_too_large(self, size: int) -> bool:
+        return size > self._max_bytes
+
+    def what_git_lacks(self) -> Callable[[str], bool]:
+        """A guess at which files git could not bring back: untracked, or edited since a commit."""
+        tracked = set(map(hash, self._ask_git(self._root, "ls-files", "-z").split(b"\0")))
+        committed = (files.stamp(f"{self._root}/.git/logs/HEAD") or (0, 0, 0))[2]
+
+        def lacks(path: str) -> bool:
+            if hash(os.fsencode(path)) not in tracked:
+                return True
+            return (files.stamp(f"{self._root}/{path}") or (0, 0, 0))[2] > committed
+
+        return lacks
+
+    def _folder_omission(
+        self, path: str, real: str, status: os.stat_result, is_kept: bool
+    ) -> Omitted:
+        parent, name = os.path.split(real)
+        # Btrfs gives each subvolume a device of its own, so the parent's is compared as well.
+        if status.st_dev != self._device and not is_outside(path) and os.path.ismount(real):
+            return Omitted.MOUNT
+        if git_layout.split(path)[0]:
+            return Omitted.NO
+        is_built = any(os.access(real + marker, os.F_OK) for marker in _MARKERS)
+        if not (is_built or is_kept):
+            is_built = name in _CACHES or name in _FETCHED_OR_BUILT
+            if any(os.path.exists(f"{parent}/{each}") for each in _MADE_FROM.get(name, ())):
+                is_built = self._git_says(parent, "check-ignore", "--", name)
+        if not is_built or self._git_says(parent, "ls-files", "--", f":(literal){name}"):
+            return Omitted.NO
+        return Omitted.CACHE if name in _CACHES else Omitted.REBUILDABLE
+
+    def _git_says(self, *question: str) -> bool:
+        if question not in self._git_said:
+            self._git_said[question] = bool(self._ask_git(*question))
+        return self._git_said[question]
+
+    def _ask_git(self, folder: str, *arguments: str) -> bytes:
+        if not repository_root(folder, self._home, os.path.lexists):
+            return b""
+        try:
+            return git(folder, "-c", "safe.directory=*", *arguments).stdout
+        except HookdError:
+            return b""
+
+
+def _is_secret(real: str, status: os.stat_result) -> bool:
+    name = os.path.basename(real)
+    is_named_so = credentials.KEY_NAME.fullmatch(name) or credentials.DOTENV_NAME.fullmatch(name)
+    is_file = not stat.S_ISDIR(status.st_mode)
+    return bool((is_file and is_named_so) or credentials.OF_THE_SYSTEM.fullmatch(real))

@@ -1,0 +1,149 @@
+"""The process that keeps the stores. The daemon starts it, and it exits when it has nothing to do.
+
+It has one thread of work. Background work runs in short slices, and stops for a request.
+"""
+
+import os
+import select
+import socket
+import sys
+import time
+from collections.abc import Iterator
+
+import msgspec
+
+from hookd.paths import Paths
+from hookd.support.log import log
+from hookd.undo.keeper import Keeper
+from hookd.undo.policy import Policy
+from hookd.undo.project import Project
+from hookd.undo.storage.store import Busy
+from hookd.undo.tracking.watch import best_watcher
+from hookd.undo.wire import Reply, Request
+
+# Seconds.
+IDLE = 60
+_IDLE_IN_A_TURN = 600
+_SLICE = 0.02
+_GATHER = 0.1
+"""Events gather for this long, or for several times what the last ones took if that is longer."""
+_LONGEST_GATHER = 2
+_QUIET = 1
+
+_decode = msgspec.json.Decoder(Request).decode
+_encode = msgspec.json.Encoder().encode
+
+
+class Worker:
+    def __init__(self, channel: socket.socket, paths: Paths, idle_seconds: float = IDLE) -> None:
+        self._channel, self._idle_seconds = channel, idle_seconds
+        self._incoming = select.poll()
+        self._incoming.register(channel, select.POLLIN)
+        self._lines: list[bytes] = []
+        self._partial_line = b""
+        while not self._lines:
+            self._receive()
+        policy = msgspec.json.decode(self._lines.pop(0), type=Policy)
+        self._keeper = Keeper(paths, policy, best_watcher)
+        self._in_a_turn: set[str] = set()
+        self._last_request = time.monotonic()
+        self._worked = self._paused_until = 0.0
+        self._unrested: set[str] = set()
+        self._told = ""
+
+    def serve(self) -> None:
+        """Until it is idle. Raises EOFError or OSError when the daemon has gone."""
+        while True:
+            while self._lines:
+                self._answer(_decode(self._lines.pop(0)))
+            idle_seconds = _IDLE_IN_A_TURN if self._in_a_turn else self._idle_seconds
+            left = self._last_request + idle_seconds - time.monotonic()
+            busy = [each for each in self._keeper.projects.values() if each.tracker.has_work]
+            if self._incoming.poll(0):
+                self._receive()
+            elif busy and time.monotonic() >= self._paused_until:
+                self._work(min(busy, key=lambda project: project.store.files.count))
+            elif left <= 0 and not busy:
+                return self._rest(is_idle=True)
+            elif not self._wait(min(left, _QUIET) if self._unrested else left) and not busy:
+                self._rest(is_idle=not self._in_a_turn)
+
+    def _receive(self) -> None:
+        if not (data := self._channel.recv(1 << 16)):
+            raise EOFError
+        *lines, self._partial_line = (self._partial_line + data).split(b"\n")
+        self._lines += lines
+
+    def _answer(self, request: Request) -> None:
+        self._send(self._keeper.answer(request))
+        self._last_request, self._paused_until = time.monotonic(), 0
+        self._unrested.update(self._keeper.projects)
+        if request.kind == "stop":
+            self._in_a_turn.discard(request.chat)
+        elif request.kind != "start":
+            self._in_a_turn.add(request.chat)
+
+    def _send(self, reply: Reply) -> None:
+        self._told = reply.trouble
+        self._channel.sendall(_encode(reply) + b"\n")
+
+    def _work(self, project: Project) -> None:
+        root, began = project.store.root, time.monotonic()
+        self._unrested.add(root)
+        with self._keeper.guarded(root):
+            try:
+                self._keeper.check_room()
+                with project.transaction(patience=0):
+                    project.work(lambda: self._is_called_away(began))
+            except Busy:
+                self._paused_until = time.monotonic() + _GATHER
+        self._worked += time.monotonic() - began
+
+    def _is_called_away(self, began: float) -> bool:
+        return time.monotonic() > began + _SLICE or bool(self._incoming.poll(0))
+
+    def _wait(self, seconds: float) -> bool:
+        """For a request or an event. False if none came."""
+        if (pause := self._paused_until - time.monotonic()) > 0:
+            self._incoming.poll(pause * 1000)
+            return True
+        channel, watching = self._channel.fileno(), dict(self._watchers())
+        ready = select.select([channel, *watching], [], [], max(seconds, 0))[0]
+        gather = min(max(_GATHER, 4 * self._worked), _LONGEST_GATHER)
+        if ready and channel not in ready and not self._incoming.poll(gather * 1000):
+            self._worked = 0
+            for descriptor in ready:
+                watching[descriptor].tracker.drain()
+        return bool(ready)
+
+    def _watchers(self) -> Iterator[tuple[int, Project]]:
+        for project in self._keeper.projects.values():
+            if descriptor := project.watcher.descriptor():
+                yield descriptor, project
+
+    def _rest(self, *, is_idle: bool) -> None:
+        """What can wait for a quiet moment."""
+        keeper = self._keeper
+        for root in self._unrested & keeper.projects.keys():
+            with keeper.guarded(root):
+                keeper.projects[root].store.sync()
+        self._unrested.clear()
+        keeper.tidy(is_idle=is_idle)
+        if keeper.trouble != self._told:
+            self._send(Reply(trouble=keeper.trouble))
+
+
+def main() -> None:
+    log.write_to(Paths().setting(sys.argv[1]))
+    try:
+        Worker(socket.socket(fileno=0), Paths()).serve()
+    except (EOFError, ConnectionError):
+        pass  # whatever is unrecorded, the next scan finds and dates
+    except Exception as error:
+        log.error("the undo worker failed", error=error)
+        os._exit(1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

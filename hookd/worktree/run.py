@@ -1,0 +1,24 @@
+"""Running git so that it takes no lock, and runs nothing that a repository has set up."""
+
+import os
+import subprocess
+
+from hookd.errors import HookdError
+
+_SAFE = "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"
+_SECONDS = 10
+
+
+def git(
+    folder: str, *arguments: str, input: bytes = b"", index: str = ""
+) -> "subprocess.CompletedProcess[bytes]":
+    """`index` is a file to use for the repository's. Raises HookdError if git cannot run."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    env |= {"GIT_INDEX_FILE": index} if index else {}
+    command = ["git", "-C", folder, *_SAFE, *arguments]
+    try:
+        return subprocess.run(command, input=input, capture_output=True, env=env, timeout=_SECONDS)
+    except FileNotFoundError:
+        raise HookdError("git is not installed") from None
+    except subprocess.TimeoutExpired:
+        raise HookdError(f"git took more than {_SECONDS} s") from None
