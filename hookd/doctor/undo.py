@@ -21,9 +21,6 @@ def history(setup: Setup) -> Iterator[Diagnosis]:
     shelf = Shelf(paths, settings)
     root = os.path.realpath(project_root(setup.cwd, paths.home))
     found = [problem("undo", each, "see docs/undo.md") for each in shelf.troubles()]
-    if paths.undo_stores.exists() and shelf.free_bytes() < 0:
-        message = "the disk has less room than hooks.undo.min_free_bytes, so no file is saved"
-        found.append(problem("undo", message, "free some space, or lower the setting"))
     if shelf.has(root):
         try:
             store = shelf.open(root, patience=10)

@@ -122,13 +122,14 @@ class Project:
 
     def _begin_step(self, request: Request) -> None:
         timeline, wanted = self.store.timeline, request.targets
-        if any(step.call_id == request.call_id for step in timeline.open_steps()):
+        turn = timeline.open_turn(request.chat)
+        turn = turn or timeline.begin_turn(request.chat, request.host, "", request.sent)
+        if timeline.open_steps(turn, request.call_id):
             return  # some hosts announce a call twice
         paths, trees = targets.resolve(wanted, self.store.root, self._home)
         step = Step(
             kind=StepKind.AGENT,
-            turn=timeline.open_turn(request.chat)
-            or timeline.begin_turn(request.chat, request.host, "", request.sent),
+            turn=turn,
             call_id=request.call_id,
             tool=request.tool,
             subject=request.text,
@@ -143,6 +144,7 @@ class Project:
         if time.time_ns() < request.deadline:  # else the tool is running, or has run
             step = self._get_ready(step, request)
         timeline.add(step)
+        timeline.give_up_on_old_steps(turn, request.sent)
         self._recorder.steps_changed()
 
     def _get_ready(self, step: Step, request: Request) -> Step:
@@ -162,14 +164,14 @@ class Project:
 
     def _end_step(self, request: Request) -> Step | None:
         timeline, tracker = self.store.timeline, self.tracker
-        running = [step for step in timeline.open_steps() if step.chat == request.chat]
+        turn, likeness = timeline.open_turn(request.chat), (request.tool, request.text)
         # Without an id from the host, two processes give the same call different ones.
-        alike = [step for step in running if step.call_id == request.call_id] or [
-            step for step in running if (step.tool, step.subject) == (request.tool, request.text)
+        alike = timeline.open_steps(turn, request.call_id) or [
+            step for step in timeline.open_steps(turn) if (step.tool, step.subject) == likeness
         ]
         if not alike:
             return None
-        step = max(alike, key=lambda each: each.id)
+        step = alike[0]
         may_be_anywhere = step.reach > Reach.NAMED or bool(step.trees)
         is_saved = False
         if time.time_ns() < request.deadline:

@@ -29,7 +29,8 @@ MISBEHAVES = """
 
 
 def workers(home):
-    return psutil.Process(home.answers()).children()
+    children, of_undo = psutil.Process(home.answers()).children(), home.undo_workers()
+    return [child for child in children if child.pid not in of_undo]
 
 
 def test_the_example_through_the_shim(warm):

@@ -94,7 +94,10 @@ class Shelf:
         folder.rename(f"{folder}{_SET_ASIDE}{time.time_ns()}")
 
     def troubles(self) -> Iterator[str]:
-        """About history that cannot be opened."""
+        """What is wrong beyond any one project."""
+        if self.paths.undo_stores.is_dir() and self.free_bytes() < 0:
+            where = f"the disk of {self.paths.undo_stores} is under hooks.undo.min_free_bytes"
+            yield f"undo has no room for new versions: {where}; free some space, or lower that"
         secret = keys.read(self.paths.undo_key)
         for folder, label in self.labels().items():
             whose, or_else = f"undo history of {label.root or 'files in no project'}", ""

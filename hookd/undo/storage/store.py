@@ -154,6 +154,7 @@ class Store:
             raise self._damaged("some of its pages are broken")
 
     def _set_up(self) -> None:
+        self._database.execute("SELECT 1 FROM sqlite_master")  # a damaged file has any version
         (version,) = self._database.execute("PRAGMA user_version").fetchone()
         if version > _VERSION:
             raise StoreError(f"a later hookd wrote {self._path}; upgrade to use it")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from hookd.undo.records import STILL_OPEN, Step, StepKind, Turn
 from hookd.undo.storage.contents import Cipher
 
+_MAX_OPEN_STEPS = 32
 _STEPS = """
     SELECT steps.id, kind, turn, coalesce(chat, ''), call_id, tool, subject, paths, trees, reach,
         lingers, steps.started, ended, finished, partial, until
@@ -58,8 +59,21 @@ class Timeline:
         """The steps that may have changed something from then on."""
         return list(map(self._step, self._run(f"{_STEPS} WHERE until >= ?", (since,))))
 
-    def open_steps(self) -> list[Step]:
-        return [step for step in self.claimants(STILL_OPEN) if step.ended == STILL_OPEN]
+    def open_steps(self, turn: int, call_id: str | None = None) -> list[Step]:
+        """The latest first."""
+        query = f"""{_STEPS} WHERE until = ?1 AND ended = ?1 AND +turn = ?2
+            AND call_id = coalesce(?3, call_id) ORDER BY 1 DESC"""
+        return list(map(self._step, self._run(query, (STILL_OPEN, turn, call_id))))
+
+    def give_up_on_old_steps(self, turn: int, now: int) -> None:
+        """No host runs so many calls at once: the earliest were declined, or their ends lost."""
+        query = f"""
+            UPDATE steps SET ended = min(ended, ?3), until = ?3 WHERE id IN (
+                SELECT id FROM steps WHERE until = ?1 AND +turn = ?2
+                ORDER BY id DESC LIMIT -1 OFFSET {_MAX_OPEN_STEPS}
+            )
+        """
+        self._run(query, (STILL_OPEN, turn, now))
 
     def of_turn(self, turn: int) -> list[Step]:
         return list(map(self._step, self._run(f"{_STEPS} WHERE turn = ?", (turn,))))

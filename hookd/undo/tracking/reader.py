@@ -27,7 +27,7 @@ class Reader:
         self, store: Store, coverage: Coverage, measure_room: Callable[[], tuple[int, int]]
     ) -> None:
         self._store, self._coverage, self._measure_room = store, coverage, measure_room
-        self._limits = 0, 0
+        self._limits, self._generation = (0, 0), 0
         self._measure_at = 0.0
         self._is_limited = True
 
@@ -41,7 +41,8 @@ class Reader:
 
     def has_room(self, size: int, *, is_change: bool) -> bool:
         added = self._store.contents.added_bytes
-        if time.monotonic() > self._measure_at:
+        if time.monotonic() > self._measure_at or self._generation != self._store.generation:
+            self._generation = self._store.generation
             self._measure_at = time.monotonic() + _ROOM_SECONDS
             for_changes, for_snapshot = self._measure_room()
             self._limits = added + for_snapshot, added + for_changes
