@@ -6,13 +6,13 @@ import time
 
 from tests.harness import kiro
 from tests.harness.commands import ALERTED, BLOCKED, CONFIRMED
-from tests.harness.home import Home
+from tests.harness.home import Home, write
+from tests.harness.undo import fill
 
 GOALS = "# Goals\n- Ship the importer by March.\n"
 
 
 def chat(home):
-    goals = home.paths.telos / "GOALS.md"
     yield "a chat starts", kiro.start()
     yield "prompt: fix the auth bug", kiro.prompt("fix the auth bug")
     yield "pytest tests/test_auth.py", kiro.shell("pytest tests/test_auth.py")
@@ -20,10 +20,12 @@ def chat(home):
     for command in (f"git commit -m 'Never run {BLOCKED}'", ALERTED, CONFIRMED):
         yield command, kiro.shell(command)
     yield f"sh -c '{BLOCKED}'", kiro.shell(f"sh -c '{BLOCKED}'")
-    yield "the agent overwrites GOALS.md", kiro.write(goals)
-    goals.write_text("Oops.\n")
-    yield "  it has done so", kiro.after(kiro.write(goals), "Written")
+    yield "./reset.sh", kiro.shell("./reset.sh")
+    (home.project / ".env").unlink()
+    fill(home.project, {"src/auth.py": "", "scratch.py": "pass\n"})
+    yield "  it has deleted .env and emptied src/auth.py", kiro.ran("./reset.sh")
     yield "the turn ends", kiro.stop()
+    write(home.project / "notes.txt", "The user's own, written afterwards.\n")
 
 
 def play(home, label, payload):
@@ -44,12 +46,13 @@ def play(home, label, payload):
 def main():
     with Home() as home:
         home.telos("GOALS.md", GOALS)
+        fill(home.project, {".env": "PORT=8000\n", "src/auth.py": "def log_in():\n    ...\n"})
         home.start()
         home.rpc("reload")
-        print("Nothing below is executed: each line is an event, and hookd's answer.\n")
+        print("No command below is run: each line is an event, and hookd's answer.\n")
         for label, payload in chat(home):
             play(home, label, payload)
-        for arguments in (["sessions"], ["journal"], ["telos", "restore", "GOALS.md"]):
+        for arguments in (["sessions"], ["journal"], ["changes"], ["undo", "--yes"]):
             print(f"\n$ hookctl {' '.join(arguments)}\n{home.ctl(*arguments).stdout}", end="")
 
 

@@ -35,28 +35,36 @@ class Keeper:
     def trouble(self) -> str:
         return "; ".join([*self._faults.values(), *self._lasting])
 
-    def answer(self, request: Request, first: Callable[[Project], None] | None = None) -> Reply:
-        root, changed = request.root and os.path.realpath(request.root), []
-        for _ in range(2):  # once more, if the store had to be opened anew
-            with self.guarded(root):
-                project = self._project(root)
-                with project.transaction():
-                    if first:
-                        first(project)
-                    changed = project.handle(request)
-                if request.targets.destroys:
-                    project.store.sync()
-                self._faults.pop(root, None)
-                break
+    def answer(
+        self,
+        request: Request,
+        send: Callable[[Reply], None],
+        first: Callable[[Project], None] | None = None,
+    ) -> None:
+        """The reply goes out ahead of the commit, which the agent need not wait for."""
+        root = request.root and os.path.realpath(request.root)
+        for _ in range(2):  # once more, if the store has to be opened anew
+            with self.guarded(root), (project := self._project(root)).transaction():
+                if first:
+                    first(project)
+                changed = project.handle(request)
+                if request.targets.destroys and project.store.has_unsynced_contents:
+                    project.store.commit_to_disk()
+                if root in self._faults:  # is it over? Only a commit shows
+                    project.store.commit_to_disk()
+                    del self._faults[root]
+                return send(Reply(request.id, changed, self.trouble))
             if root in self._faults:
                 break
-        return Reply(request.id, changed, self.trouble)
+        return send(Reply(request.id, [], self.trouble))
 
     @contextlib.contextmanager
     def guarded(self, root: str) -> Iterator[None]:
         """A failure closes the project. Its next use begins with a scan, which makes up for it."""
         try:
             yield
+        except ConnectionError:
+            raise
         except Exception as error:
             if not isinstance(error, Busy):
                 self.close(root)
@@ -111,8 +119,9 @@ def answer_alone(paths: Paths, policy: Policy, request: Request) -> Reply:
         if request.kind != "prompt":
             project.catch_up(lambda: time.time_ns() > halfway, read_all=True)
 
-    reply = keeper.answer(request, scan)
+    replies: list[Reply] = []
+    keeper.answer(request, replies.append, scan)
     for root in list(keeper.projects):
         keeper.close(root)
     keeper.tidy(is_idle=request.kind == "stop")
-    return Reply(0, reply.changed, keeper.trouble)
+    return Reply(0, replies[-1].changed, keeper.trouble)

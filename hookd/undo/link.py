@@ -31,6 +31,7 @@ _encode = msgspec.json.Encoder().encode
 class _Unanswered(NamedTuple):
     line: bytes
     due: float
+    is_step: bool
     answer: "asyncio.Future[Reply | None]"
 
 
@@ -42,12 +43,14 @@ class Link(asyncio.Protocol):
         self.policy, self._log, self._tell, self._fail = policy, log, tell, fail
         self._ids = itertools.count(1)
         self._unanswered: dict[int, _Unanswered] = {}
+        self._uncommitted: dict[int, _Unanswered] = {}
+        """A worker that dies may have answered this and not stored it. Twice does no harm."""
         self._process: subprocess.Popen[bytes] | None = None
         self._transport: asyncio.WriteTransport | None = None
         self.is_running = self._has_answered = self._is_closed = False
         self._opened: set[str] = set()
         self._partial_line = b""
-        self._next_start = 0.0
+        self._next_start = self._connected_at = 0.0
         self._hung_up = asyncio.Event()
 
     async def send(self, request: Request, seconds: float) -> Reply | None:
@@ -66,9 +69,12 @@ class Link(asyncio.Protocol):
             seconds = 0  # this worker has no step to tell of
         request.id = next(self._ids)
         request.deadline = time.time_ns() + int((seconds - _MARGIN) * 1e9)
+        is_step = request.kind in ("before", "after")
         loop, line = asyncio.get_running_loop(), _encode(request) + b"\n"
         answer: asyncio.Future[Reply | None] = loop.create_future()
-        self._unanswered[request.id] = _Unanswered(line, now + (seconds or _OPENING), answer)
+        self._unanswered[request.id] = _Unanswered(
+            line, now + (seconds or _OPENING), is_step, answer
+        )
         if self._transport:
             self._transport.write(line)
         else:
@@ -93,6 +99,7 @@ class Link(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.WriteTransport, transport)
         lines = (each.line for each in self._unanswered.values())
+        self._connected_at = time.monotonic()
         self._transport.writelines([_encode(self.policy) + b"\n", *lines])
 
     def data_received(self, data: bytes) -> None:
@@ -102,6 +109,7 @@ class Link(asyncio.Protocol):
             self._tell(reply.trouble)
             if sent := self._unanswered.pop(reply.id, None):
                 _settle(sent.answer, reply)
+                self._uncommitted = {reply.id: sent._replace(is_step=False)} if sent.is_step else {}
 
     def connection_lost(self, error: Exception | None) -> None:
         self._transport, self._partial_line = None, b""
@@ -110,7 +118,7 @@ class Link(asyncio.Protocol):
 
     def _overdue(self, now: float) -> float:
         oldest = next(iter(self._unanswered.values()), None)
-        return now - oldest.due if oldest else 0
+        return now - max(oldest.due, self._connected_at + _OPENING) if oldest else 0
 
     def _start(self) -> None:
         if not (self.is_running or self._is_closed):
@@ -132,6 +140,8 @@ class Link(asyncio.Protocol):
         self._process, self.is_running = None, False
         if failed and not self._is_closed:
             self._fail("its worker was lost, so changes around then may be listed as outside")
+            self._unanswered = self._uncommitted | self._unanswered
+        self._uncommitted = {}
         if failed and not self._has_answered:
             self._next_start = time.monotonic() + _BETWEEN_CRASHES
             while self._unanswered:

@@ -39,10 +39,6 @@ def tell_chat(paths: Paths, chat: str, verb: str, names: Iterable[str]) -> None:
     _write(path, pending)
 
 
-def has_news(paths: Paths, chat: str) -> bool:
-    return _note(paths, "chat", chat).exists()
-
-
 def take_news(paths: Paths, chat: str) -> str:
     """The line for the chat's agent, once."""
     path = _note(paths, "chat", chat)

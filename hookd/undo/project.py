@@ -1,7 +1,6 @@
 """One project's history as it is being made: turns and steps begin and end here."""
 
 import contextlib
-import os
 import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -89,8 +88,7 @@ class Project:
         table = self.store.files
         with self._reader.without_limits():
             for path in paths:
-                is_scanned = not is_outside(path) and table.state(os.path.dirname(path)).is_listed
-                if table.state(path).omitted or not is_scanned:
+                if table.state(path).omitted or not self._is_scanned(path):
                     self.tracker.save([path], (), lambda: False)
 
     def tell_gaps(self) -> None:
@@ -119,6 +117,9 @@ class Project:
                     unsure = {each.id for each in timeline.of_turn(turn) if not each.finished}
                     return _files(c for c in self.store.log.of_turn(turn) if c.step not in unsure)
         return []
+
+    def _is_scanned(self, path: str) -> bool:
+        return not is_outside(path) and self.store.files.is_in_listed_folder(path)
 
     def _begin_step(self, request: Request) -> None:
         timeline, wanted = self.store.timeline, request.targets
@@ -151,7 +152,10 @@ class Project:
         tracker, began = self.tracker, time.time_ns()
         enough = _within(_FOR_TARGETS, request)
         is_saved = tracker.save(step.paths, filter(is_outside, step.trees), enough)
-        is_level = self._catch_up_quickly(request, may_be_anywhere=step.reach > Reach.NAMED)
+        is_tiny = self.store.files.count < _FEW_EVENTS
+        if step.reach > Reach.NAMED and is_tiny and not self.watcher.is_exact:
+            tracker.rescan()
+        is_level = self._catch_up_quickly(request)
         is_proven = is_level and self.store.fresh_at >= began
         if not is_proven or tracker.is_reading:
             inside = (tree for tree in step.trees if not is_outside(tree))
@@ -172,16 +176,16 @@ class Project:
         if not alike:
             return None
         step = alike[0]
-        may_be_anywhere = step.reach > Reach.NAMED or bool(step.trees)
-        is_saved = False
-        if time.time_ns() < request.deadline:
-            is_saved = tracker.save(step.paths, (), _within(_FOR_EVENTS, request))
-        if may_be_anywhere and not self.watcher.is_exact:
+        if (step.reach > Reach.NAMED or step.trees) and not self.watcher.is_exact:
             tracker.rescan()
-        tracker.save_later(_outside([step]) if not is_saved else filter(is_outside, step.trees))
-        if not is_saved:
-            tracker.save_later(path for path in step.paths if not is_outside(path))
-        self._catch_up_quickly(request, may_be_anywhere=False)
+        is_level = self.watcher.is_exact and self._catch_up_quickly(request)
+        unheard = [p for p in step.paths if not (is_level and self._is_scanned(p))]
+        is_late = time.time_ns() >= request.deadline
+        if is_late or not tracker.save(unheard, (), _within(_FOR_EVENTS, request)):
+            tracker.save_later(unheard)
+        tracker.save_later(filter(is_outside, step.trees))
+        if not self.watcher.is_exact or tracker.backlog:
+            self._catch_up_quickly(request)
         until = step.until if step.lingers else request.sent
         timeline.update(replace(step, ended=request.sent, until=until, finished=True))
         return step
@@ -200,13 +204,11 @@ class Project:
             self.shelf.note_use(self.store)
         return turn
 
-    def _catch_up_quickly(self, request: Request, *, may_be_anywhere: bool) -> bool:
+    def _catch_up_quickly(self, request: Request) -> bool:
         """Catch up if that takes little work. Returns whether nothing is known to be left."""
         tracker, table = self.tracker, self.store.files
         if time.time_ns() >= request.deadline:
             return False
-        if may_be_anywhere and not self.watcher.is_exact and table.count < _FEW_EVENTS:
-            tracker.rescan()
         if self._is_new:
             self._is_new, in_time = False, _within(_FOR_TARGETS, request)
 

@@ -120,4 +120,4 @@ def path_in(root: str, absolute: str) -> str:
 
 
 def on_disk(root: str, path: str) -> str:
-    return os.path.join(root, path) if path else root
+    return path if is_outside(path) else f"{root}/{path}" if path else root

@@ -28,6 +28,7 @@ _SLICE = 0.02
 _GATHER = 0.1
 """Events gather for this long, or for several times what the last ones took if that is longer."""
 _LONGEST_GATHER = 2
+_LULL = 0.003
 _QUIET = 1
 
 _decode = msgspec.json.Decoder(Request).decode
@@ -58,11 +59,15 @@ class Worker:
                 self._answer(_decode(self._lines.pop(0)))
             idle_seconds = _IDLE_IN_A_TURN if self._in_a_turn else self._idle_seconds
             left = self._last_request + idle_seconds - time.monotonic()
-            busy = [each for each in self._keeper.projects.values() if each.tracker.has_work]
+            projects = self._keeper.projects.values()
+            busy = [each for each in projects if each.tracker.has_work]
+            unsynced = [each for each in projects if each.store.has_unsynced_contents]
             if self._incoming.poll(0):
                 self._receive()
             elif busy and time.monotonic() >= self._paused_until:
                 self._work(min(busy, key=lambda project: project.store.files.count))
+            elif unsynced and not busy:
+                self._sync(unsynced[0])
             elif left <= 0 and not busy:
                 return self._rest(is_idle=True)
             elif not self._wait(min(left, _QUIET) if self._unrested else left) and not busy:
@@ -75,7 +80,7 @@ class Worker:
         self._lines += lines
 
     def _answer(self, request: Request) -> None:
-        self._send(self._keeper.answer(request))
+        self._keeper.answer(request, self._send)
         self._last_request, self._paused_until = time.monotonic(), 0
         self._unrested.update(self._keeper.projects)
         if request.kind == "stop":
@@ -101,6 +106,12 @@ class Worker:
 
     def _is_called_away(self, began: float) -> bool:
         return time.monotonic() > began + _SLICE or bool(self._incoming.poll(0))
+
+    def _sync(self, project: Project) -> None:
+        """At the first lull, so that a call which destroys something finds it done."""
+        if not self._incoming.poll(_LULL * 1000):
+            with self._keeper.guarded(project.store.root):
+                project.store.sync()
 
     def _wait(self, seconds: float) -> bool:
         """For a request or an event. False if none came."""

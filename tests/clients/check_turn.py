@@ -47,11 +47,23 @@ def test_a_whole_turn(client, home):
     statuses = (None, None) if client.name == "codex" else (0, 2)
     commands = [(each["command"], each["exit_status"]) for each in turn["commands"]]
     assert commands == list(zip(("touch allowed", "ls missing"), statuses, strict=True))
-    assert turn["files_changed"] == [str(goals)]
+    assert turn["files_changed"] == ["allowed", str(goals)]
     assert [(i["decision"], i["command"]) for i in turn["interventions"]] == [
         ("block", "touch marker")
     ]
     assert end["turn_count"] == 1
+
+
+def test_a_file_deleted_through_the_shell_comes_back(client, home):
+    notes = write(home.project / "notes.txt", "never committed\n")
+    client.turn("Tidy up", client.run("unlink notes.txt"))
+    assert not notes.exists()
+    done = home.ctl("undo", "--yes")
+    assert done.returncode == 0 and "deleted by: unlink notes.txt" in done.stdout, done
+    assert notes.read_text() == "never committed\n"
+
+    client.turn("Go on", resume=True)
+    assert "put back as before your changes: notes.txt" in client.model.heard()
 
 
 def test_a_long_telos_arrives_as_hookd_cut_it(client, home):

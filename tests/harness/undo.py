@@ -137,7 +137,9 @@ class Worker:
     def send(self, kind, chat="chat-1", seconds=60, **fields):
         now = time.time_ns()
         known = {"root": str(self.home.project), "host": "kiro", "deadline": now + seconds * 10**9}
-        return self.keeper.answer(Request(kind=kind, chat=chat, sent=now, **known | fields))
+        self.keeper.answer(
+            Request(kind=kind, chat=chat, sent=now, **known | fields), lambda _: None
+        )
 
     def work(self):
         """Its background work, to the end."""

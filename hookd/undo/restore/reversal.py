@@ -88,6 +88,7 @@ class Reversal:
 
     def _plan(self, selection: Selection, *, is_explicit: bool) -> Plan:
         history = self.history
+        self._save_what_may_be_replaced([*history.selected(selection), *history.loss_of_the_root()])
         selected = history.selected(selection)
         live = [change for change in selected if not history.is_undone(change)]
         # A ref is reversed by its value, so it is safe to try again. Going back to a checkpoint
@@ -109,10 +110,14 @@ class Reversal:
         unmarked = [change for change in changes if not history.is_undone(change)]
         return Plan(selection, actions, unmarked, was_begun=len(live) < len(selected))
 
-    def _actions(self, changes: list[Change]) -> list[Action]:
+    def _save_what_may_be_replaced(self, changes: list[Change]) -> None:
         paths = dict.fromkeys(change.path for change in changes)
         in_git = {folder for path in paths if (folder := git_layout.split(path)[0])}
         self._project.save_now([*paths, *(f"{folder}/packed-refs" for folder in in_git)])
+        if any(change.after.omitted for change in changes):  # it may have its version now
+            self.history.changes.cache_clear()
+
+    def _actions(self, changes: list[Change]) -> list[Action]:
         return Planner(self._store, self.repositories, self.repositories.meaningful(changes)).plan()
 
     def _step_for(self, selection: Selection) -> Step:

@@ -16,7 +16,7 @@ from hookd.undo.state import State
 
 CHUNK_BYTES = 1 << 20
 _NAME_BYTES = 16
-_compress = zstandard.ZstdCompressor(level=3).compress
+_compress = zstandard.ZstdCompressor(level=1).compress
 _decompress = zstandard.ZstdDecompressor().decompress
 
 

@@ -31,6 +31,9 @@ class Files:
     def state(self, path: str) -> State:
         return row.state if (row := self.get(path)) else ABSENT
 
+    def is_in_listed_folder(self, path: str) -> bool:
+        return bool(path) and self.state(os.path.dirname(path)).is_listed
+
     def put(self, path: str, row: Row) -> None:
         query = "UPDATE files SET stamp = ?, omitted = ?, state = ? WHERE folder = ? AND name = ?"
         if not self._database.execute(query, (*_values(row), *_key(path))).rowcount:

@@ -57,7 +57,7 @@ class Store:
         """Every change to the project before this time is in the store."""
         self._path = f"{folder}/{DATABASE}"
         self._seen_version = None
-        self._unsynced = False
+        self._unsynced, self._synced_bytes = False, 0
         with contextlib.ExitStack() as opened, self._errors():
             self._gate, self._lock = (
                 opened.enter_context(open(files.open_private(folder / name, os.O_RDWR), "rb"))
@@ -105,13 +105,18 @@ class Store:
     def commit_to_disk(self) -> None:
         """Make the transaction's work so far outlast a power cut, and carry on."""
         self._database.commit()
-        files.sync(Path(f"{self._path}-wal"))
+        self._unsynced = True
+        self.sync()
         self._database.execute("BEGIN")
+
+    @property
+    def has_unsynced_contents(self) -> bool:
+        return self.contents.added_bytes != self._synced_bytes
 
     def sync(self) -> None:
         """Between transactions. A commit alone outlasts a crash, but not a power cut."""
-        if self._unsynced:
-            self._unsynced = False
+        if self._unsynced or self.has_unsynced_contents:
+            self._unsynced, self._synced_bytes = False, self.contents.added_bytes
             files.sync(Path(f"{self._path}-wal"))
 
     def turn_starts(self) -> list[int]:

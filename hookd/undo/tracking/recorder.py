@@ -24,20 +24,21 @@ class Recorder:
     def record(self, path: str, state: State, status: os.stat_result | None) -> None:
         table, log = self._store.files, self._store.log
         row = table.get(path)
-        is_in_listed = bool(path) and table.state(os.path.dirname(path)).is_listed
-        if state.exists or not is_in_listed:
-            if (seen := Row(trusted_stamp(status), state)) != row:
-                table.put(path, seen)
-        elif row:
+        # A listed folder needs no row for what it lacks. Anywhere else, no row means not known.
+        is_implied = not (row and state.exists) and table.is_in_listed_folder(path)
+        if is_implied and not state.exists:
             table.drop(path)
-        if not (row or is_in_listed):
-            return  # nothing says what was there before
+        elif (seen := Row(trusted_stamp(status), state)) != row:
+            table.put(path, seen)
+        if not (row or is_implied):
+            return
         before = row.state if row else ABSENT
-        if status and before.stamp == stamp_of(status):  # the same version, only now read
-            if (last := log.last(path)) and last.after == before != state:
-                log.amend(last, state)
-        else:
+        if not status or before.stamp != stamp_of(status):
             self._add(path, before, state, status)
+        elif before.omitted is not Omitted.UNREAD:  # the version that a change could not save
+            last = log.last(path)
+            if last and last.after == before != state:
+                log.amend(last, state)
 
     def record_loss(self, path: str) -> None:
         """The folder that held it is gone."""

@@ -58,7 +58,7 @@ class Scanner:
 
     def follow(self, path: str, *, below: bool) -> Work:
         """Look where an event has pointed."""
-        for folder in folders_above(path):
+        for folder in self._doubtful_folders_above(path):
             if not (yield from self._look(folder)).is_tracked_folder:
                 return
         yield from self.scan(path) if below else self._look(path, again=True)
@@ -66,7 +66,7 @@ class Scanner:
     def save(self, path: str, *, below: bool) -> Work:
         """Save what a tool names, even outside the project, in a built folder or over the cap."""
         is_in_built = False
-        for folder in () if is_outside(path) else folders_above(path):
+        for folder in self._doubtful_folders_above(path):
             state = yield from self._look(folder, named=True)
             is_in_built |= state.omitted is Omitted.REBUILDABLE
             if not (state.is_tracked_folder or state.omitted is Omitted.REBUILDABLE):
@@ -107,6 +107,13 @@ class Scanner:
                 if why is not Omitted.NO_ROOM or self._reader.has_room(state.size, is_change=False):
                     yield from self._fill(path, state)
                 yield
+
+    def _doubtful_folders_above(self, path: str) -> list[str]:
+        """None, if the store knows the way to the path, and it still leads through folders."""
+        above = [] if is_outside(path) else folders_above(path)
+        is_known = self._store.files.is_in_listed_folder(path)
+        is_real = is_known and all(_is_folder(on_disk(self._store.root, each)) for each in above)
+        return [] if is_real else above
 
     def _fill(self, path: str, state: State) -> Work:
         if not state.is_folder:
@@ -169,7 +176,7 @@ class Scanner:
             self._digests.clear()
         elif known.is_folder and not why:
             why = known.omitted if known.is_tracked_folder else Omitted.UNREAD
-        elif not (why or row or (path and table.state(os.path.dirname(path)).is_listed)):
+        elif not (why or row or table.is_in_listed_folder(path)):
             why = Omitted.UNREAD  # it may have been there all along
         if (state := State(status.st_mode, omitted=why)) != known:
             self._digests.pop(path, None)
@@ -263,7 +270,10 @@ def _status(real: str) -> os.stat_result | None:
 
 
 def _is_folder(real: str) -> bool:
-    return os.path.isdir(real) and not os.path.islink(real)
+    try:
+        return stat.S_ISDIR(os.lstat(real).st_mode)
+    except OSError:
+        return False
 
 
 def _has_stayed(real: str, status: os.stat_result | None, state: State) -> bool:
