@@ -25,6 +25,7 @@ class Paths:
         self.telos = self.kiro / "context" / "telos"
         self.backups = self.kiro / "backups" / "telos"
         self.undo_stores = self.kiro / "backups" / "projects"
+        self.undo_tidied = self.undo_stores / ".tidied"
         self.install_backups = self.kiro / "backups" / "install"
         self.journal = self.kiro / "journal"
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from hookd.doctor.setup import Setup
 from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.undo import notes
-from hookd.undo.storage.shelf import Shelf
 from hookd.undo.storage.store import Damaged
+from hookd.undo.storage.stores import Stores
 from hookd.worktree.project import project_root
 
 
@@ -18,13 +18,13 @@ def history(setup: Setup) -> Iterator[Diagnosis]:
     if not settings.enabled:
         yield ok("undo", "it is switched off")
         return
-    shelf = Shelf(paths, settings)
+    stores = Stores(paths, settings)
     root = os.path.realpath(project_root(setup.cwd, paths.home))
-    found = [problem("undo", each, "see docs/undo.md") for each in shelf.troubles()]
-    if shelf.has(root):
+    found = [problem("undo", each, "see docs/undo.md") for each in stores.troubles()]
+    if stores.has(root):
         try:
-            store = shelf.open(root, patience=10)
-            with contextlib.closing(store), store.transaction(patience=10):
+            store = stores.open(root, timeout=10)
+            with contextlib.closing(store), store.transaction(timeout=10):
                 store.check()
         except Damaged as error:
             found.append(problem("undo", str(error), "or begin anew now: hookctl forget ."))
@@ -32,4 +32,4 @@ def history(setup: Setup) -> Iterator[Diagnosis]:
         found += [note("undo", f"in {each['project']}, {gap}") for gap in each["gaps"]]
     if not shutil.which("git"):
         found.append(note("undo", "without git, a later edit cannot be merged", "install git"))
-    yield from found or [ok("undo", f"{shelf.size() / 1e6:.1f} MB of history, with no gaps")]
+    yield from found or [ok("undo", f"{stores.size() / 1e6:.1f} MB of history, with no gaps")]

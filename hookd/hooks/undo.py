@@ -11,8 +11,9 @@ from hookd.guard.effects import Access, Effects
 from hookd.guard.globs import above_picks
 from hookd.guard.marks import UNKNOWN
 from hookd.paths import Paths
+from hookd.store.history import Pruning
 from hookd.store.problems import Problems
-from hookd.support import redact
+from hookd.support import files, redact, timestamps
 from hookd.support.text import encodable, shortened
 from hookd.support.threads import ThreadPool, spawn
 from hookd.undo import notes
@@ -71,7 +72,7 @@ class UndoAlone(Hook):
     async def _send(self, call: Call, request: Request) -> Reply | None:
         if request.kind == "start":
             return None
-        from hookd.undo.keeper import answer_alone
+        from hookd.undo.projects import answer_alone
 
         request.deadline = request.sent + _ALONE_SECONDS * 10**9
         pool = ThreadPool(self.job, timeout=_ALONE_SECONDS + 2)
@@ -96,20 +97,28 @@ class Undo(UndoAlone):
 
     def configure(self, configuration: Configuration) -> None:
         super().configure(configuration)
-        self._log = configuration.settings.log_file(self._paths)
+        self._pruning = Pruning()
         if self._link and self._link.policy != self._policy:
             spawn(self._link.close(1))
             self._link = None
+        log = configuration.settings.log_file(self._paths)
+        self._link = self._link or Link(self._policy, log, self._tell, self._lost)
         if not self.events:
             self._problems.resolve(_TROUBLE)
+
+    async def refresh(self) -> None:
+        """History must expire even when no chat runs. A worker sees to that before it exits."""
+        if self._link and self._pruning.is_due():
+            tidied = files.stamp(self._paths.undo_tidied)
+            if tidied and tidied[2] < time.time_ns() - timestamps.DAY * 10**9:
+                self._link.start()
 
     async def close(self) -> None:
         if self._link:
             await self._link.close(2)
 
     async def _send(self, call: Call, request: Request) -> Reply | None:
-        if not self._link:
-            self._link = Link(self._policy, self._log, self._tell, self._lost)
+        assert self._link
         if call.event.kind is EventKind.SESSION_END and not self._link.is_running:
             return None  # not worth a worker: the chat's next turn, if any, ends this one
         return await self._link.send(request, _LONGEST_WAIT.get(request.kind, 0))

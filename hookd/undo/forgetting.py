@@ -10,15 +10,15 @@ from hookd.support import timestamps
 from hookd.undo.records import Turn
 from hookd.undo.state import Omitted, State, folders_above
 from hookd.undo.storage.files import Row
-from hookd.undo.storage.shelf import Shelf
 from hookd.undo.storage.store import Damaged, Store
+from hookd.undo.storage.stores import Stores
 
-_PATIENCE = 30
+_LOCK_SECONDS = 30
 
 
-def forget_paths(shelf: Shelf, store: Store, paths: list[str]) -> int:
+def forget_paths(stores: Stores, store: Store, paths: list[str]) -> int:
     """Every version of them, and of what they hold. Returns how many of the paths had any."""
-    with store.transaction(_PATIENCE):
+    with store.transaction(_LOCK_SECONDS):
         store.erase_what_is_deleted()
         known = 0
         for path in paths:
@@ -29,14 +29,14 @@ def forget_paths(shelf: Shelf, store: Store, paths: list[str]) -> int:
             for folder in folders_above(path)[-1:]:
                 if (state := store.files.state(folder)).is_listed:
                     store.files.put(folder, Row(0, State(state.mode, omitted=Omitted.UNREAD)))
-        shelf.sweep(store)
+        stores.sweep(store)
     return known
 
 
 def forget_words(paths: Paths, settings: UndoSettings, selection: Selection) -> None:
     """The prompts and commands of the turns that the journal is told to forget."""
-    shelf = Shelf(paths, settings)
-    for root in shelf.roots():
+    stores = Stores(paths, settings)
+    for root in stores.roots():
 
         def is_meant(turn: Turn, commands: list[str], root: str = root) -> bool:
             return selection(
@@ -54,9 +54,9 @@ def forget_words(paths: Paths, settings: UndoSettings, selection: Selection) -> 
 
         with (
             contextlib.suppress(Damaged),
-            contextlib.closing(shelf.open(root, patience=_PATIENCE)) as store,
-            store.transaction(_PATIENCE),
+            contextlib.closing(stores.open(root, timeout=_LOCK_SECONDS)) as store,
+            store.transaction(_LOCK_SECONDS),
         ):
             store.erase_what_is_deleted()
             store.timeline.forget_words(is_meant)
-            shelf.sweep(store)
+            stores.sweep(store)

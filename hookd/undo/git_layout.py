@@ -33,3 +33,9 @@ def object_name(path: str) -> str:
 
 def is_lock(path: str) -> bool:
     return path.endswith(".lock") and bool(split(path)[0])
+
+
+def is_pointer(path: str) -> bool:
+    """HEAD, the index or a ref: what names objects."""
+    name = split(path)[1]
+    return name in ("HEAD", "index") or name.startswith("refs/")

@@ -12,7 +12,6 @@ from typing import NamedTuple, cast
 
 import msgspec
 
-from hookd.errors import HookdError
 from hookd.support.threads import spawn
 from hookd.undo.policy import Policy
 from hookd.undo.wire import Reply, Request
@@ -23,6 +22,7 @@ _OPENING = 3
 _MARGIN = 0.02
 _HUNG = 20
 _BETWEEN_CRASHES = 10
+_BY_HAND = f"{sys.executable} -c 'import hookd.undo.worker'"
 
 _decode = msgspec.json.Decoder(Reply).decode
 _encode = msgspec.json.Encoder().encode
@@ -57,7 +57,7 @@ class Link(asyncio.Protocol):
         """The answer, if it comes in time. The worker takes the request up either way."""
         now = time.monotonic()
         if now < self._next_start:
-            raise HookdError(f"its worker keeps failing; see {self._log}")
+            return None
         if request.kind == "before" and request.root not in self._opened:
             self._opened.add(request.root)
             seconds += _OPENING
@@ -78,7 +78,7 @@ class Link(asyncio.Protocol):
         if self._transport:
             self._transport.write(line)
         else:
-            self._start()
+            self.start()
         if not seconds:
             return None
         alarm = loop.call_later(seconds, _settle, answer, None)
@@ -120,7 +120,7 @@ class Link(asyncio.Protocol):
         oldest = next(iter(self._unanswered.values()), None)
         return now - max(oldest.due, self._connected_at + _OPENING) if oldest else 0
 
-    def _start(self) -> None:
+    def start(self) -> None:
         if not (self.is_running or self._is_closed):
             self.is_running, self._has_answered = True, False
             spawn(self._run())
@@ -138,16 +138,17 @@ class Link(asyncio.Protocol):
             ours.close()
             failed = True
         self._process, self.is_running = None, False
-        if failed and not self._is_closed:
+        if failed and self._has_answered and not self._is_closed:
             self._fail("its worker was lost, so changes around then may be listed as outside")
             self._unanswered = self._uncommitted | self._unanswered
         self._uncommitted = {}
-        if failed and not self._has_answered:
+        if failed and not (self._has_answered or self._is_closed):
+            self._tell(f"undo saves nothing, as its worker cannot start; try: {_BY_HAND}")
             self._next_start = time.monotonic() + _BETWEEN_CRASHES
             while self._unanswered:
                 _settle(self._unanswered.popitem()[1].answer, None)
         elif self._unanswered:
-            self._start()
+            self.start()
 
 
 def _settle(answer: "asyncio.Future[Reply | None]", reply: Reply | None) -> None:

@@ -13,7 +13,7 @@ from hookd.undo.policy import Policy
 from hookd.undo.records import Change, Claim, Reach, Step, StepKind
 from hookd.undo.restore.settle import settle_interrupted
 from hookd.undo.state import is_outside
-from hookd.undo.storage.shelf import Shelf
+from hookd.undo.storage.stores import Stores
 from hookd.undo.tracking import targets
 from hookd.undo.tracking.coverage import Coverage
 from hookd.undo.tracking.gaps import gaps
@@ -39,15 +39,15 @@ _MAX_TOLD = 500
 
 class Project:
     def __init__(
-        self, shelf: Shelf, policy: Policy, root: str, watcher: Watcher, *, patience: float
+        self, stores: Stores, policy: Policy, root: str, watcher: Watcher, *, timeout: float
     ) -> None:
-        """`root` is a real path. `patience` is how long to wait for another process to finish."""
-        self.shelf, self.watcher, self._patience = shelf, watcher, patience
-        self.store = store = shelf.open(root, patience=patience)
-        self._home = str(shelf.paths.home)
+        """`root` is a real path. `timeout` is how long to wait for another process to finish."""
+        self.stores, self.watcher, self._timeout = stores, watcher, timeout
+        self.store = store = stores.open(root, timeout=timeout)
+        self._home = str(stores.paths.home)
         self._recorder = Recorder(store)
         coverage = Coverage(root, self._home, policy)
-        self._reader = Reader(store, coverage, lambda: shelf.room(store))
+        self._reader = Reader(store, coverage, lambda: stores.room(store))
         self._scanner = Scanner(
             store, coverage, self._reader, self._recorder, watcher, policy.settings.max_files
         )
@@ -61,13 +61,13 @@ class Project:
         self.store.close()
 
     @contextlib.contextmanager
-    def transaction(self, patience: float | None = None) -> Iterator[None]:
-        with self.store.transaction(self._patience if patience is None else patience):
+    def transaction(self, timeout: float | None = None) -> Iterator[None]:
+        with self.store.transaction(self._timeout if timeout is None else timeout):
             self._recorder.steps_changed()
             if self._generation != self.store.generation:
                 self._generation = self.store.generation
                 self._scanner.forget()
-                settle_interrupted(self.store, self.shelf.paths)
+                settle_interrupted(self.store, self.stores.paths)
             yield
 
     def work(self, enough: Enough) -> None:
@@ -93,7 +93,7 @@ class Project:
 
     def tell_gaps(self) -> None:
         found = [*gaps(self.store), *filter(None, [self.watcher.gap])]
-        notes.tell_gaps(self.shelf.paths, self.store.root, found)
+        notes.tell_gaps(self.stores.paths, self.store.root, found)
 
     def handle(self, request: Request) -> list[str]:
         """Returns the files that the step or the turn has changed."""
@@ -201,7 +201,7 @@ class Project:
                 if cut_off and not self.watcher.is_exact:
                     self.tracker.rescan()
                 self.tracker.catch_up(_within(_FOR_TARGETS, request))
-            self.shelf.note_use(self.store)
+            self.stores.note_use(self.store)
         return turn
 
     def _catch_up_quickly(self, request: Request) -> bool:

@@ -14,9 +14,9 @@ import msgspec
 
 from hookd.paths import Paths
 from hookd.support.log import log
-from hookd.undo.keeper import Keeper
 from hookd.undo.policy import Policy
 from hookd.undo.project import Project
+from hookd.undo.projects import Projects
 from hookd.undo.storage.store import Busy
 from hookd.undo.tracking.watch import best_watcher
 from hookd.undo.wire import Reply, Request
@@ -45,11 +45,11 @@ class Worker:
         while not self._lines:
             self._receive()
         policy = msgspec.json.decode(self._lines.pop(0), type=Policy)
-        self._keeper = Keeper(paths, policy, best_watcher)
+        self._projects = Projects(paths, policy, best_watcher)
         self._in_a_turn: set[str] = set()
         self._last_request = time.monotonic()
         self._worked = self._paused_until = 0.0
-        self._unrested: set[str] = set()
+        self._is_rested = False
         self._told = ""
 
     def serve(self) -> None:
@@ -59,9 +59,9 @@ class Worker:
                 self._answer(_decode(self._lines.pop(0)))
             idle_seconds = _IDLE_IN_A_TURN if self._in_a_turn else self._idle_seconds
             left = self._last_request + idle_seconds - time.monotonic()
-            projects = self._keeper.projects.values()
-            busy = [each for each in projects if each.tracker.has_work]
-            unsynced = [each for each in projects if each.store.has_unsynced_contents]
+            opened = self._projects.open.values()
+            busy = [each for each in opened if each.tracker.has_work]
+            unsynced = [each for each in opened if each.store.has_unsynced_contents]
             if self._incoming.poll(0):
                 self._receive()
             elif busy and time.monotonic() >= self._paused_until:
@@ -70,7 +70,7 @@ class Worker:
                 self._sync(unsynced[0])
             elif left <= 0 and not busy:
                 return self._rest(is_idle=True)
-            elif not self._wait(min(left, _QUIET) if self._unrested else left) and not busy:
+            elif not self._wait(left if self._is_rested else min(left, _QUIET)) and not busy:
                 self._rest(is_idle=not self._in_a_turn)
 
     def _receive(self) -> None:
@@ -80,9 +80,9 @@ class Worker:
         self._lines += lines
 
     def _answer(self, request: Request) -> None:
-        self._keeper.answer(request, self._send)
+        self._projects.answer(request, self._send)
         self._last_request, self._paused_until = time.monotonic(), 0
-        self._unrested.update(self._keeper.projects)
+        self._is_rested = False
         if request.kind == "stop":
             self._in_a_turn.discard(request.chat)
         elif request.kind != "start":
@@ -94,11 +94,11 @@ class Worker:
 
     def _work(self, project: Project) -> None:
         root, began = project.store.root, time.monotonic()
-        self._unrested.add(root)
-        with self._keeper.guarded(root):
+        self._is_rested = False
+        with self._projects.guarded(root):
             try:
-                self._keeper.check_room()
-                with project.transaction(patience=0):
+                self._projects.check_room()
+                with project.transaction(timeout=0):
                     project.work(lambda: self._is_called_away(began))
             except Busy:
                 self._paused_until = time.monotonic() + _GATHER
@@ -110,7 +110,7 @@ class Worker:
     def _sync(self, project: Project) -> None:
         """At the first lull, so that a call which destroys something finds it done."""
         if not self._incoming.poll(_LULL * 1000):
-            with self._keeper.guarded(project.store.root):
+            with self._projects.guarded(project.store.root):
                 project.store.sync()
 
     def _wait(self, seconds: float) -> bool:
@@ -128,20 +128,20 @@ class Worker:
         return bool(ready)
 
     def _watchers(self) -> Iterator[tuple[int, Project]]:
-        for project in self._keeper.projects.values():
+        for project in self._projects.open.values():
             if descriptor := project.watcher.descriptor():
                 yield descriptor, project
 
     def _rest(self, *, is_idle: bool) -> None:
         """What can wait for a quiet moment."""
-        keeper = self._keeper
-        for root in self._unrested & keeper.projects.keys():
-            with keeper.guarded(root):
-                keeper.projects[root].store.sync()
-        self._unrested.clear()
-        keeper.tidy(is_idle=is_idle)
-        if keeper.trouble != self._told:
-            self._send(Reply(trouble=keeper.trouble))
+        projects = self._projects
+        for root in list(projects.open):
+            with projects.guarded(root):
+                projects.open[root].store.sync()
+        self._is_rested = True
+        projects.tidy(is_idle=is_idle)
+        if projects.trouble != self._told:
+            self._send(Reply(trouble=projects.trouble))
 
 
 def main() -> None:

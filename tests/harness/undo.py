@@ -8,8 +8,8 @@ import subprocess
 import time
 
 from hookd.config import Settings
-from hookd.undo.keeper import Keeper
 from hookd.undo.policy import policy_of
+from hookd.undo.projects import Projects
 from hookd.undo.records import Reach
 from hookd.undo.tracking.watch import Watcher, best_watcher
 from hookd.undo.wire import Request, Targets
@@ -123,28 +123,28 @@ class Worker:
         self._policy = policy_of(settings or Settings(), home.paths)
         self._watch = best_watcher if inotify else lambda _: Watcher()
         self._ids = itertools.count()
-        self.keeper = Keeper(home.paths, self._policy, self._watch)
+        self.projects = Projects(home.paths, self._policy, self._watch)
 
     def close(self):
-        for root in list(self.keeper.projects):
-            self.keeper.close(root)
+        for root in list(self.projects.open):
+            self.projects.close(root)
 
     def kill(self):
         """All that it held in memory is lost, and the next request finds a new one."""
         self.close()
-        self.keeper = Keeper(self.home.paths, self._policy, self._watch)
+        self.projects = Projects(self.home.paths, self._policy, self._watch)
 
     def send(self, kind, chat="chat-1", seconds=60, **fields):
         now = time.time_ns()
         known = {"root": str(self.home.project), "host": "kiro", "deadline": now + seconds * 10**9}
-        self.keeper.answer(
+        self.projects.answer(
             Request(kind=kind, chat=chat, sent=now, **known | fields), lambda _: None
         )
 
     def work(self):
         """Its background work, to the end."""
-        for root, project in list(self.keeper.projects.items()):
-            with self.keeper.guarded(root), project.transaction():
+        for root, project in list(self.projects.open.items()):
+            with self.projects.guarded(root), project.transaction():
                 project.work(lambda: False)
 
     def begin(self, chat="chat-1", text="./reset.sh", targets=None, **fields):

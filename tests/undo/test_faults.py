@@ -102,7 +102,7 @@ def test_a_worker_that_cannot_start(home):
     home.start()
     del home.env["PYTHONPATH"]
     spoil(Agent(home), "a")
-    assert is_told(home, "saving the project for undo failed")
+    assert is_told(home, "its worker cannot start")
 
 
 def test_the_worker_exits_when_idle_and_comes_back(home):
@@ -261,7 +261,7 @@ def test_the_history_follows_a_project_that_moves(home, worker, ctl):
         (home.project / "b").unlink()
     ctl("undo", "--yes")
     assert [path.read_text() for path in sorted(home.project.glob("?"))] == ["a", "b"]
-    assert not (home.root / "app").exists() and not worker.keeper.trouble
+    assert not (home.root / "app").exists() and not worker.projects.trouble
 
 
 def test_too_many_files(warm):

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from hookd.support.timestamps import DAY
-from tests.harness.home import write
+from tests.harness.home import wait_for, write
 from tests.harness.undo import fill, repository, tree
 
 
@@ -128,7 +128,7 @@ def test_a_forgotten_path_is_gone_and_is_not_taken_for_new(home, worker, ctl, re
     with worker.one_step():
         fill(home.project, {"secret": "short", "other": "a"})
     ctl("forget", "secret", "--yes")
-    assert worker.keeper.shelf.size() < 200_000
+    assert worker.projects.stores.size() < 200_000
     assert "secret" not in ctl("changes")
     with worker.one_step():
         write(home.project / "another", "a")
@@ -157,27 +157,27 @@ def test_old_turns_expire_and_then_the_whole_store(home, three_turns, worker, ct
     with worker.one_step():
         (home.project / "a").unlink()
     days_later(monkeypatch, 10)
-    worker.keeper.tidy(is_idle=True)
+    worker.projects.tidy(is_idle=True)
     listing = ctl("changes")
     assert "Turn 5" in listing and "Turn 3" not in listing and "Checkpoint" not in listing
     ctl("undo", "--yes")
     assert three_turns() == "abc"
 
     days_later(monkeypatch, 15)
-    worker.keeper.tidy(is_idle=True)
-    assert worker.keeper.shelf.labels() == {}
+    worker.projects.tidy(is_idle=True)
+    assert worker.projects.stores.labels() == {}
 
 
 def test_the_oldest_turns_make_room_and_the_cap_holds(home, worker_with, ctl):
     worker, chance = worker_with(max_total_bytes=12_000_000), random.Random(1)
-    shelf, versions = worker.keeper.shelf, []
+    stores, versions = worker.projects.stores, []
     for _ in range(20):
         with worker.one_step():
             versions.append(chance.randbytes(900_000))
             write(home.project / "model.bin", versions[-1])
-        assert shelf.size() < 13_000_000
-        (home.paths.undo_stores / ".tidied").unlink(missing_ok=True)  # as if a minute had passed
-        worker.keeper.tidy(is_idle=False)
+        assert stores.size() < 13_000_000
+        home.paths.undo_tidied.unlink(missing_ok=True)  # as if a minute had passed
+        worker.projects.tidy(is_idle=False)
     assert 2 < len(json.loads(ctl("changes", "--json"))) < 12
     for version in versions[-2:-4:-1]:
         ctl("undo", "--yes")
@@ -195,3 +195,12 @@ def test_a_first_snapshot_leaves_room_and_begins_with_what_git_lacks(home, worke
             path.unlink()
     assert "not saved: no room" in ctl("undo", "--yes", code=1)
     assert (home.project / "z.env").exists()
+
+
+def test_the_daemon_has_history_expire_when_no_chat_runs(home):
+    assert home.ctl("checkpoint").returncode == 0
+    os.utime(home.paths.undo_tidied, (0, 0))
+    (label,) = home.paths.undo_stores.glob("*/label.json")
+    label.write_text(json.dumps(json.loads(label.read_text()) | {"used": 0}))
+    home.start()
+    wait_for(lambda: not label.parent.exists())

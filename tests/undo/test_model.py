@@ -17,8 +17,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from hypothesis.stateful import run_state_machine_as_test as run
 
 from hookd.config import Settings
+from hookd.undo import opening
 from hookd.undo import project as project_module
-from hookd.undo import session
 from hookd.undo.records import StepKind
 from hookd.undo.restore import disk
 from hookd.undo.restore.history import Selection
@@ -94,7 +94,7 @@ class Machine(RuleBasedStateMachine):
         """As it does while a model thinks. With inotify, nothing may depend on it."""
         if not self.inotify:
             let_the_clock_tick()
-            for project in self.worker.keeper.projects.values():
+            for project in self.worker.projects.open.values():
                 project.tracker.rescan()  # as a hint from FSEvents would have it look
             self.worker.work()
 
@@ -110,7 +110,7 @@ class Machine(RuleBasedStateMachine):
     def step(self, chat, name, how, killed):
         if chat not in self.turn_of:
             self.prompt(chat)
-        if not self.worker.keeper.projects:
+        if not self.worker.projects.open:
             self.worker.send("start", chat)
         self.time_passes()
         before = dict(self.files)
@@ -168,8 +168,8 @@ class Machine(RuleBasedStateMachine):
 
         with (
             contextlib.suppress(Killed),
-            session.opened(self.home.paths, Settings(), str(self.home.project)) as project,
-            session.caught_up(project),
+            opening.opened(self.home.paths, Settings(), str(self.home.project)) as project,
+            opening.caught_up(project),
             mock.patch.object(disk, "change", change_or_die),
         ):
             reversal = Reversal(project, kind)
@@ -198,7 +198,7 @@ class Machine(RuleBasedStateMachine):
         found = (path for path in self.home.project.rglob("*") if path.is_file())
         on_disk = {os.path.relpath(path, self.home.project): path.read_text() for path in found}
         assert on_disk == {name: text_of(slots) for name, slots in self.files.items()}
-        assert not self.worker.keeper.trouble
+        assert not self.worker.projects.trouble
 
 
 class MachineWithoutInotify(Machine):

@@ -88,8 +88,7 @@ def _write(store: Store, real: str, state: State) -> None:
 @contextlib.contextmanager
 def _locked_for_git(path: str, real: str) -> Iterator[None]:
     """Git's own way of locking a file. As a symlink, ours can be told from git's after a crash."""
-    name = git_layout.split(path)[1]
-    if not (name in ("HEAD", "index", "packed-refs", "config") or name.startswith("refs/")):
+    if not (git_layout.is_pointer(path) or git_layout.split(path)[1] in ("packed-refs", "config")):
         yield
         return
     try:

@@ -87,14 +87,18 @@ class History:
             return []
         return [change for change in self.changes(last.step) if not change.after.exists]
 
+    def steps_that_changed(self, path: str) -> list[Step]:
+        """Raises HookdError if there are none."""
+        if steps := [self.steps[change.step] for change in self.store.log.within(path)]:
+            return steps
+        why = self.store.files.state(path).omitted
+        state = f"is not saved ({why.reason})" if why else "has no changes in the history"
+        raise HookdError(f"{path or '.'} {state}; {_SEE}")
+
     def check_paths(self, selection: Selection) -> None:
         """Raises HookdError for a path that has no changes to choose from."""
         for path in selection.paths:
-            steps = [self.steps[change.step] for change in self.store.log.within(path)]
-            if not steps:
-                why = self.store.files.state(path).omitted
-                state = f"is not saved ({why.reason})" if why else "has no changes in the history"
-                raise HookdError(f"{path or '.'} {state}; {_SEE}")
+            steps = self.steps_that_changed(path)
             if selection.is_default and not any(step.turn for step in steps):
                 advice = f"for its last change, add: --step {steps[-1].id}"
                 raise HookdError(f"no agent is known to have changed {path or '.'}; {advice}")

@@ -42,6 +42,12 @@ class Action(Struct):
     is_conflict: bool = False
     is_merged: bool = False
     warning: str = ""
+    is_packed: bool = False
+    """A ref that has its `current` value in `packed-refs`, and no file."""
+
+    @property
+    def on_disk(self) -> State:
+        return ABSENT if self.is_packed else self.current
 
     @property
     def verb(self) -> Literal["leave", "restore", "remove"]:
@@ -205,7 +211,8 @@ class Planner:
                 if _moves_branch(action) and action.target.exists:
                     remote = self._git.remote_with(path, action.current, action.target)
                     action.warning = remote and f"its commits stay on {remote}"
-                action.current = table.state(path)
+                action.is_packed = not (loose := table.state(path)).exists
+                action.current = action.current if action.is_packed else loose
                 if not action.target.exists:
                     removed.setdefault(folder, set()).add(name)
         for folder, names in removed.items():

@@ -30,6 +30,11 @@ class Plan(Struct):
     def doable(self) -> list[Action]:
         return [action for action in self.actions if not action.left]
 
+    @property
+    def paths(self) -> set[str]:
+        """Those that the user is asked about."""
+        return {action.path for action in self.doable if action.source}
+
 
 class Reversal:
     """Good for one transaction, in which the store has caught up with the disk."""
@@ -54,25 +59,25 @@ class Reversal:
 
     def carry_out(self, plan: Plan) -> None:
         """Record it, then do it. An action that fails is marked as left, with the reason."""
-        store, actions = self._store, [a for a in plan.doable if not a.current.matches(a.target)]
+        store, actions = self._store, [a for a in plan.doable if not a.on_disk.matches(a.target)]
         if not actions:
             return
         step = self._step_for(plan.selection)
         for action in actions:
             store.contents.keep(action.target)
-            store.log.append(step.id, action.path, action.current, action.target, Claim.NAMED)
+            store.log.append(step.id, action.path, action.on_disk, action.target, Claim.NAMED)
         store.log.mark_undone(plan.changes, step.id)
         store.commit_to_disk()
         for action in sorted(actions, key=_order):
             try:
-                disk.change(store, action.path, action.current, action.target)
+                disk.change(store, action.path, action.on_disk, action.target)
             except (OSError, HookdError) as error:
                 action.leave(getattr(error, "strerror", None) or describe(error))
         for action in reversed(actions):
             if action.target.is_folder and not action.left:
                 disk.set_mode(store, action.path, action.target)
         made = {action.path: action.target for action in actions if not action.left}
-        settle(store, self._project.shelf.paths, step, lambda c: made.get(c.path), finished=True)
+        settle(store, self._project.stores.paths, step, lambda c: made.get(c.path), finished=True)
         store.commit_to_disk()
 
     def _latest(self, selection: Selection) -> Iterator[Plan]:
@@ -137,5 +142,4 @@ def _order(action: Action) -> tuple[int, int]:
         return 0, 0  # else removing a loose ref would uncover its older, packed value
     if not action.target.exists or (action.current.is_folder and not action.target.is_folder):
         return 1, -depth
-    is_pointer = name in ("HEAD", "index") or name.startswith("refs/")
-    return 3 if is_pointer and not action.target.is_folder else 2, depth
+    return 3 if git_layout.is_pointer(action.path) and not action.target.is_folder else 2, depth

@@ -49,7 +49,7 @@ class Damaged(HookdError):
 class Store:
     """Everything is read and written inside `transaction`."""
 
-    def __init__(self, folder: Path, root: str, cipher: Cipher, *, patience: float) -> None:
+    def __init__(self, folder: Path, root: str, cipher: Cipher, *, timeout: float) -> None:
         self.folder, self.root = folder, root
         self.generation = 0
         """Goes up when the store may have changed behind this process's back."""
@@ -63,7 +63,7 @@ class Store:
                 opened.enter_context(open(files.open_private(folder / name, os.O_RDWR), "rb"))
                 for name in ("gate", "lock")
             )
-            with self._locked(patience):
+            with self._locked(timeout):
                 if not os.path.exists(self._path):  # SQLite gives its other files this one's mode
                     os.close(files.open_private(Path(self._path), os.O_WRONLY))
                 self._inode = os.stat(self._path).st_ino
@@ -80,9 +80,9 @@ class Store:
         self._opened.close()
 
     @contextlib.contextmanager
-    def transaction(self, patience: float) -> Iterator[None]:
+    def transaction(self, timeout: float) -> Iterator[None]:
         database = self._database
-        with self._locked(patience), self._errors():
+        with self._locked(timeout), self._errors():
             if (files.stamp(self._path) or [0])[0] != self._inode:
                 raise Gone(f"{self.folder} has been removed; try again")
             try:
@@ -175,11 +175,11 @@ class Store:
             self.generation += 1
 
     @contextlib.contextmanager
-    def _locked(self, patience: float) -> Iterator[None]:
+    def _locked(self, timeout: float) -> Iterator[None]:
         """Whoever waits holds the gate, so one who works in many short turns lets them in."""
         try:
             for lock in (self._gate, self._lock):
-                if not wait_for(lambda: try_lock(lock), patience):  # noqa: B023
+                if not wait_for(lambda: try_lock(lock), timeout):  # noqa: B023
                     raise Busy(f"another hookd process is busy with {self.folder}; try again")
         finally:
             fcntl.flock(self._gate, fcntl.LOCK_UN)

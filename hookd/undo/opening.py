@@ -10,11 +10,11 @@ from hookd.errors import HookdError
 from hookd.paths import Paths, is_within
 from hookd.undo.policy import policy_of
 from hookd.undo.project import Project
-from hookd.undo.storage.shelf import Shelf
+from hookd.undo.storage.stores import Stores
 from hookd.undo.tracking.watch import Watcher
 from hookd.worktree.project import may_be_project
 
-_PATIENCE = 30
+_LOCK_SECONDS = 30
 _SLICE_SECONDS = 0.05
 
 
@@ -28,20 +28,20 @@ def working_folder() -> str:
         return os.path.realpath(os.environ["PWD"])
 
 
-def find_root(shelf: Shelf, folder: str, paths: list[str]) -> str | None:
+def find_root(stores: Stores, folder: str, paths: list[str]) -> str | None:
     """The project that holds `folder`, else one of `paths`, else that has vanished from `folder`.
 
     "" stands for the files that chats changed while they ran in no project.
     """
-    home = os.path.realpath(shelf.paths.home)
+    home = os.path.realpath(stores.paths.home)
     for start in (folder, *paths):
         while may_be_project(start, home):
-            if shelf.has(start):
+            if stores.has(start):
                 return start
             start = os.path.dirname(start)
     likely = {
         root: label.used
-        for root, label in shelf.roots().items()
+        for root, label in stores.roots().items()
         if (is_within(root, folder) and not os.path.lexists(root) if root else True)
         and (root or paths or not may_be_project(folder, home))
     }
@@ -51,7 +51,9 @@ def find_root(shelf: Shelf, folder: str, paths: list[str]) -> str | None:
 @contextlib.contextmanager
 def opened(paths: Paths, settings: Settings, root: str) -> Iterator[Project]:
     policy = policy_of(settings, paths)
-    project = Project(Shelf(paths, policy.settings), policy, root, Watcher(), patience=_PATIENCE)
+    project = Project(
+        Stores(paths, policy.settings), policy, root, Watcher(), timeout=_LOCK_SECONDS
+    )
     with contextlib.closing(project):
         yield project
 

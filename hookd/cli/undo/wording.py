@@ -4,14 +4,14 @@ import os
 import shlex
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hookd.errors import HookdError
 from hookd.store import history
 from hookd.support import timestamps
 from hookd.support.text import counted, printable, shortened
 from hookd.undo import git_layout
-from hookd.undo.records import Change, Step, StepKind, Turn
+from hookd.undo.records import Change, Reach, Step, StepKind, Turn
 from hookd.undo.restore.history import History, Selection
 from hookd.undo.restore.plan import Action
 from hookd.undo.restore.repositories import Repositories
@@ -19,7 +19,14 @@ from hookd.undo.state import State, folders_above, is_at_or_below
 
 T = TypeVar("T", Action, Change)
 _MAX_COUNTED_BYTES = 200_000
+_MAX_COLUMN = 48
 _REFS = {"refs/heads/": "branch ", "refs/tags/": "tag ", "refs/stash": "stash"}
+
+
+class Row(NamedTuple):
+    verb: str
+    name: str
+    note: str
 
 
 class Wording:
@@ -30,8 +37,7 @@ class Wording:
         if selection.turn is not None:
             return self.turn(self._history.turns[selection.turn])
         if selection.step is not None:
-            step = self._history.steps[selection.step]
-            return f"Step {step.id}, {self.cause(step)}, {ago(step.started)}"
+            return self.step(self._history.steps[selection.step])
         if selection.to is not None:
             made = self._history.checkpoints[selection.to][1]
             return f'Agents\' changes since the checkpoint "{selection.to}", {ago(made)}'
@@ -42,11 +48,14 @@ class Wording:
         project = self._history.store.root.rpartition("/")[2] or "no project"
         return f"Turn {turn.id}{prompt}, {ago(turn.started)} ({turn.host}, {project})"
 
+    def step(self, step: Step) -> str:
+        return f"Step {step.id}, {self.cause(step)}, {ago(step.started)}"
+
     def cause(self, step: Step) -> str:
         if step.kind is StepKind.AGENT:
-            is_command = not any(step.subject.endswith(path) for path in step.paths) or step.reach
-            text = step.subject if is_command and step.subject else f"{step.tool} {step.subject}"
-            return shortened(printable(text), 60)
+            is_command = step.reach > Reach.NAMED and step.subject
+            text = step.subject.replace(f"{self._history.store.root}/", "")
+            return shortened(printable(step.subject if is_command else f"{step.tool} {text}"), 60)
         if step.kind is StepKind.OUTSIDE:
             return "outside any tool call"
         selection = Selection.of(step)
@@ -55,7 +64,16 @@ class Wording:
         words = ["hookctl", step.kind.value, *(what if step.kind is StepKind.UNDO else ())]
         return " ".join(words) + ("" if step.finished else ", cut short")
 
-    def name(self, path: str, *states: State) -> str:
+    def name(self, path: str, group: list[T]) -> str:
+        """For what `gathered` yields."""
+        if any(each.path != path for each in group):
+            return f"{path}/"
+        first = group[0]
+        states = (
+            (first.current, first.target)
+            if isinstance(first, Action)
+            else (first.before, first.after)
+        )
         folder, name = git_layout.split(path)
         where = "" if folder == ".git" else f" in {folder.removesuffix('/.git')}"
         is_folder = any(state.is_folder for state in states)
@@ -94,28 +112,17 @@ class Wording:
 
     def note(self, action: Action, selection: Selection) -> str:
         if not (source := action.source):
-            return ""
+            return action.left
         if action.left:
             return "; ".join(filter(None, [action.left, self._way_out(action, source)]))
-        step = self._history.steps[source.step]
-        is_ref = git_layout.split(action.path)[1].startswith("refs/")
-        current = (
-            self._git.ref_now(action.path)
-            if is_ref and not action.current.exists
-            else action.current
-        )
+        cause = self.cause(step := self._history.steps[source.step])
         if not action.target.exists:
-            what = f"made in this {'turn' if selection.turn else 'step'}"
-            is_one = selection.turn or selection.step
-            said = what if is_one else f"made by: {self.cause(step)}"
-        elif not current.exists:
-            said = (
-                f"deleted by: {self.cause(step)}"
-                if step.kind is not StepKind.OUTSIDE
-                else "deleted"
-            )
+            span = "turn" if selection.turn else "step" if selection.step else ""
+            said = f"made in this {span}" if span else f"made by: {cause}"
+        elif not action.current.exists:
+            said = "deleted" if step.kind is StepKind.OUTSIDE else f"deleted by: {cause}"
         else:
-            said = self.size(action.path, current, action.target)
+            said = self.size(action.path, action.current, action.target)
         merged = "merged with your later edit" if action.is_merged else ""
         return ", ".join(filter(None, [said, merged, action.warning]))
 
@@ -137,6 +144,13 @@ class Wording:
         except OSError:
             return real
         return real if relative.startswith("../") else "./" * relative.startswith("-") + relative
+
+
+def lines_of(rows: list[Row], indent: str) -> Iterator[str]:
+    names = [row.name.replace("\n", "\\n") for row in rows]
+    width = min(max(map(len, names), default=0), _MAX_COLUMN)
+    for (verb, _, note), name in zip(rows, names, strict=True):
+        yield f"{indent}{verb:7}  {name:{width}}  {note}".rstrip()
 
 
 def ago(moment: int) -> str:

@@ -43,7 +43,7 @@ class Label(Struct, frozen=True):
     v: int = 1
 
 
-class Shelf:
+class Stores:
     def __init__(self, paths: Paths, settings: UndoSettings) -> None:
         self.paths, self.settings = paths, settings
         self._secret: bytes | None = None
@@ -64,7 +64,7 @@ class Shelf:
             return False
         return (self.paths.undo_stores / _name(root, secret)).exists() or bool(self._moved(root))
 
-    def open(self, root: str, *, patience: float) -> Store:
+    def open(self, root: str, *, timeout: float) -> Store:
         """Its store, made if need be."""
         secret = self._secret = keys.current(self.paths.undo_key, self._secret)
         folder = self.paths.undo_stores / _name(root, secret)
@@ -72,7 +72,7 @@ class Shelf:
             notes.tell_gaps(self.paths, _label(earlier).root, [])
             earlier.rename(folder)
             _write_label(folder, replace(_label(folder), root=root))
-        store = Store(folder, root, Cipher(secret), patience=patience)
+        store = Store(folder, root, Cipher(secret), timeout=timeout)
         if not _label(folder).key:
             self.note_use(store)
         return store
@@ -124,7 +124,7 @@ class Shelf:
 
     def needs_tidying(self, *, is_idle: bool) -> bool:
         try:
-            since = abs(time.time() - (self.paths.undo_stores / ".tidied").stat().st_mtime)
+            since = abs(time.time() - self.paths.undo_tidied.stat().st_mtime)
         except files.MISSING:
             since = PRUNE_SECONDS
         is_due = is_idle and since >= PRUNE_SECONDS and self.paths.undo_stores.exists()
@@ -132,7 +132,7 @@ class Shelf:
 
     def tidy(self) -> None:
         """Drop what has expired; then, while room is short, idle projects and the oldest turns."""
-        files.write_atomic(self.paths.undo_stores / ".tidied", b"", durable=False)
+        files.write_atomic(self.paths.undo_tidied, b"", durable=False)
         since = kept_since(self.settings.retention)
         notes.expire(self.paths, since)
         for folder, label in self._least_used_first():
@@ -163,8 +163,8 @@ class Shelf:
         for root in self.roots():
             with (
                 contextlib.suppress(HookdError),  # its next use reports it
-                contextlib.closing(self.open(root, patience=1)) as store,
-                store.transaction(patience=1),
+                contextlib.closing(self.open(root, timeout=1)) as store,
+                store.transaction(timeout=1),
             ):
                 starts = store.turn_starts()
                 store.expire(min([before, *starts[-1:]]) if spare_last else before)

@@ -11,8 +11,8 @@ from hookd.support import files
 from hookd.support.log import log
 from hookd.undo.policy import Policy
 from hookd.undo.project import Project
-from hookd.undo.storage.shelf import Shelf
 from hookd.undo.storage.store import Busy, Damaged, Gone, StoreError
+from hookd.undo.storage.stores import Stores
 from hookd.undo.tracking.watch import Watcher
 from hookd.undo.wire import Reply, Request
 
@@ -22,10 +22,10 @@ _RESERVE_BYTES = 64 << 20
 """Under the floor, changes are still noted, but with no contents. Under this, nothing is."""
 
 
-class Keeper:
+class Projects:
     def __init__(self, paths: Paths, policy: Policy, watch: Callable[[str], Watcher]) -> None:
-        self.shelf = Shelf(paths, policy.settings)
-        self.projects: dict[str, Project] = {}
+        self.stores = Stores(paths, policy.settings)
+        self.open: dict[str, Project] = {}
         """By root, the least recently used first."""
         self._policy, self._watch = policy, watch
         self._faults: dict[str, str] = {}
@@ -70,41 +70,43 @@ class Keeper:
                 self.close(root)
             if isinstance(error, Damaged):
                 with contextlib.suppress(OSError):
-                    return self.shelf.set_aside(root)
+                    return self.stores.set_aside(root)
             if not isinstance(error, Gone):
                 log.warning("undo failed", error=error)
                 self._faults[root] = f"undo does not cover {root or 'files'}: {explain(error)}"
 
     def check_room(self) -> None:
         """Raises StoreError if the disk is as good as full."""
-        floor = self.shelf.settings.min_free_bytes
-        if self.shelf.free_bytes() + floor < min(floor, _RESERVE_BYTES):
-            raise StoreError(f"the disk of {self.shelf.paths.undo_stores} is full; free some space")
+        floor = self.stores.settings.min_free_bytes
+        if self.stores.free_bytes() + floor < min(floor, _RESERVE_BYTES):
+            raise StoreError(
+                f"the disk of {self.stores.paths.undo_stores} is full; free some space"
+            )
 
     def tidy(self, *, is_idle: bool) -> None:
         with contextlib.suppress(OSError, HookdError):  # the next request meets the same fault
-            if self.shelf.needs_tidying(is_idle=is_idle):
-                self.shelf.tidy()
-            self._lasting = list(self.shelf.troubles())
+            if self.stores.needs_tidying(is_idle=is_idle):
+                self.stores.tidy()
+            self._lasting = list(self.stores.troubles())
 
     def close(self, root: str) -> None:
-        if project := self.projects.pop(root, None):
+        if project := self.open.pop(root, None):
             project.close()
 
     def _project(self, root: str) -> Project:
-        if not (project := self.projects.pop(root, None)):
-            if not self.shelf.paths.kiro.exists():
+        if not (project := self.open.pop(root, None)):
+            if not self.stores.paths.kiro.exists():
                 raise Gone  # while it is being deleted, writing would bring parts back
             with contextlib.ExitStack() as on_failure:
                 watcher = self._watch(root) if root else Watcher()
                 on_failure.callback(watcher.close)
-                project = Project(self.shelf, self._policy, root, watcher, patience=_LOCK_SECONDS)
+                project = Project(self.stores, self._policy, root, watcher, timeout=_LOCK_SECONDS)
                 on_failure.pop_all()
-            self.shelf.note_use(project.store)
-            self._lasting = list(self.shelf.troubles())
-        self.projects[root] = project
-        if len(self.projects) > _MAX_OPEN:
-            self.close(next(iter(self.projects)))
+            self.stores.note_use(project.store)
+            self._lasting = list(self.stores.troubles())
+        self.open[root] = project
+        if len(self.open) > _MAX_OPEN:
+            self.close(next(iter(self.open)))
         self.check_room()
         return project
 
@@ -112,7 +114,7 @@ class Keeper:
 def answer_alone(paths: Paths, policy: Policy, request: Request) -> Reply:
     """For the fallback, which has no background in which to work, and so scans at once."""
     files.make_private_folder(paths.state)
-    keeper = Keeper(paths, policy, lambda _: Watcher())
+    projects = Projects(paths, policy, lambda _: Watcher())
     halfway = (time.time_ns() + request.deadline) // 2
 
     def scan(project: Project) -> None:
@@ -120,8 +122,8 @@ def answer_alone(paths: Paths, policy: Policy, request: Request) -> Reply:
             project.catch_up(lambda: time.time_ns() > halfway, read_all=True)
 
     replies: list[Reply] = []
-    keeper.answer(request, replies.append, scan)
-    for root in list(keeper.projects):
-        keeper.close(root)
-    keeper.tidy(is_idle=request.kind == "stop")
-    return Reply(0, replies[-1].changed, keeper.trouble)
+    projects.answer(request, replies.append, scan)
+    for root in list(projects.open):
+        projects.close(root)
+    projects.tidy(is_idle=request.kind == "stop")
+    return Reply(0, replies[-1].changed, projects.trouble)

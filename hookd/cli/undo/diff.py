@@ -1,0 +1,94 @@
+"""diff."""
+
+import sys
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from hookd.cli.options import Json
+from hookd.cli.output import complain, print_json, say
+from hookd.cli.undo.place import Chat, Files, Folder, Place, Step, To, Turn
+from hookd.cli.undo.wording import Wording, gathered
+from hookd.errors import HookdError
+from hookd.undo import git_layout
+from hookd.undo.records import Change
+from hookd.undo.restore.history import History, Selection, runs
+from hookd.undo.restore.repositories import Repositories
+from hookd.undo.state import State
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: hookctl diff --turn 3 src/cart.py")
+def diff(
+    paths: Files = None,
+    turn: Turn = None,
+    step: Step = None,
+    chat: Chat = None,
+    to: To = None,
+    project: Folder = None,
+    old: Annotated[bool, typer.Option("--old", help="Print one file as it was before.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show what the last turn changed, or another selection, line by line."""
+    place = Place(project, paths)
+    selection = place.select(turn, step, chat, to)
+    if old and (len(selection.paths) != 1 or as_json):
+        raise typer.BadParameter("--old takes one PATH, and prints its bytes")
+    if old:
+        with place.read() as history:
+            changes = _changes(history, Repositories(history.store), selection)[1]
+            data = history.store.contents.read(_first_version(selection.paths[0], changes))
+        if sys.stdout.isatty():
+            say(data.decode(errors="replace").removesuffix("\n"))
+        else:
+            sys.stdout.buffer.write(data)
+        return
+    with place.read() as history:
+        wording = Wording(history, git := Repositories(history.store))
+        selection, changes = _changes(history, git, selection)
+        groups = gathered(changes, git.whole(changes))
+        files = [file for path, group in groups for file in _diffs(wording, path, group)]
+    if as_json:
+        print_json({"title": wording.title(selection), "files": files})
+        return
+    complain(wording.title(selection))
+    for file in files:
+        say(file["diff"] or f"{file['change']} {file['name']}  {file['note']}".rstrip())
+
+
+def _changes(
+    history: History, git: Repositories, selection: Selection
+) -> tuple[Selection, list[Change]]:
+    history.check_paths(selection)
+    for each in history.latest_turns(selection) if selection.is_default else [selection]:
+        if found := runs(git.meaningful(history.selected(each))):
+            return each, [change for path in sorted(found) for change in found[path]]
+    raise HookdError("there are no changes to show; see: hookctl changes")
+
+
+def _first_version(path: str, changes: list[Change]) -> State:
+    before = changes[0].before
+    if changes[0].path != path or before.is_folder:
+        raise HookdError(f"{path or '.'} is a folder; name a file")
+    if before.omitted:
+        raise HookdError(f"{path} was not saved: {before.omitted.reason}")
+    if not before.exists:
+        raise HookdError(f"{path} did not exist then")
+    return before
+
+
+def _diffs(wording: Wording, path: str, group: list[Change]) -> Iterator[dict[str, str]]:
+    about = {"path": path, "name": wording.name(path, group)}
+    if any(change.path != path for change in group):
+        yield about | {"change": group[0].kind, "note": "", "diff": ""}
+        return
+    for change in group:
+        before, after = change.before, change.after
+        if why := before.omitted or after.omitted:
+            yield about | {"change": change.kind, "note": f"not saved: {why.reason}", "diff": ""}
+            continue
+        lines = [] if git_layout.is_pointer(path) else wording.diff(path, before, after)
+        note = "" if lines else wording.size(path, before, after)
+        yield about | {"change": change.kind, "note": note, "diff": "\n".join(lines)}
