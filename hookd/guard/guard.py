@@ -22,7 +22,7 @@ from hookd.guard.rules.project import ProjectRules, Projects
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.scope import Scope
 from hookd.guard.verdict import Verdict
-from hookd.hosts.tools import SHELL
+from hookd.hosts.tools import CHANGE_NO_FILES, SHELL
 from hookd.paths import Paths
 from hookd.support.text import encodable
 
@@ -70,7 +70,7 @@ class Guard:
         elif tool.name in _CHANGE_FILES and not tool.subject:
             findings.skip("the tool's input names no file")
         else:
-            findings.unknown_tool = not tool.subject and tool.name != "Read"
+            findings.unknown_tool = not tool.subject and tool.name not in CHANGE_NO_FILES
         return findings.verdict(places.project, rules.problem)
 
     def uninspected(self, why: str, cwd: str) -> Verdict:

@@ -7,6 +7,24 @@ from hookd.events import Tool
 from hookd.hosts.dialect import Payload
 
 SHELL = "Bash"
+CHANGE_NO_FILES = frozenset(
+    (
+        *("Read", "Glob", "Grep", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch"),
+        *("AskUserQuestion", "EnterPlanMode", "ExitPlanMode"),
+        *("Agent", "Task"),  # a subagent's calls arrive one by one
+        *(
+            "glob",
+            "grep",
+            "grep_search",
+            "file_search",
+            "list_directory",
+            "web_fetch",
+            "web_search",
+        ),
+        *("google_web_search", "ask_user", "update_plan", "write_todos", "thinking"),
+    )
+)
+"""Some of these stay open for minutes, which is when people edit."""
 _SHELL_NAMES = frozenset(
     (
         *("", "bash", "sh", "zsh", "shell", "powershell", "terminal", "exec", "exec_command"),

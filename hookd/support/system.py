@@ -1,9 +1,10 @@
-"""Everything that differs between Linux and macOS: sockets' peers and other processes.
+"""Everything that differs between Linux and macOS: sockets' peers, processes, files' ages.
 
 Linux reads /proc. The other path uses psutil, which the tests also run on Linux.
 """
 
 import contextlib
+import functools
 import os
 import socket
 import struct
@@ -109,6 +110,29 @@ def open_files() -> set[str]:
 
     found = (process.info["open_files"] for process in psutil.process_iter(["open_files"]))
     return {file.path for files in found for file in files or ()}
+
+
+def birth_time(path: str) -> int | None:
+    """When a file was made, in nanoseconds, where the disk says. A move keeps it."""
+    if sys.platform != "linux":
+        with contextlib.suppress(OSError):
+            return int(os.lstat(path).st_birthtime * 1e9)
+        return None
+    import ctypes
+
+    working_folder, no_follow, btime, at_btime = -100, 0x100, 0x800, 80  # from <linux/stat.h>
+    found, statx = ctypes.create_string_buffer(256), getattr(_c_library(), "statx", None)
+    if not statx or statx(working_folder, os.fsencode(path), no_follow, btime, found):
+        return None
+    seconds, nanoseconds = struct.unpack_from("qI", found, at_btime)
+    return seconds * 10**9 + nanoseconds if struct.unpack_from("I", found)[0] & btime else None
+
+
+@functools.cache
+def _c_library() -> object:
+    import ctypes
+
+    return ctypes.CDLL(None)
 
 
 def resident_bytes() -> int:

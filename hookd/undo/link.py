@@ -1,6 +1,7 @@
 """The daemon's side of the undo worker: started on demand, and again whenever it is lost."""
 
 import asyncio
+import contextlib
 import itertools
 import socket
 import subprocess
@@ -90,9 +91,11 @@ class Link(asyncio.Protocol):
     async def close(self, seconds: float) -> None:
         """Let the worker take up what it has been sent, and end it."""
         self._is_closed = True
-        give_up_at = time.monotonic() + seconds
-        while self.is_running and self._unanswered and time.monotonic() < give_up_at:  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+        if self.is_running:
+            if self._transport:
+                self._transport.write_eof()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._hung_up.wait(), seconds)
         if self._process:
             self._process.kill()
 
@@ -101,6 +104,8 @@ class Link(asyncio.Protocol):
         lines = (each.line for each in self._unanswered.values())
         self._connected_at = time.monotonic()
         self._transport.writelines([_encode(self.policy) + b"\n", *lines])
+        if self._is_closed:
+            self._transport.write_eof()
 
     def data_received(self, data: bytes) -> None:
         *lines, self._partial_line = (self._partial_line + data).split(b"\n")
@@ -123,11 +128,11 @@ class Link(asyncio.Protocol):
     def start(self) -> None:
         if not (self.is_running or self._is_closed):
             self.is_running, self._has_answered = True, False
+            self._hung_up.clear()
             spawn(self._run())
 
     async def _run(self) -> None:
         ours, theirs = socket.socketpair()
-        self._hung_up.clear()
         try:
             with theirs:
                 process = self._process = await asyncio.to_thread(_launch, theirs, self._log)

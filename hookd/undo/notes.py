@@ -44,10 +44,10 @@ def take_news(paths: Paths, chat: str) -> str:
     path = _note(paths, "chat", chat)
     pending, told = _read(path), []
     _write(path, {})
-    for verb, what in (("undo", "put back as before your changes"), ("redo", "changed again")):
+    for verb, what in (("undo", "took back"), ("redo", "restored")):
         if names := [name for name, by in pending.items() if by == verb]:
-            told.append(f"the user's `hookctl {verb}` {what}: {some_of(names, _NAMES_TOLD)}")
-    return f"hookd: {'; '.join(told)}. Read them again before you edit them." if told else ""
+            told.append(f"the user {what} your changes to {some_of(names, _NAMES_TOLD)}")
+    return f"hookd: {'; '.join(told)}. Look at the files before you go on." if told else ""
 
 
 def some_of(names: list[str], count: int) -> str:

@@ -18,7 +18,7 @@ from hookd.undo.tracking import targets
 from hookd.undo.tracking.coverage import Coverage
 from hookd.undo.tracking.gaps import gaps
 from hookd.undo.tracking.reader import Reader
-from hookd.undo.tracking.recorder import Recorder
+from hookd.undo.tracking.recorder import FILE_CLOCK_LAG_NS, Recorder
 from hookd.undo.tracking.scanner import Scanner
 from hookd.undo.tracking.tracker import Enough, Tracker
 from hookd.undo.tracking.watch import Watcher
@@ -33,7 +33,6 @@ _FEW_EVENTS = 300
 of the largest project that is scanned before and after each step."""
 _SMALL_PROJECT = 2000
 """The agent waits once for the first look at a project of up to this many files."""
-_FILE_CLOCK_LAG_NS = 10_000_000
 _MAX_TOLD = 500
 
 
@@ -81,15 +80,16 @@ class Project:
         """For a process that has no watcher, and will not be there later. True when done."""
         live = self.store.timeline.claimants(self.store.fresh_at)
         self.tracker.save_later(_outside(live))
+        self.tracker.drain()
         return self.tracker.catch_up(enough) and (not read_all or self.tracker.finish(enough))
 
     def save_now(self, paths: Iterable[str]) -> None:
-        """What an undo may replace is saved whatever room is left, and wherever it lies."""
-        table = self.store.files
-        with self._reader.without_limits():
-            for path in paths:
-                if table.state(path).omitted or not self._is_scanned(path):
-                    self.tracker.save([path], (), lambda: False)
+        """What an undo may replace is saved even past the caps, and wherever it lies."""
+        self._reader.is_for_undo = True
+        for path in paths:
+            if self.store.files.state(path).omitted or not self._is_scanned(path):
+                self.tracker.save([path], (), lambda: False)
+        self._reader.is_for_undo = False
 
     def tell_gaps(self) -> None:
         found = [*gaps(self.store), *filter(None, [self.watcher.gap])]
@@ -138,10 +138,11 @@ class Project:
             trees=trees,
             reach=wanted.reach,
             lingers=wanted.lingers,
-            started=request.sent - _FILE_CLOCK_LAG_NS,
+            started=request.sent - FILE_CLOCK_LAG_NS,
             partial=True,
         )
         self.tracker.step_begins()
+        self._reader.forget_reads()
         if time.time_ns() < request.deadline:  # else the tool is running, or has run
             step = self._get_ready(step, request)
         timeline.add(step)
@@ -162,7 +163,7 @@ class Project:
             is_saved = tracker.save((), inside, enough) and is_saved
         if not self.watcher.descriptor() and not is_proven:
             tracker.rescan()
-        started = self.store.fresh_at if is_proven else time.time_ns() - _FILE_CLOCK_LAG_NS
+        started = self.store.fresh_at if is_proven else time.time_ns() - FILE_CLOCK_LAG_NS
         is_whole = step.reach is Reach.NAMED or (is_level and not tracker.is_reading)
         return replace(step, started=started, partial=not (is_saved and is_whole))
 
@@ -178,13 +179,14 @@ class Project:
         step = alike[0]
         if (step.reach > Reach.NAMED or step.trees) and not self.watcher.is_exact:
             tracker.rescan()
+        tracker.save_later(_outside([step]))  # first, so that `fresh_at` waits for them
         is_level = self.watcher.is_exact and self._catch_up_quickly(request)
-        unheard = [p for p in step.paths if not (is_level and self._is_scanned(p))]
+        inside = (path for path in step.paths if not is_outside(path))
+        unheard = [path for path in inside if not (is_level and self._is_scanned(path))]
         is_late = time.time_ns() >= request.deadline
         if is_late or not tracker.save(unheard, (), _within(_FOR_EVENTS, request)):
             tracker.save_later(unheard)
-        tracker.save_later(filter(is_outside, step.trees))
-        if not self.watcher.is_exact or tracker.backlog:
+        if not self.watcher.is_exact:
             self._catch_up_quickly(request)
         until = step.until if step.lingers else request.sent
         timeline.update(replace(step, ended=request.sent, until=until, finished=True))
@@ -200,6 +202,7 @@ class Project:
             if request.kind == "stop":
                 if cut_off and not self.watcher.is_exact:
                     self.tracker.rescan()
+                self.tracker.drain()
                 self.tracker.catch_up(_within(_FOR_TARGETS, request))
             self.stores.note_use(self.store)
         return turn
@@ -207,6 +210,8 @@ class Project:
     def _catch_up_quickly(self, request: Request) -> bool:
         """Catch up if that takes little work. Returns whether nothing is known to be left."""
         tracker, table = self.tracker, self.store.files
+        tracker.drain()
+        tracker.look_at_restless_files()
         if time.time_ns() >= request.deadline:
             return False
         if self._is_new:
@@ -219,7 +224,6 @@ class Project:
             if is_level:
                 tracker.finish(enough)
         else:
-            tracker.drain()
             is_quick = not self._is_behind and tracker.backlog <= _FEW_EVENTS
             is_level = is_quick and tracker.catch_up(_within(_FOR_EVENTS, request))
         self._is_behind = not is_level

@@ -17,9 +17,7 @@ from hookd.undo.tracking.watch import Watcher
 from hookd.undo.wire import Reply, Request
 
 _MAX_OPEN = 16
-_LOCK_SECONDS = 5
-_RESERVE_BYTES = 64 << 20
-"""Under the floor, changes are still noted, but with no contents. Under this, nothing is."""
+_LOCK_SECONDS = 15
 
 
 class Projects:
@@ -76,9 +74,8 @@ class Projects:
                 self._faults[root] = f"undo does not cover {root or 'files'}: {explain(error)}"
 
     def check_room(self) -> None:
-        """Raises StoreError if the disk is as good as full."""
-        floor = self.stores.settings.min_free_bytes
-        if self.stores.free_bytes() + floor < min(floor, _RESERVE_BYTES):
+        """Under the floor, changes are still noted. On a disk as good as full, this raises."""
+        if self.stores.spare_bytes() < 0:
             raise StoreError(
                 f"the disk of {self.stores.paths.undo_stores} is full; free some space"
             )

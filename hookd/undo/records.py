@@ -82,6 +82,10 @@ class Change(Struct, frozen=True):
     before: State
     after: State
     claim: Claim = Claim.NAMED
+    inode: int = 0
+    """Of the file that was there before."""
+    arrival: int = 0
+    """The inode of a file from before the turn, if the change moved one here."""
     undone_by: int = 0
     """The last undo that set out to reverse it."""
 

@@ -5,6 +5,7 @@ A path is relative to the project's root, which itself is "". One outside the pr
 
 import os
 import stat
+import unicodedata
 from enum import StrEnum
 
 from msgspec import Struct
@@ -84,7 +85,7 @@ class State(Struct, frozen=True, array_like=True):
 
     def matches(self, other: "State") -> bool:
         """A folder is only its mode: what it holds has paths of its own."""
-        return self.mode == other.mode if self.is_folder or self.link else self == other
+        return self.mode == other.mode if self.is_folder else self == other
 
 
 ABSENT = State()
@@ -110,6 +111,11 @@ def folders_above(path: str) -> list[str]:
     """From the project's root, or from the first folder below `/`, down to the path's own."""
     above = [path[:cut] for cut, character in enumerate(path) if character == "/" and cut]
     return above if is_outside(path) or not path else ["", *above]
+
+
+def folded(name: str) -> str:
+    """Equal for two names that macOS takes for one."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def path_in(root: str, absolute: str) -> str:

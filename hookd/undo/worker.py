@@ -30,6 +30,7 @@ _GATHER = 0.1
 _LONGEST_GATHER = 2
 _LULL = 0.003
 _QUIET = 1
+_RESTLESS = 10
 
 _decode = msgspec.json.Decoder(Request).decode
 _encode = msgspec.json.Encoder().encode
@@ -50,6 +51,7 @@ class Worker:
         self._last_request = time.monotonic()
         self._worked = self._paused_until = 0.0
         self._is_rested = False
+        self._rest_at = time.monotonic() + _RESTLESS
         self._told = ""
 
     def serve(self) -> None:
@@ -70,8 +72,13 @@ class Worker:
                 self._sync(unsynced[0])
             elif left <= 0 and not busy:
                 return self._rest(is_idle=True)
-            elif not self._wait(left if self._is_rested else min(left, _QUIET)) and not busy:
+            elif self._is_time_to_rest(left) and not busy:
                 self._rest(is_idle=not self._in_a_turn)
+
+    def _is_time_to_rest(self, left: float) -> bool:
+        """After a quiet second, or a long time without one. It waits to see."""
+        is_quiet = not self._wait(left if self._is_rested else min(left, _QUIET))
+        return is_quiet or (time.monotonic() > self._rest_at and not self._incoming.poll(0))
 
     def _receive(self) -> None:
         if not (data := self._channel.recv(1 << 16)):
@@ -138,7 +145,7 @@ class Worker:
         for root in list(projects.open):
             with projects.guarded(root):
                 projects.open[root].store.sync()
-        self._is_rested = True
+        self._is_rested, self._rest_at = True, time.monotonic() + _RESTLESS
         projects.tidy(is_idle=is_idle)
         if projects.trouble != self._told:
             self._send(Reply(trouble=projects.trouble))

@@ -63,7 +63,7 @@ def test_a_file_deleted_through_the_shell_comes_back(client, home):
     assert notes.read_text() == "never committed\n"
 
     client.turn("Go on", resume=True)
-    assert "put back as before your changes: notes.txt" in client.model.heard()
+    assert "took back your changes to notes.txt" in client.model.heard()
 
 
 def test_a_long_telos_arrives_as_hookd_cut_it(client, home):

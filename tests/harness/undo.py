@@ -145,6 +145,7 @@ class Worker:
         """Its background work, to the end."""
         for root, project in list(self.projects.open.items()):
             with self.projects.guarded(root), project.transaction():
+                project.tracker.drain()
                 project.work(lambda: False)
 
     def begin(self, chat="chat-1", text="./reset.sh", targets=None, **fields):

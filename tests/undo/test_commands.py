@@ -238,3 +238,14 @@ def test_the_old_version_comes_out_byte_for_byte(warm):
     env = warm.env | {"PATH": str(warm.bin)}
     old = subprocess.check_output(["/bin/sh", "-c", advice], env=env, cwd=warm.project)
     assert (old, file.read_bytes()) == (data, b"\0the user's")
+
+
+def test_an_edit_while_the_agent_asks_a_question_is_the_users(warm):
+    asking = {"session_id": "chat-1", "tool_name": "AskUserQuestion", "tool_input": {}}
+    with Agent(warm).turn() as agent:
+        agent.write("made", "a")
+        warm.shim(asking | {"hook_event_name": "PreToolUse"}, "--host", "claude")
+        write(warm.project / "mine", "a")
+        warm.shim(asking | {"hook_event_name": "PostToolUse"}, "--host", "claude")
+    undo(warm)
+    assert list(tree(warm.project)) == ["mine"]

@@ -9,6 +9,7 @@ import socket
 import sqlite3
 import sys
 import threading
+import time
 from pathlib import Path
 
 import msgspec
@@ -346,3 +347,40 @@ def test_a_bad_pattern_is_a_mistake_in_the_settings(home):
     home.configure("hooks:\n  undo:\n    exclude: ['a\\']\n")
     assert "hooks.yaml:3" in home.ctl("config").stderr
     assert kiro.decision(home.shim(kiro.shell("make"))) == "allow"
+
+
+def test_a_log_that_never_holds_still_is_not_read_for_ever(home, worker, ctl):
+    log = write(home.project / "server.log", random.Random(1).randbytes(400_000))
+    with worker.turn():
+        for _ in range(40):
+            with log.open("a") as file:
+                file.write("one more line\n")
+            worker.work()
+    (project,) = worker.projects.open.values()
+    assert project.store.contents.added_bytes < 15 * 400_000
+    last = log.read_bytes()
+
+    wait_for(lambda: time.time() - log.stat().st_ctime > 0.6)
+    with worker.one_step():
+        log.unlink()
+    ctl("undo", "--yes")
+    assert log.read_bytes() == last
+
+
+def test_planning_an_undo_stays_near_the_cap(home, worker_with, ctl, monkeypatch):
+    monkeypatch.setattr("hookd.undo.storage.stores._OVERDRAFT_BYTES", 1_000_000)
+    worker, chance = worker_with(max_total_bytes=1_000_000), random.Random(1)
+    with worker.one_step():
+        fill(home.project, {f"{number}": chance.randbytes(500_000) for number in range(12)})
+    ctl("undo", "--dry-run", code=1)
+    assert worker.projects.stores.size() < 3_000_000
+
+
+def test_a_project_that_got_one_file_of_a_deleted_one_does_not_get_its_history(home, worker, ctl):
+    fill(home.root, {"app/a": "a", "app/b": "b", "other/c": "c"})
+    with worker.one_step():
+        write(home.project / "a", "spoilt")
+    (home.project / "b").rename(home.root / "other/b")
+    home.project.rename(home.root / "aside")
+    worker.send("start", root=str(home.root / "other"))
+    assert str(home.project) in worker.projects.stores.roots()

@@ -10,10 +10,11 @@ import sys
 
 import pytest
 
+from hookd.support import system
 from hookd.undo.records import Reach
 from hookd.undo.wire import Targets
 from tests.harness.home import write
-from tests.harness.undo import fill, repository, tree
+from tests.harness.undo import fill, let_the_clock_tick, repository, tree
 
 ODD_NAMES = ["-rf", "a b", "line\nbreak", "ü/目標", "\x1b[31m", "[id]/*", "x" * 255, "back\\slash"]
 ODD_NAMES += [os.fsdecode(b"caf\xe9")] * (sys.platform == "linux")
@@ -253,3 +254,111 @@ def test_after_an_interrupted_call_only_its_plain_deletions_are_certain(home, wo
         write(home.project / "other", "by either")
     assert "never reported its end" in ctl("undo", "--yes", code=1)
     assert [content for _, content in sorted(tree(home.project).values())] == [b"a", b"by either"]
+
+
+@pytest.mark.parametrize("source", ["../Downloads/report", "../Downloads/.env", "node_modules/a"])
+@pytest.mark.parametrize("replaces", [False, True])
+def test_a_file_moved_in_from_an_unsaved_place_is_the_only_copy(
+    home, worker, ctl, source, replaces
+):
+    moved = write(home.project / source, "the only copy")
+    if system.birth_time(moved) is None:
+        pytest.skip("this disk keeps no birth times")
+    fill(home.project, {"here": "old"} if replaces else {})
+    let_the_clock_tick()
+    with worker.one_step(targets=Targets([str(moved)] if ".env" in source else [])):
+        moved.rename(home.project / "here")
+    assert "it was moved here" in ctl("undo", "--yes", code=1)
+    assert (home.project / "here").read_text() == "the only copy"
+
+
+def test_a_copy_with_old_times_or_a_rename_with_an_edit_is_no_only_copy(home, worker, ctl):
+    fill(home.root, {"template": "t", "app/old name": "a"})
+    before = tree(home.project)
+    let_the_clock_tick()
+    with worker.one_step():
+        if sys.platform == "linux":  # macOS dates a copy's birth back
+            shutil.copy2(home.root / "template", home.project / "copy")
+        (home.project / "old name").rename(home.project / "new name").write_text("edited")
+    ctl("undo", "--yes")
+    assert tree(home.project) == before
+
+
+def test_a_folder_that_becomes_a_virtual_environment_stays_covered(home, worker, ctl):
+    fill(home.project, {"env/first": "mine", "env/second": "mine"})
+    with worker.turn():
+        with worker.running():
+            (home.project / "env/first").unlink()
+            write(home.project / "env/pyvenv.cfg", "")
+        worker.kill()
+        with worker.running():
+            (home.project / "env/second").unlink()
+    ctl("undo", "--yes")
+    assert sorted(tree(home.project)) == ["env", "env/first", "env/second"]
+
+
+def test_the_side_file_of_a_database_that_is_too_large_is_left_alone(database, worker_with, ctl):
+    run_sql(database, "INSERT INTO t VALUES (zeroblob(200000)); PRAGMA wal_checkpoint(TRUNCATE)")
+    with worker_with(max_file_bytes=100_000).one_step():
+        run_sql(
+            database, "DELETE FROM t WHERE n = 1; PRAGMA wal_checkpoint; INSERT INTO t VALUES (3)"
+        )
+    after = tree(database.parent)
+    ctl("undo", "--yes", code=1)
+    assert tree(database.parent) == after
+
+
+def test_a_large_folder_outside_the_project(home, worker, ctl, monkeypatch):
+    monkeypatch.setattr("hookd.undo.project._FOR_EVENTS", 0)  # the background does it all
+    old = home.root / "old"
+    fill(old, {f"{number % 3}/{number}": "a" for number in range(30)})
+    before = tree(old)
+    with worker.one_step(targets=Targets([str(home.root / "new")], [str(old)])):
+        old.rename(home.root / "new")
+    ctl("undo", "--yes")
+    assert tree(old) == before and not (home.root / "new").exists()
+
+
+def test_credentials_behind_a_symlink(home, worker, refusal):
+    secret = write(home.root / "dotfiles/aws/credentials", "key")
+    (home.root / ".aws").symlink_to(secret.parent)
+    with worker.one_step(targets=Targets([str(home.root / ".aws/credentials")])):
+        secret.write_text("other")
+    assert "holds credentials" in refusal("diff", "--old", str(secret))
+
+
+def test_a_symlink_stands_for_the_file_that_was_written_through_it(home, worker, ctl):
+    write(home.project / "AGENTS.md", "old")
+    (link := home.project / "link.md").symlink_to("AGENTS.md")
+    with worker.one_step():
+        link.write_text("new")
+    assert ctl("diff", "--old", "link.md") == "old"
+
+
+def test_a_rename_of_letter_case_on_a_disk_that_ignores_it(home, worker_with, ctl, monkeypatch):
+    file, lstat = write(home.project / "Readme.md", "a"), os.lstat
+
+    def lstat_in_any_case(path):
+        folder, name = os.path.split(path)
+        names = os.listdir(folder) if folder == str(home.project) else ()
+        return lstat(
+            os.path.join(folder, next((n for n in names if n.lower() == name.lower()), name))
+        )
+
+    monkeypatch.setattr(os, "lstat", lstat_in_any_case)
+    with worker_with(inotify=False).one_step():
+        file.rename(home.project / "README.md")
+    ctl("undo", "--yes")
+    assert os.listdir(home.project).count("Readme.md") == 1 == len(tree(home.project))
+
+
+def test_a_folder_that_the_user_moves_in_while_the_worker_is_behind(home, worker, ctl, monkeypatch):
+    write(home.root / "thesis/one.tex", "mine")
+    with worker.turn():
+        with worker.running():
+            monkeypatch.setattr("hookd.undo.project._FEW_EVENTS", 0)
+            write(home.project / "made", "a")
+        let_the_clock_tick()
+        (home.root / "thesis").rename(home.project / "thesis")
+    ctl("undo", "--yes", code=None)
+    assert (home.project / "thesis/one.tex").exists()

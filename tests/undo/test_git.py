@@ -185,3 +185,45 @@ def test_saving_and_planning_write_nothing_and_run_nothing(repo, worker, ctl):
     with worker.turn():
         ctl("checkpoint"), ctl("changes"), ctl("undo", "--dry-run")
     assert tree(repo, with_git=True) == before
+
+
+@pytest.mark.parametrize(
+    ("agents", "users"),
+    [
+        (["branch feature"], ["checkout -q feature"]),
+        (["checkout -q side"], ["commit -q --allow-empty -m mine"]),
+        (["commit -q --allow-empty -m work"], ["checkout -qb mine"]),
+        (["stash pop -q"], ["add untracked", "stash push -q untracked"]),
+        (["clone -q . vendor"], ["-C vendor commit -q --allow-empty -m mine"]),
+        (["worktree add -q inner -b feature"], ["-C inner mv a renamed"]),
+    ],
+    ids=lambda lines: lines[0],
+)
+def test_what_the_user_has_built_on_is_left_whole(repo, worker, ctl, agents, users):
+    git(repo, "reset", "-q", "--hard")
+    with worker.one_step():
+        for line in agents:
+            git(repo, *line.split())
+    for line in users:
+        git(repo, *line.split())
+    built = tree(repo), git(repo, "status", "-sb"), git(repo, "branch", "-v")
+    ctl("undo", "--yes", code=1)
+    assert (tree(repo), git(repo, "status", "-sb"), git(repo, "branch", "-v")) == built
+
+
+def test_refs_that_were_not_saved_are_not_taken_for_absent(repo, worker_with, ctl):
+    git(repo, "pack-refs", "--all")
+    with worker_with(min_free_bytes=10**14).one_step():
+        git(repo, "branch", "-D", "side")
+    after = state(repo)
+    ctl("undo", "--yes", code=1)
+    assert state(repo) == after
+
+
+def test_a_script_that_rewrites_gits_objects_too(repo, worker, ctl):
+    before = state(repo)
+    with worker.one_step():
+        for path in [path for path in (repo / ".git/objects").rglob("*") if path.is_file()]:
+            write(path.with_name("new"), bytes(path.stat().st_size)).replace(path)
+    ctl("undo", "--yes")
+    assert state(repo) == before

@@ -204,3 +204,8 @@ def test_the_daemon_has_history_expire_when_no_chat_runs(home):
     label.write_text(json.dumps(json.loads(label.read_text()) | {"used": 0}))
     home.start()
     wait_for(lambda: not label.parent.exists())
+
+
+def test_a_turn_that_cannot_be_undone_points_to_the_one_before(home, three_turns, ctl):
+    write(home.project / "c", "the user's")
+    assert "For the turn before it: hookctl undo --turn 2" in ctl("undo", "--yes", code=1)

@@ -42,9 +42,7 @@ def changes(
             print_json_array([])
         return
     with place.read() as history:
-        for path in selection.paths:
-            history.steps_that_changed(path)
-        listing = _Listing(history, selection)
+        listing = _Listing(history, history.known(selection))
         steps = list(latest(listing.steps(), (limit or 0) if as_json else limit))
         found = [listing.as_json(*each) for each in steps if as_json]
         lines = [] if as_json else list(listing.lines(steps))

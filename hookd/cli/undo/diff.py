@@ -38,7 +38,7 @@ def diff(
         raise typer.BadParameter("--old takes one PATH, and prints its bytes")
     if old:
         with place.read() as history:
-            changes = _changes(history, Repositories(history.store), selection)[1]
+            selection, changes = _changes(history, Repositories(history.store), selection)
             data = history.store.contents.read(_first_version(selection.paths[0], changes))
         if sys.stdout.isatty():
             say(data.decode(errors="replace").removesuffix("\n"))
@@ -61,7 +61,7 @@ def diff(
 def _changes(
     history: History, git: Repositories, selection: Selection
 ) -> tuple[Selection, list[Change]]:
-    history.check_paths(selection)
+    selection = history.checked(selection)
     for each in history.latest_turns(selection) if selection.is_default else [selection]:
         if found := runs(git.meaningful(history.selected(each))):
             return each, [change for path in sorted(found) for change in found[path]]

@@ -58,6 +58,7 @@ class _Report(NamedTuple):
     rows: dict[str, Row]
     """By path."""
     hidden: int
+    footnotes: list[str]
     is_partial: bool
 
     @property
@@ -67,7 +68,7 @@ class _Report(NamedTuple):
     def show(self) -> None:
         more = [f"  and {self.hidden:,} more; --dry-run lists all"] * bool(self.hidden)
         rows = lines_of(list(self.rows.values()), "  ")
-        say("\n".join([self.title, *rows, *more, *[_PARTIAL] * self.is_partial]))
+        say("\n".join([self.title, *rows, *more, *self.footnotes]))
 
 
 def _reverse(
@@ -132,4 +133,9 @@ def _report(reversal: Reversal, plan: Plan, limit: int | None) -> _Report:
         else:
             hidden += 1
     is_partial = any(reversal.history.steps[source.step].partial for source in sources)
-    return _Report(plan, wording.title(plan.selection), rows, hidden, is_partial)
+    footnotes = [_PARTIAL] * is_partial
+    if not plan.doable and plan.selection.turn:
+        turns = [each.turn for each in reversal.history.latest_turns(Selection())]
+        earlier = turns[turns.index(plan.selection.turn) + 1 :][:1]
+        footnotes += [f"For the turn before it: hookctl undo --turn {turn}" for turn in earlier]
+    return _Report(plan, wording.title(plan.selection), rows, hidden, footnotes, is_partial)

@@ -32,6 +32,7 @@ def checkpoint(
     with opening.opened(place.paths, place.settings, root) as opened:
         store, stores = opened.store, opened.stores
         with opening.caught_up(opened, read_all=True):
+            is_reused = name in store.timeline.checkpoints()
             store.timeline.add_checkpoint(name, store.log.last_id(), time.time_ns())
             opened.tell_gaps()
         store.sync()
@@ -42,7 +43,10 @@ def checkpoint(
     if as_json:
         print_json({"name": name, "project": root, "gaps": gaps})
     else:
-        say("\n".join([f"Saved {root} as the checkpoint {name}.", *(f"  {gap}" for gap in gaps)]))
+        saved = (
+            f"Saved {root} as the checkpoint {name}{', in place of the earlier one' * is_reused}."
+        )
+        say("\n".join([saved, *(f"  {gap}" for gap in gaps)]))
 
 
 def _root_to_save(place: Place) -> str:
@@ -79,5 +83,7 @@ def forget(
         return
     with place.open() as opened:
         known = forget_paths(opened.stores, opened.store, list(place.names))
+        with opening.caught_up(opened):  # which lists their folders again
+            pass
     say(f"Erased the history of {counted(known, 'path')}." if known else "Nothing matched.")
     raise typer.Exit(not known)

@@ -12,14 +12,15 @@ from hookd.support import timestamps
 from hookd.support.text import counted, printable, shortened
 from hookd.undo import git_layout
 from hookd.undo.records import Change, Reach, Step, StepKind, Turn
+from hookd.undo.restore.actions import Action
 from hookd.undo.restore.history import History, Selection
-from hookd.undo.restore.plan import Action
 from hookd.undo.restore.repositories import Repositories
 from hookd.undo.state import State, folders_above, is_at_or_below
 
 T = TypeVar("T", Action, Change)
 _MAX_COUNTED_BYTES = 200_000
 _MAX_COLUMN = 48
+_GIT_FOLDERS = "objects", "lfs", "rebase-merge", "rebase-apply", "sequencer", "reftable"
 _REFS = {"refs/heads/": "branch ", "refs/tags/": "tag ", "refs/stash": "stash"}
 
 
@@ -114,7 +115,8 @@ class Wording:
         if not (source := action.source):
             return action.left
         if action.left:
-            return "; ".join(filter(None, [action.left, self._way_out(action, source)]))
+            why = action.left + self._later_turn(action, selection)
+            return "; ".join(filter(None, [why, self._way_out(action, source)]))
         cause = self.cause(step := self._history.steps[source.step])
         if not action.target.exists:
             span = "turn" if selection.turn else "step" if selection.step else ""
@@ -125,6 +127,12 @@ class Wording:
             said = self.size(action.path, action.current, action.target)
         merged = "merged with your later edit" if action.is_merged else ""
         return ", ".join(filter(None, [said, merged, action.warning]))
+
+    def _later_turn(self, action: Action, selection: Selection) -> str:
+        last = self._history.store.log.last(action.path)
+        step = last and action.is_conflict and self._history.steps.get(last.step)
+        is_other = step and step.turn and selection.turn not in (None, step.turn)
+        return f" (in turn {step.turn})" if step and is_other else ""
 
     def _way_out(self, action: Action, source: Change) -> str:
         if action.left.startswith("uncertain"):
@@ -165,7 +173,8 @@ def gathered(items: Iterable[T], whole: list[str]) -> Iterator[tuple[str, list[T
     groups: dict[str, list[T]] = {}
     for item in items:
         folder, name = git_layout.split(item.path)
-        path = f"{folder}/objects" if name.startswith("objects/") else item.path
+        top, slash, _ = name.partition("/")
+        path = f"{folder}/{top}" if slash and top in _GIT_FOLDERS else item.path
         path = next((each for each in whole if is_at_or_below(item.path, each)), path)
         groups.setdefault(path, []).append(item)
     parents = {folder for path in groups for folder in folders_above(path)}

@@ -42,8 +42,12 @@ def change(store: Store, path: str, current: State, target: State) -> None:
         raise HookdError("a folder above it is now a symlink")
     temporary = f"{folder}/{_TEMPORARY}"
     is_file = target.exists and not target.is_folder
-    try:
+    with contextlib.ExitStack() as afterwards:
+        if os.path.isdir(folder) and not os.access(folder, os.W_OK) and path:
+            os.chmod(folder, (mode := stat.S_IMODE(os.stat(folder).st_mode)) | stat.S_IWUSR)
+            afterwards.callback(os.chmod, folder, mode)
         if is_file:
+            afterwards.callback(clear_up, store, path)
             _write(store, temporary, target)
         with _locked_for_git(path, real):
             if not holds(store, path, current):
@@ -56,9 +60,6 @@ def change(store: Store, path: str, current: State, target: State) -> None:
                 os.replace(temporary, real)
             elif target.is_folder and not current.is_folder:
                 os.makedirs(real, 0o700)
-    finally:
-        if is_file:
-            clear_up(store, path)
 
 
 def set_mode(store: Store, path: str, state: State) -> None:

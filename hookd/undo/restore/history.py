@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hookd.errors import HookdError
 from hookd.undo import git_layout
 from hookd.undo.records import Change, Claim, Step, StepKind
-from hookd.undo.state import is_at_or_below
+from hookd.undo.state import is_at_or_below, on_disk, path_in
 from hookd.undo.storage.store import Store
 
 _SEE = "see what there is with: hookctl changes"
@@ -87,21 +87,29 @@ class History:
             return []
         return [change for change in self.changes(last.step) if not change.after.exists]
 
-    def steps_that_changed(self, path: str) -> list[Step]:
-        """Raises HookdError if there are none."""
-        if steps := [self.steps[change.step] for change in self.store.log.within(path)]:
-            return steps
-        why = self.store.files.state(path).omitted
-        state = f"is not saved ({why.reason})" if why else "has no changes in the history"
-        raise HookdError(f"{path or '.'} {state}; {_SEE}")
+    def known(self, selection: Selection) -> Selection:
+        """A symlink that has no changes stands for its file. Raises HookdError for other paths."""
+        return replace(selection, paths=tuple(map(self._known_path, selection.paths)))
 
-    def check_paths(self, selection: Selection) -> None:
-        """Raises HookdError for a path that has no changes to choose from."""
-        for path in selection.paths:
-            steps = self.steps_that_changed(path)
-            if selection.is_default and not any(step.turn for step in steps):
+    def checked(self, selection: Selection) -> Selection:
+        """Like `known`, and by default each path must have been changed by an agent."""
+        selection = self.known(selection)
+        for path in selection.paths if selection.is_default else ():
+            steps = [self.steps[change.step] for change in self.store.log.within(path)]
+            if not any(step.turn for step in steps):
                 advice = f"for its last change, add: --step {steps[-1].id}"
                 raise HookdError(f"no agent is known to have changed {path or '.'}; {advice}")
+        return selection
+
+    def _known_path(self, path: str) -> str:
+        root = self.store.root
+        for each in (path, path_in(root, os.path.realpath(on_disk(root, path)))):
+            if next(self.store.log.within(each), None):
+                return each
+        why = self.store.files.state(path).omitted
+        state = f"is not saved ({why.reason})" if why else "has no changes in the history"
+        advice = f"for a turn, write: --turn {path}" if path.isdigit() else _SEE
+        raise HookdError(f"{path or '.'} {state}; {advice}")
 
     def _steps(self, selection: Selection) -> list[Step]:
         steps = self.steps.values()
@@ -121,10 +129,10 @@ class History:
         return list(steps)
 
     def _chat(self, start: str) -> str:
-        chats = {turn.chat for turn in self.turns.values() if turn.chat.startswith(start)}
+        chats = {turn.chat for turn in self.turns.values() if start and turn.chat.startswith(start)}
         if start in chats:
             return start
-        if len(chats) != 1 or not start:
+        if len(chats) != 1:
             problem = "several chats' ids begin with" if chats else "no chat here has the id"
             raise HookdError(f"{problem} {start!r}; {_SEE}")
         return chats.pop()
@@ -151,7 +159,8 @@ def runs(changes: list[Change]) -> dict[str, list[Change]]:
     for change in changes:
         found = by_path.setdefault(change.path, [])
         if found and found[-1].after.matches(change.before):
-            change = replace(found.pop(), after=change.after)
+            first = found.pop()
+            change = replace(first, after=change.after, arrival=first.arrival or change.arrival)
         if not change.before.matches(change.after):
             found.append(change)
     return {path: found for path, found in by_path.items() if found}

@@ -61,10 +61,18 @@ class Repositories:
         is_whole = any(is_at_or_below(path, each) for each in whole)
         return git_layout.split(path)[1].startswith("refs/") and not is_whole
 
-    def ref_now(self, path: str) -> State:
+    def ref(self, path: str, moment: int | None = None) -> State:
+        """Its value now, or just after a change."""
         folder, name = git_layout.split(path)
-        table = self._store.files
-        return self._ref(name, table.state(path), table.state(f"{folder}/packed-refs"))
+        loose, packed = (
+            self._store.state_after(p, moment) for p in (path, f"{folder}/packed-refs")
+        )
+        return self._ref(name, loose, packed)
+
+    def branch_of(self, folder: str, head: State) -> str:
+        """The path of the ref that HEAD names, or "" when it is detached."""
+        name = os.fsdecode(self._store.contents.read(head)).strip().partition("ref: ")[2]
+        return name and f"{_shared(folder)}/{name}"
 
     def is_same_index(self, path: str, first: State, second: State) -> bool:
         folder, name = git_layout.split(path)
@@ -81,7 +89,7 @@ class Repositories:
 
     def objects_dropped_since(self, folder: str, change: int) -> Iterator[Change]:
         """Git may have collected as garbage what a restored branch or index needs."""
-        objects = re.sub(r"/worktrees/[^/]+$", "", folder) + "/objects"
+        objects = f"{_shared(folder)}/objects"
         found = self._store.log.within(objects, change)
         return (c for c in found if c.before.is_saved_file and _is_dropped_object(c))
 
@@ -108,8 +116,10 @@ class Repositories:
             return False
         if before.is_folder or after.is_folder:
             return not f"{name}/".startswith((*_ONLY_GROWS, "refs/", "logs/"))
+        if before.omitted and before.size == after.size and git_layout.object_name(change.path):
+            return False  # git touches an object when it would have written it again
         if name.startswith(_ONLY_GROWS):
-            return _is_dropped_object(change) or not (after.exists or name.startswith("objects/"))
+            return before.exists
         if name.startswith("logs/") and name not in STASH:  # what it gained keeps commits alive
             read = self._store.contents.read
             return before.exists and not read(after).startswith(read(before))
@@ -121,14 +131,14 @@ class Repositories:
 
         def states(name: str) -> tuple[State, State]:
             path = f"{folder}/{name}"
-            if path in own:
-                return own[path]
-            later = self._store.log.first_after(path, changes[0].id)
-            return (later.before if later else self._store.files.state(path),) * 2
+            return own.get(path) or (self._store.state_after(path, changes[0].id),) * 2
 
         packed = states("packed-refs")
         old, new = map(self._packed, packed)
         names = {name for name, _ in old.items() ^ new.items()}
+        if any(state.omitted for state in packed):  # then nothing says which refs it held
+            names = set()
+            yield from (change for change in changes if change.path == f"{folder}/packed-refs")
         names |= {git_layout.split(path)[1] for path in own} - {"packed-refs"}
         for name in sorted(name for name in names if not name.startswith(_NOT_OURS)):
             before, after = (
@@ -140,6 +150,8 @@ class Repositories:
     def _ref(self, name: str, loose: State, packed: State) -> State:
         if loose.exists and not loose.is_folder:
             return loose if loose.omitted else replace(loose, mode=_REF_MODE)
+        if packed.omitted:
+            return packed
         value = self._packed(packed).get(name)
         return self._store.contents.draft(value + b"\n", _REF_MODE) if value else ABSENT
 
@@ -154,6 +166,11 @@ class Repositories:
             )
         except HookdError:
             return None
+
+
+def _shared(folder: str) -> str:
+    """A linked work tree's refs and objects are in the main git folder."""
+    return re.sub(r"/worktrees/[^/]+$", "", folder)
 
 
 def _is_dropped_object(change: Change) -> bool:

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from hookd.errors import HookdError, describe
 from hookd.undo import git_layout
 from hookd.undo.project import Project
-from hookd.undo.records import STILL_OPEN, Change, Claim, Step, StepKind
+from hookd.undo.records import STILL_OPEN, Change, Step, StepKind
 from hookd.undo.restore import disk
+from hookd.undo.restore.actions import Action
 from hookd.undo.restore.history import History, Selection
-from hookd.undo.restore.plan import Action, Planner
+from hookd.undo.restore.plan import Planner
 from hookd.undo.restore.repositories import Repositories
 from hookd.undo.restore.settle import settle
 from hookd.undo.state import folders_above
@@ -47,7 +48,7 @@ class Reversal:
 
     def plan(self, selection: Selection) -> Plan | None:
         """None if there is nothing to reverse. Raises HookdError for what is not in the history."""
-        self.history.check_paths(selection)
+        selection = self.history.checked(selection)
         if not selection.is_default:
             plan = self._plan(selection, is_explicit=True)
             return plan if plan.actions else None
@@ -65,7 +66,7 @@ class Reversal:
         step = self._step_for(plan.selection)
         for action in actions:
             store.contents.keep(action.target)
-            store.log.append(step.id, action.path, action.on_disk, action.target, Claim.NAMED)
+            store.log.append(Change(0, step.id, action.path, action.on_disk, action.target))
         store.log.mark_undone(plan.changes, step.id)
         store.commit_to_disk()
         for action in sorted(actions, key=_order):
@@ -79,6 +80,7 @@ class Reversal:
         made = {action.path: action.target for action in actions if not action.left}
         settle(store, self._project.stores.paths, step, lambda c: made.get(c.path), finished=True)
         store.commit_to_disk()
+        self._project.stores.note_use(store)  # it may now hold the only copy of something
 
     def _latest(self, selection: Selection) -> Iterator[Plan]:
         if self._cut_short and not selection.paths:

@@ -1,5 +1,6 @@
 """Files' bytes, as compressed and encrypted chunks that are each stored once."""
 
+import filecmp
 import hashlib
 import os
 import sqlite3
@@ -67,13 +68,15 @@ class Contents:
 
     def link(self, source: str, name: str) -> bool:
         """Keep a file that never changes at no cost. False where there can be no hard link."""
+        target = f"{self._links}/{name}"
         try:
-            if not os.path.exists(target := f"{self._links}/{name}"):
+            if not os.path.exists(target):
                 files.make_private_folder(self._links)
                 os.link(source, target, follow_symlinks=False)
+            # A script that rewrites every file does not spare git's.
+            return os.path.samefile(source, target) or filecmp.cmp(source, target, shallow=False)
         except OSError:
             return False
-        return True
 
     def draft(self, data: bytes, mode: int) -> State:
         """A version that can be read at once, and is stored only by `keep`."""

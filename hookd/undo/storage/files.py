@@ -16,6 +16,7 @@ class Row(NamedTuple):
     stamp: int
     """While the file has this stamp, it need not be read."""
     state: State
+    inode: int = 0
 
 
 class Files:
@@ -24,9 +25,9 @@ class Files:
         self.count: int = database.execute("SELECT count(*) FROM files").fetchone()[0]
 
     def get(self, path: str) -> Row | None:
-        query = "SELECT stamp, state FROM files WHERE folder = ? AND name = ?"
+        query = "SELECT stamp, state, inode FROM files WHERE folder = ? AND name = ?"
         found = self._database.execute(query, _key(path)).fetchone()
-        return Row(found[0], unpack(found[1])) if found else None
+        return Row(found[0], unpack(found[1]), found[2]) if found else None
 
     def state(self, path: str) -> State:
         return row.state if (row := self.get(path)) else ABSENT
@@ -35,14 +36,15 @@ class Files:
         return bool(path) and self.state(os.path.dirname(path)).is_listed
 
     def put(self, path: str, row: Row) -> None:
-        query = "UPDATE files SET stamp = ?, omitted = ?, state = ? WHERE folder = ? AND name = ?"
+        query = "UPDATE files SET (stamp, inode, omitted, state) = (?, ?, ?, ?)"
+        query += " WHERE folder = ? AND name = ?"
         if not self._database.execute(query, (*_values(row), *_key(path))).rowcount:
             self.add([(path, row)])
 
     def add(self, rows: Iterable[tuple[str, Row]]) -> None:
         """Leaves alone the paths that have a row."""
         values = ((*_key(path), *_values(row)) for path, row in rows)
-        query = "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)"
+        query = "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?)"
         self.count += self._database.executemany(query, values).rowcount
 
     def drop(self, path: str) -> None:
@@ -95,5 +97,5 @@ def _path(folder: bytes, name: bytes) -> str:
     return os.fsdecode(os.path.join(folder, name))
 
 
-def _values(row: Row) -> tuple[int, str, bytes]:
-    return row.stamp, row.state.omitted.value, pack(row.state)
+def _values(row: Row) -> tuple[int, int, str, bytes]:
+    return row.stamp, row.inode, row.state.omitted.value, pack(row.state)

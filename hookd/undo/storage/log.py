@@ -4,6 +4,8 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from hookd.undo.records import Change, Claim
 from hookd.undo.state import State
 from hookd.undo.storage.columns import at_or_below, pack, unpack
@@ -13,23 +15,26 @@ class Log:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def add(self, step: int, path: str, before: State, after: State, claim: Claim) -> None:
+    def add(self, change: Change) -> None:
         """A step's changes to a path become one, unless a checkpoint lies between them."""
-        last = self.last(path)
-        if not (last and (last.step, last.claim) == (step, claim) and last.id > self._fence()):
-            self.append(step, path, before, after, claim)
-        elif last.before.matches(after):
+        last = self.last(change.path)
+        is_same_cause = last and (last.step, last.claim) == (change.step, change.claim)
+        if not (last and is_same_cause and last.id > self._fence()):
+            self.append(change)
+        elif last.before.matches(change.after):
             self.remove(last)
         else:
-            self.amend(last, after)
+            self.amend(replace(last, arrival=last.arrival or change.arrival), change.after)
 
-    def append(self, step: int, path: str, before: State, after: State, claim: Claim) -> None:
-        values = step, os.fsencode(path), pack(before), pack(after), claim.value
-        self._database.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, 0)", values)
+    def append(self, change: Change) -> None:
+        """It gets its id here."""
+        what = os.fsencode(change.path), pack(change.before), pack(change.after)
+        values = change.step, *what, change.claim.value, change.inode, change.arrival
+        self._database.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 0)", values)
 
     def amend(self, change: Change, after: State) -> None:
-        query = "UPDATE changes SET after = ? WHERE id = ?"
-        self._database.execute(query, (pack(after), change.id))
+        query = "UPDATE changes SET after = ?, arrival = ? WHERE id = ?"
+        self._database.execute(query, (pack(after), change.arrival, change.id))
 
     def remove(self, change: Change) -> None:
         self._database.execute("DELETE FROM changes WHERE id = ?", (change.id,))
@@ -76,6 +81,6 @@ class Log:
 
     def _select(self, condition: str, *parameters: object) -> Iterator[Change]:
         rows = self._database.execute(f"SELECT * FROM changes WHERE {condition}", parameters)
-        for id, step, path, before, after, claim, undone_by in rows:
+        for id, step, path, before, after, claim, *rest in rows:
             states = unpack(before), unpack(after)
-            yield Change(id, step, os.fsdecode(path), *states, Claim(claim), undone_by)
+            yield Change(id, step, os.fsdecode(path), *states, Claim(claim), *rest)

@@ -1,4 +1,6 @@
 -- Version 1 of a project's store. docs/formats.md explains the columns.
+PRAGMA auto_vacuum = INCREMENTAL;
+PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE progress (fresh_at INTEGER);
 INSERT INTO progress VALUES (0);
@@ -6,7 +8,8 @@ INSERT INTO progress VALUES (0);
 CREATE TABLE chunks (name BLOB UNIQUE, data BLOB);
 
 CREATE TABLE files (
-    folder BLOB, name BLOB, stamp INTEGER, omitted TEXT, state BLOB, PRIMARY KEY (folder, name)
+    folder BLOB, name BLOB, stamp INTEGER, inode INTEGER, omitted TEXT, state BLOB,
+    PRIMARY KEY (folder, name)
 ) WITHOUT ROWID;
 CREATE INDEX omissions ON files (omitted) WHERE omitted != '';
 
@@ -26,7 +29,7 @@ CREATE INDEX steps_by_end ON steps (until);
 
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER, path BLOB, before BLOB, after BLOB,
-    claim INTEGER, undone_by INTEGER
+    claim INTEGER, inode INTEGER, arrival INTEGER, undone_by INTEGER
 );
 CREATE INDEX changes_by_step ON changes (step);
 CREATE INDEX changes_by_path ON changes (path);

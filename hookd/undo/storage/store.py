@@ -13,6 +13,7 @@ import msgspec
 from hookd.errors import HookdError
 from hookd.support import files
 from hookd.support.locks import try_lock, wait_for
+from hookd.undo.state import State
 from hookd.undo.storage.contents import Cipher, Contents, DamagedCopy
 from hookd.undo.storage.files import Files
 from hookd.undo.storage.log import Log
@@ -22,8 +23,6 @@ DATABASE = "history.db"
 _VERSION = 1
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PRAGMAS = """
-    PRAGMA auto_vacuum = INCREMENTAL;
-    PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     PRAGMA journal_size_limit = 4194304;
     PRAGMA cache_size = -1000;
@@ -119,6 +118,11 @@ class Store:
             self._unsynced, self._synced_bytes = False, self.contents.added_bytes
             files.sync(Path(f"{self._path}-wal"))
 
+    def state_after(self, path: str, change: int | None) -> State:
+        """What a path held just after a change, to it or to any other. None means now."""
+        later = None if change is None else self.log.first_after(path, change)
+        return later.before if later else self.files.state(path)
+
     def turn_starts(self) -> list[int]:
         """When each turn that changed something began."""
         query = """
@@ -144,7 +148,7 @@ class Store:
             self.files.drop_outside()  # they are read anew whenever a call names them
 
     def sweep(self) -> int:
-        """Give back unused space, as a transaction's last act. Returns the size of its links."""
+        """Commit, and give back unused space. Returns the size of the links that only we hold."""
         size = self.contents.sweep(chain(self.files.states(), self.log.states()))
         self._database.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
         return size

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -25,9 +26,20 @@ from hookd.undo.storage.store import DATABASE, Store
 
 _CROWDED = 0.75
 """Past this share of `max_total_bytes`, old history makes way."""
-_CROWDED_PAUSE_SECONDS = 60
+_CROWDED_PAUSE_SECONDS = 10
 _SET_ASIDE = ".damaged-"
 _LANDMARKS = 8
+_RESERVE_BYTES = 64 << 20
+_OVERDRAFT_BYTES = 32 << 20
+
+
+class Room(NamedTuple):
+    """The bytes that a store may still take."""
+
+    for_snapshot: int
+    """A first snapshot leaves half for changes, and for other projects."""
+    for_changes: int
+    for_undo: int
 
 
 class Label(Struct, frozen=True):
@@ -37,8 +49,9 @@ class Label(Struct, frozen=True):
     """Empty for the store of chats that ran in no project."""
     key: str
     used: float
+    inode: int = 0
     landmarks: frozenset[tuple[int, int]] = frozenset()
-    """Inodes and times of things in the root, by which it is known again after a move."""
+    """Times and inodes of things in the root. With its own inode, they identify it after a move."""
     linked_bytes: int = 0
     v: int = 1
 
@@ -80,8 +93,9 @@ class Stores:
     def note_use(self, store: Store) -> None:
         secret = self._secret = keys.current(self.paths.undo_key, self._secret)
         label = _label(store.folder)
-        landmarks = _landmarks(store.root) or label.landmarks
-        label = replace(label, root=store.root, used=time.time(), landmarks=landmarks)
+        label = replace(label, root=store.root, used=time.time())
+        if landmarks := _landmarks(store.root):
+            label = replace(label, inode=_inode(store.root), landmarks=landmarks)
         with contextlib.suppress(OSError):  # on a full disk, history can still be read
             _write_label(store.folder, replace(label, key=label.key or keys.name_of(secret)))
 
@@ -113,11 +127,16 @@ class Stores:
         """Above the floor."""
         return shutil.disk_usage(self.paths.undo_stores).free - self.settings.min_free_bytes
 
-    def room(self, store: Store) -> tuple[int, int]:
-        """The bytes left for changes, and for a first snapshot, which leaves half for the rest."""
-        own, others = _size(store.folder), self.size() - _size(store.folder)
-        share = self.settings.max_total_bytes - others
-        return min(self.free_bytes(), share - own), min(self.free_bytes(), share // 2 - own)
+    def spare_bytes(self) -> int:
+        """Above the reserve, which is all that is left of the floor when there is no other way."""
+        floor = self.settings.min_free_bytes
+        return self.free_bytes() + floor - min(floor, _RESERVE_BYTES)
+
+    def room(self, store: Store) -> Room:
+        own, free = _size(store.folder), self.free_bytes()
+        share = self.settings.max_total_bytes - (self.size() - own)
+        for_undo = min(self.spare_bytes(), share + _OVERDRAFT_BYTES - own)
+        return Room(min(free, share // 2 - own), min(free, share - own), for_undo)
 
     def is_crowded(self) -> bool:
         return self.size() > _CROWDED * self.settings.max_total_bytes
@@ -173,15 +192,13 @@ class Stores:
         return sorted(left)
 
     def _moved(self, root: str) -> Path | None:
-        """The store of a project that has vanished, if `root` is where it went."""
-        gone = {
-            folder: label.landmarks
-            for folder, label in self.labels().items()
-            if label.root and not os.path.lexists(label.root) and label.root in self.roots()
-            if _SET_ASIDE not in folder.name
-        }
-        here = _landmarks(root, every=True) if gone else frozenset()
-        return next((folder for folder, landmarks in gone.items() if landmarks & here), None)
+        """The store of the project that has moved to `root`, if one has."""
+        inode = _inode(root)
+        for earlier, label in self.roots().items() if inode else ():
+            has_left = label.inode == inode != _inode(earlier)
+            if has_left and label.landmarks & _landmarks(root, every=True):
+                return self.folder_of(earlier)
+        return None
 
     def _folders(self) -> list[Path]:
         return [path.parent for path in self.paths.undo_stores.glob(f"*/{DATABASE}")]
@@ -218,6 +235,10 @@ def _write_label(folder: Path, label: Label) -> None:
 def _size(folder: Path) -> int:
     stamps = (files.stamp(f"{folder}/{DATABASE}{suffix}") for suffix in ("", "-wal"))
     return sum(stamp[1] for stamp in stamps if stamp) + _label(folder).linked_bytes
+
+
+def _inode(path: str) -> int:
+    return (files.stamp(path) or [0])[0]
 
 
 def _landmarks(root: str, *, every: bool = False) -> frozenset[tuple[int, int]]:

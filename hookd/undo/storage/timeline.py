@@ -38,6 +38,9 @@ class Timeline:
         query = "UPDATE steps SET ended = min(ended, ?1), until = min(until, ?1) WHERE turn = ?2"
         self._run(query, (now, turn))
 
+    def turn_start(self, turn: int) -> int:
+        return int(self._run("SELECT started FROM turns WHERE id = ?", (turn,)).fetchone()[0])
+
     def turns(self) -> dict[int, Turn]:
         rows = self._run("SELECT id, chat, host, prompt, started FROM turns")
         return {
@@ -80,7 +83,7 @@ class Timeline:
 
     def last_reversal(self) -> Step | None:
         """The latest undo or redo."""
-        query = f"{_STEPS} WHERE until = 0 AND kind != 'outside' ORDER BY 1 DESC LIMIT 1"
+        query = f"{_STEPS} WHERE kind IN ('undo', 'redo') ORDER BY 1 DESC LIMIT 1"
         return next(map(self._step, self._run(query)), None)
 
     def update(self, step: Step) -> None:

@@ -37,12 +37,13 @@ class Coverage:
         self._is_excluded = exclusion(policy.settings)
         self._barred = tuple(os.fsdecode(path) + "/" for path in policy.barred)
         secrets = *credentials.FILES, *credentials.FOLDERS
-        self._secrets = tuple(f"{self._home}/{path}/" for path in secrets)
+        places = [f"{self._home}/{path}" for path in secrets]
+        self._secrets = tuple(f"{each}/" for each in {*places, *map(os.path.realpath, places)})
         self._git_said: dict[tuple[str, ...], bool] = {}
         self._device: int | None = None
 
     def omission(self, path: str, real: str, status: os.stat_result, *, is_kept: bool) -> Omitted:
-        """`is_kept`: it is being saved already, which a mere name does not end."""
+        """`is_kept`: it is being saved already, so it may hold more than a build would remake."""
         is_folder = stat.S_ISDIR(status.st_mode)
         if f"{real}/".startswith(self._barred) or self._is_excluded(path + "/" * is_folder):
             return Omitted.EXCLUDED
@@ -75,13 +76,12 @@ class Coverage:
         self, path: str, real: str, status: os.stat_result, is_kept: bool
     ) -> Omitted:
         parent, name = os.path.split(real)
-        # Btrfs gives each subvolume a device of its own, so the parent's is compared as well.
         if status.st_dev != self._device and not is_outside(path) and os.path.ismount(real):
             return Omitted.MOUNT
-        if git_layout.split(path)[0]:
+        if is_kept or git_layout.split(path)[0]:
             return Omitted.NO
         is_built = any(os.access(real + marker, os.F_OK) for marker in _MARKERS)
-        if not (is_built or is_kept):
+        if not is_built:
             is_built = name in _CACHES or name in _FETCHED_OR_BUILT
             if any(os.path.exists(f"{parent}/{each}") for each in _MADE_FROM.get(name, ())):
                 is_built = self._git_says(parent, "check-ignore", "--", name)

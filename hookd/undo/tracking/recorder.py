@@ -1,15 +1,19 @@
 """Writing down what was seen at a path, and the change that it amounts to."""
 
 import os
+import stat
 import time
+from collections.abc import Iterable
 
-from hookd.support import files
-from hookd.undo.records import Claim, Step
-from hookd.undo.state import ABSENT, Omitted, State, folders_above, is_outside, on_disk, stamp_of
+from hookd.support import files, system
+from hookd.undo.records import Change, Claim, Step
+from hookd.undo.state import ABSENT, Omitted, State, folders_above, on_disk, stamp_of
 from hookd.undo.storage.files import Row
 from hookd.undo.storage.store import Store
 from hookd.undo.tracking.attribution import blame
 
+FILE_CLOCK_LAG_NS = 10_000_000
+"""Files' times come from a coarser clock than ours."""
 _UNREMARKED = (Omitted.CACHE, Omitted.SPECIAL, Omitted.EXCLUDED, Omitted.REBUILDABLE, Omitted.MOUNT)
 
 
@@ -28,28 +32,28 @@ class Recorder:
         is_implied = not (row and state.exists) and table.is_in_listed_folder(path)
         if is_implied and not state.exists:
             table.drop(path)
-        elif (seen := Row(trusted_stamp(status), state)) != row:
+        elif (seen := row_for(status, state)) != row:
             table.put(path, seen)
         if not (row or is_implied):
             return
         before = row.state if row else ABSENT
         if not status or before.stamp != stamp_of(status):
-            self._add(path, before, state, status)
+            self._add(path, row or Row(0, ABSENT), state, status)
         elif before.omitted is not Omitted.UNREAD:  # the version that a change could not save
             last = log.last(path)
             if last and last.after == before != state:
                 log.amend(last, state)
 
     def record_loss(self, path: str) -> None:
-        """The folder that held it is gone."""
-        before = self._store.files.state(path)
-        self._store.files.drop(path)
-        self._add(path, before, ABSENT, None)
+        """It is gone, whatever `stat` would say of its name."""
+        if row := self._store.files.get(path):
+            self._store.files.drop(path)
+            self._add(path, row, ABSENT, None)
 
-    def _add(self, path: str, before: State, after: State, status: os.stat_result | None) -> None:
+    def _add(self, path: str, row: Row, after: State, status: os.stat_result | None) -> None:
+        store, before, now = self._store, row.state, time.time_ns()
         if not _is_worth_telling(before, after):
             return
-        store, now = self._store, time.time_ns()
         if self._steps is None:
             self._steps = store.timeline.claimants(min(store.fresh_at, now))
         step, claim = None, Claim.NAMED
@@ -57,30 +61,55 @@ class Recorder:
             earliest, latest = self._when(path, status, now)
             is_folder = before.is_folder or after.is_folder
             step, claim = blame(self._steps, path, earliest, latest, is_folder=is_folder)
-            if step and step.partial and not before.exists and earliest < step.started < latest:
+            if step and not before.exists and _may_lie_beyond(step, earliest, latest):
                 claim = Claim.WEAK
-        store.log.add(
-            step.id if step else store.timeline.outside_step(now), path, before, after, claim
-        )
+        arrival = self._arrival(path, row, status, step) if step and status else 0
+        step_id = step.id if step else store.timeline.outside_step(now)
+        store.log.add(Change(0, step_id, path, before, after, claim, row.inode, arrival))
+
+    def _arrival(self, path: str, row: Row, status: os.stat_result, step: Step) -> int:
+        """Its inode, if this is a file that was not made here but moved here."""
+        inode = _inode(status)
+        if not stat.S_ISREG(status.st_mode) or row.inode == inode:
+            return 0
+        if row.state.exists and not row.inode:  # an undo put it there
+            return 0
+        if status.st_nlink > 1:  # then it is not the only copy
+            return 0
+        born = system.birth_time(on_disk(self._store.root, path))
+        began = self._store.timeline.turn_start(step.turn) - FILE_CLOCK_LAG_NS
+        return inode if born and born < began else 0
 
     def _when(self, path: str, status: os.stat_result | None, now: int) -> tuple[int, int]:
         """The earliest and the latest time at which the change can have happened."""
-        earliest = min(self._store.fresh_at, now)
+        root, earliest = self._store.root, min(self._store.fresh_at, now)
         if status and status.st_ctime_ns >= earliest:
             return (min(status.st_ctime_ns, now),) * 2
-        # It was deleted, or came with a folder that moved. Either way a folder above it changed.
-        real = on_disk(self._store.root, path)
-        above = folders_above(path) if status and not is_outside(path) else []
-        above = [on_disk(self._store.root, each) for each in above] or ["/", *folders_above(real)]
-        times = [stamp[3] for stamp in map(files.stamp, above) if stamp]
-        latest = max(times if status and not is_outside(path) else times[-1:], default=now)
-        return earliest, min(max(earliest, latest), now)
+        if status:  # it came with a folder that moved, which may be any of those above it
+            times = _change_times(on_disk(root, each) for each in folders_above(path))
+        else:  # deleting it changed the nearest folder that is left
+            times = _change_times(["/", *folders_above(on_disk(root, path))])[-1:]
+        return earliest, min(max([earliest, *times]), now)
 
 
-def trusted_stamp(status: os.stat_result | None) -> int:
+def row_for(status: os.stat_result | None, state: State) -> Row:
+    return Row(_trusted_stamp(status), state, _inode(status)) if status else Row(0, state)
+
+
+def _inode(status: os.stat_result) -> int:
+    return hash(status.st_ino)  # which fits SQLite's signed integers
+
+
+def _change_times(folders: Iterable[str]) -> list[int]:
+    return [stamp[3] for stamp in map(files.stamp, folders) if stamp]
+
+
+def _may_lie_beyond(step: Step, earliest: int, latest: int) -> bool:
+    return latest > step.ended or (step.partial and earliest < step.started < latest)
+
+
+def _trusted_stamp(status: os.stat_result) -> int:
     """0 for a file so new that it could change again within the same tick of its disk's clock."""
-    if not status:
-        return 0
     tick = 20_000_000 if status.st_ctime_ns % 10**7 else 2 * 10**9
     return 0 if abs(time.time_ns() - status.st_ctime_ns) < tick else stamp_of(status)
 

@@ -16,6 +16,7 @@ from hookd.undo.state import (
     PARTLY_LISTED,
     Omitted,
     State,
+    folded,
     folders_above,
     is_outside,
     on_disk,
@@ -25,7 +26,7 @@ from hookd.undo.storage.files import Row
 from hookd.undo.storage.store import Store
 from hookd.undo.tracking.coverage import Coverage
 from hookd.undo.tracking.reader import Reader, not_saved
-from hookd.undo.tracking.recorder import Recorder, trusted_stamp
+from hookd.undo.tracking.recorder import Recorder, row_for
 from hookd.undo.tracking.watch import Watcher
 
 Work = Iterator[None]
@@ -35,7 +36,7 @@ _BATCH = 200
 _SMALL_BYTES = 1 << 20
 _FOLDER = 1
 """Stands for a folder's stamp, which changes with what it holds and so says nothing of itself."""
-_WAITING = Omitted.UNREAD, Omitted.NO_ROOM
+_WAITING = Omitted.UNREAD, Omitted.NO_ROOM, Omitted.CHANGING
 
 
 class Scanner:
@@ -99,13 +100,13 @@ class Scanner:
             for largest in (_SMALL_BYTES, float("inf")):
                 for path, state in self._store.files.omitted(Omitted.UNREAD):
                     if state.size <= largest and lacks(path):
-                        yield from self._fill(path, state)
+                        yield from self._read_again(path, state)
                     yield
             del lacks
         for why in filter(None, Omitted if retry else _WAITING):
             for path, state in self._store.files.omitted(why):
                 if why is not Omitted.NO_ROOM or self._reader.has_room(state.size, is_change=False):
-                    yield from self._fill(path, state)
+                    yield from self._read_again(path, state)
                 yield
 
     def _doubtful_folders_above(self, path: str) -> list[str]:
@@ -115,7 +116,7 @@ class Scanner:
         is_real = is_known and all(_is_folder(on_disk(self._store.root, each)) for each in above)
         return [] if is_real else above
 
-    def _fill(self, path: str, state: State) -> Work:
+    def _read_again(self, path: str, state: State) -> Work:
         if not state.is_folder:
             yield from self._look(path, again=True)
 
@@ -144,7 +145,7 @@ class Scanner:
                 self._recorder.record(path, state, status)
                 return state
             if status and not tries_left:
-                self._recorder.record(path, not_saved(status, Omitted.CHANGING), None)
+                self._recorder.record(path, not_saved(status, Omitted.CHANGING), status)
         return self._store.files.state(path)
 
     def _admits(self, path: str, status: os.stat_result | None) -> bool:
@@ -163,6 +164,8 @@ class Scanner:
     ) -> _Look:
         if why := self._coverage.omission(path, real, status, is_kept=False):
             return not_saved(status, why)
+        if not named and self._reader.is_restless(path, status):
+            return not_saved(status, Omitted.CHANGING)
         is_change = named or not row or row.state.stamp != stamp_of(status)
         return (yield from self._reader.read(path, real, status, is_change=is_change))
 
@@ -170,7 +173,8 @@ class Scanner:
         self, path: str, real: str, status: os.stat_result, row: Row | None
     ) -> State:
         table, known = self._store.files, row.state if row else ABSENT
-        why = self._coverage.omission(path, real, status, is_kept=known.is_listed)
+        is_kept = known.is_tracked_folder and known.omitted is not Omitted.UNREAD
+        why = self._coverage.omission(path, real, status, is_kept=is_kept)
         if why and known.is_tracked_folder:
             table.drop_below(path)
             self._digests.clear()
@@ -189,6 +193,14 @@ class Scanner:
             for path in paths:
                 self._recorder.record_loss(path)
             yield
+
+    def _record_respelling(self, path: str) -> None:
+        """On a disk that ignores letter case, `stat` still finds a file by its old name."""
+        self._digests.clear()
+        while paths := self._store.files.some_below(path):
+            for each in paths:
+                self._recorder.record_loss(each)
+        self._recorder.record_loss(path)
 
     def _compare(self, folder: str, state: State, read: bool) -> Generator[None, None, list[str]]:
         """Look at whatever differs in one folder. Returns its sub-folders."""
@@ -209,7 +221,13 @@ class Scanner:
         if read or self._digests.pop(folder, None) != digest:
             known = self._store.files.stamps(folder)
             due = [n for n, s in stamps.items() if s != _FOLDER and (read or known.get(n) != s)]
-            due += known.keys() - stamps.keys()
+            missing = known.keys() - stamps.keys()
+            respelt = {folded(name) for name in stamps} if missing else set()
+            for name in missing:
+                if folded(name) in respelt and not _lists(real, name):
+                    self._record_respelling(prefix + name)
+                else:
+                    due.append(name)
             for name in due:
                 is_wanted = read and self._store.files.state(prefix + name).omitted in _WAITING
                 yield from self._look(prefix + name, named=is_wanted)
@@ -249,7 +267,7 @@ class Scanner:
         entries = _entries(real)
         while batch := list(islice(entries, _BATCH)):
             self._store.files.add(
-                (prefix + name, Row(trusted_stamp(status), not_saved(status, Omitted.UNREAD)))
+                (prefix + name, row_for(status, not_saved(status, Omitted.UNREAD)))
                 for name, status in batch
             )
             if len(batch) == _BATCH:
@@ -276,12 +294,19 @@ def _is_folder(real: str) -> bool:
         return False
 
 
+def _lists(folder: str, name: str) -> bool:
+    try:
+        return name in os.listdir(folder)
+    except OSError:
+        return False
+
+
 def _has_stayed(real: str, status: os.stat_result | None, state: State) -> bool:
     now = _status(real)
     if not (now and status):
         return now is status
     # Linking to a file changes its ctime, and one that was not read cannot be torn.
-    is_unread = state.link or state.omitted not in (Omitted.NO, Omitted.CHANGING)
+    is_unread = state.link or state.omitted
     return now.st_ino == status.st_ino if is_unread else stamp_of(now) == stamp_of(status)
 
 

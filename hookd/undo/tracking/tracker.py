@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from hookd.support import files
-from hookd.undo.state import is_outside
+from hookd.undo.state import Omitted, is_outside
 from hookd.undo.storage.store import Store
 from hookd.undo.tracking.scanner import Scanner, Work
 from hookd.undo.tracking.watch import Watcher
 
 Enough = Callable[[], bool]
 """Asked at each pause."""
+_MAX_RESTLESS = 20
 _MAX_EVENTS = 20_000
 _MAX_OUTSIDE = 10_000
 """A folder outside the project is followed for about this many files."""
@@ -26,10 +27,11 @@ class Tracker:
         self._events: dict[str, bool] = {}
         self._jobs: deque[Work] = deque()
         self._scan: Work | None = None
-        self._fill: Work | None = None
+        self._unread: Work | None = None
         self._check: Work | None = None
         self._scan_is_owed = self._is_first = bool(store.root)
-        self._root_inode: int | None = None
+        self._root_inode = _inode(store.root)
+        self._drained_at = 0
 
     @property
     def backlog(self) -> int:
@@ -42,11 +44,11 @@ class Tracker:
     @property
     def is_reading(self) -> bool:
         """Some files have only been listed."""
-        return bool(self._fill)
+        return bool(self._unread)
 
     @property
     def has_work(self) -> bool:
-        return bool(self.backlog or self._fill or self._check)
+        return bool(self.backlog or self._unread or self._check)
 
     def rescan(self) -> None:
         self._scan_is_owed = bool(self._store.root)
@@ -56,16 +58,23 @@ class Tracker:
         if not self._watcher.is_exact:
             self.rescan()
         elif not self.backlog:
-            self._check = self._check or self._scan_then_fill()
+            self._check = self._check or self._scan_all()
 
     def step_begins(self) -> None:
         self._check = None  # what it found from now on would be put down to the step
 
+    def look_at_restless_files(self) -> None:
+        """One that was changing too fast to be saved gives no sign when it stops."""
+        for path, _ in islice(self._store.files.omitted(Omitted.CHANGING), _MAX_RESTLESS):
+            self._events.setdefault(path, False)
+
     def drain(self) -> None:
+        """Take in the events. Background work does not, or a busy file would keep it going."""
+        self._drained_at = time.time_ns()
         self._events.update(
             (p, below or self._events.get(p, False)) for p, below in self._watcher.drain()
         )
-        inode = (files.stamp(self._store.root) or [None])[0]
+        inode = _inode(self._store.root)
         if self._events.get("") or len(self._events) > _MAX_EVENTS or inode != self._root_inode:
             self._root_inode = inode
             self._events.clear()
@@ -85,12 +94,10 @@ class Tracker:
             self._jobs.append(islice(self._scanner.save(path, below=False), _MAX_OUTSIDE))
 
     def catch_up(self, enough: Enough) -> bool:
-        """Whether every change until now has been recorded, as far as the watcher can tell."""
-        drained_at = time.time_ns()
-        self.drain()
-        if self._events:  # these go ahead of a large file or folder that is under way
-            self._jobs.appendleft(self._follow_events())
-        while self._jobs:
+        """Whether every change that was drained, or that a scan is owed for, is recorded."""
+        while self._jobs or self._events:
+            if not self._jobs:
+                self._jobs.append(self._follow_events())
             if not _run(self._jobs[0], enough):
                 return False
             self._jobs.popleft()
@@ -101,14 +108,14 @@ class Tracker:
                 return False
             self._scan = None
         if self._watcher.is_exact or not self._store.root:
-            self._store.fresh_at = max(drained_at, min(self._store.fresh_at, time.time_ns()))
+            self._store.fresh_at = max(self._drained_at, min(self._store.fresh_at, time.time_ns()))
         return True
 
     def finish(self, enough: Enough) -> bool:
         """After `catch_up`: read what has only been listed."""
-        if self._fill and _run(self._fill, enough):
-            self._fill = None
-        return not self._fill
+        if self._unread and _run(self._unread, enough):
+            self._unread = None
+        return not self._unread
 
     def work(self, enough: Enough) -> None:
         if self.catch_up(enough) and self.finish(enough) and self._check:
@@ -123,15 +130,19 @@ class Tracker:
 
     def _full_scan(self) -> Work:
         began = time.time_ns()
-        yield from self._scan_then_fill()
+        yield from self._scan_all()
         self._store.fresh_at = began
         self._store.save_progress()
 
-    def _scan_then_fill(self) -> Work:
+    def _scan_all(self) -> Work:
         yield from self._scanner.scan("")
-        if not self._fill and (self._is_first or self._scanner.has_waiting()):
-            self._fill = self._scanner.fill(retry=self._is_first)
+        if not self._unread and (self._is_first or self._scanner.has_waiting()):
+            self._unread = self._scanner.fill(retry=self._is_first)
         self._is_first = False
+
+
+def _inode(path: str) -> int | None:
+    return (files.stamp(path) or [None])[0]
 
 
 def _run(work: Work, enough: Enough) -> bool:
