@@ -211,6 +211,13 @@ def test_what_the_user_has_built_on_is_left_whole(repo, worker, ctl, agents, use
     assert (tree(repo), git(repo, "status", "-sb"), git(repo, "branch", "-v")) == built
 
 
+def test_a_work_tree_whose_files_were_not_seen_keeps_its_link(repo, home, worker, ctl):
+    with worker.one_step(targets=Targets([str(home.root / "linked/.git")])):
+        git(repo, "worktree", "add", "-q", "../linked", "-b", "feature")
+    ctl("undo", "--yes", code=1)
+    assert git(home.root / "linked", "status", "-sb") == "## feature\n"
+
+
 def test_refs_that_were_not_saved_are_not_taken_for_absent(repo, worker_with, ctl):
     git(repo, "pack-refs", "--all")
     with worker_with(min_free_bytes=10**14).one_step():

@@ -32,9 +32,10 @@ class GitPlan:
                 self._hold_steps_of(group, why)
         for path, action in self._actions.items():
             work_tree = self._actions.get(os.path.dirname(path))
+            stays = not work_tree or work_tree.left
             is_link = os.path.basename(path) == ".git" and not action.current.is_folder
-            if is_link and action.verb == "remove" and work_tree and work_tree.left:
-                self._hold_steps_of([action], "the work tree has changed since")
+            if is_link and action.verb == "remove" and stays:
+                self._hold_steps_of([action], "its work tree stays")
 
     def write_refs_as_files(self) -> None:
         """A loose ref overrides a packed one, so only a removal has to rewrite `packed-refs`."""
@@ -90,10 +91,15 @@ class GitPlan:
         steps = {change.step for change in self._changes if change.path in paths}
         for change in self._changes:
             action = self._actions.get(change.path)
-            if action and change.step in steps:
+            if action and change.step in steps and not _revives_ref(action):
                 action.leave(why)
 
 
+def _revives_ref(action: Action) -> bool:
+    """To bring back a deleted branch or tag can do no harm."""
+    name = git_layout.split(action.path)[1]
+    return name.startswith(("refs/heads/", "refs/tags/")) and not action.current.exists
+
+
 def _moves_branch(action: Action) -> bool:
-    """To bring back a deleted branch can do no harm."""
     return git_layout.split(action.path)[1].startswith("refs/heads/") and action.current.exists
