@@ -24,7 +24,7 @@ from hookd.undo.wire import Reply, Request
 # Seconds.
 IDLE = 60
 _IDLE_IN_A_TURN = 600
-_SLICE = 0.02
+_SLICE = 0.1
 _GATHER = 0.1
 """Events gather for this long, or for several times what the last ones took if that is longer."""
 _LONGEST_GATHER = 2

@@ -174,7 +174,11 @@ def measure(home, size, shadow, git_first):
         ratios = f"{p50 / true:8.2f}{p50 / git:8.3f}"
         print(f"{name:34}{len(each):6}{p50 * 1000:9.2f}{p99 * 1000:9.2f}{ratios}")
     ours, theirs = map(statistics.median, zip(*(bench.restores() for _ in range(3)), strict=True))
-    print(f"hookctl undo of 100 files {ours:.2f} s ({ours / theirs:.2f} x shadow git)")
+    start = statistics.median(seconds_of(lambda: home.ctl("undo", "--turn")) for _ in range(3))
+    print(
+        f"hookctl undo of 100 files {ours:.2f} s ({ours / theirs:.2f} x shadow git),"
+        f" of which starting {start:.2f} s"
+    )
     worker, daemon = (psutil.Process(pid) for pid in (home.undo_workers()[0], home.answers()))
     print(f"memory: worker {peak(worker):.1f} MB at its peak, daemon {peak(daemon):.1f} MB")
     home.kill()

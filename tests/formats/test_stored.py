@@ -4,10 +4,14 @@ The samples were written by a daemon that was then killed, and by the fallback a
 them: a new format gets a new folder.
 """
 
+import hashlib
 import shutil
 from pathlib import Path
 
 import pytest
+
+from tests.harness.home import write
+from tests.harness.undo import tree
 
 
 @pytest.fixture(params=["no daemon", "after a daemon has taken them up"])
@@ -41,3 +45,29 @@ def test_version_1_opens(v1):
     }.items():
         assert v1.ctl("telos", "restore", name).returncode == 0
         assert (v1.paths.telos / name).read_text() == text
+
+
+def test_version_1_of_the_undo_history_opens(home):
+    sample, paths, project = Path(__file__).with_name("undo-v1"), home.paths, home.project
+    write(paths.undo_key, (sample / "undo.key").read_bytes())
+    # A store is named after its project's path, by a rule that must last as well.
+    key = hashlib.blake2b(key=paths.undo_key.read_bytes(), person=b"names", digest_size=32).digest()
+    name = hashlib.blake2b(bytes(project), key=key, digest_size=16).hexdigest()[:12]
+    shutil.copytree(sample / "store", paths.undo_stores / f"app-{name}")
+    write(project / "cart.py", "ONE\n\n\n\ntwo\nmine\n")
+
+    first, outside, second, undo = home.ctl_json("changes")[:4]
+    assert (first["prompt"], first["command"]) == ("fix the café bug", "./reset.sh")
+    assert (outside["cause"], undo["cause"]) == ("outside", "undo")
+    assert second["changes"][0]["undone"]
+
+    assert home.ctl("redo", "--yes").returncode == 0
+    assert (project / "made.txt").read_text() == "made\n"
+    assert home.ctl("undo", "--to", "start", "--yes").returncode == 0
+    assert {name: content for name, (_, content) in tree(project).items() if content} == {
+        ".env": b"PORT=8000\n",
+        "café/notes.txt": b"notes\n",
+        "cart.py": b"one\n\n\n\ntwo\nmine\n",
+        "link": Path("cart.py"),
+    }
+    assert (project / ".env").stat().st_mode & 0o777 == 0o600
