@@ -1,5 +1,6 @@
 """The agent carries on, earlier history is unharmed, and the user hears what is not covered."""
 
+import contextlib
 import errno
 import json
 import os
@@ -24,7 +25,7 @@ from hookd.undo.tracking import tracker
 from hookd.undo.wire import Request
 from tests.harness import kiro
 from tests.harness.home import wait_for, write
-from tests.harness.undo import Agent, fill, let_the_clock_tick, tree
+from tests.harness.undo import Agent, fill, let_the_clock_tick, tree, without_inotify
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="inotify, or prlimit")
 
@@ -238,6 +239,31 @@ def test_an_overflow_loses_nothing(home, worker, ctl, monkeypatch):
         (home.project / "sub/last").unlink()
     ctl("undo", "--yes")
     assert tree(home.project) == before
+
+
+def test_without_inotify_hints_save_an_edit_in_a_project_too_large_to_scan(home):
+    def rows(query, *values):
+        with contextlib.closing(sqlite3.connect(database_of(home))) as database:
+            return len(database.execute(f"SELECT 1 FROM {query}", values).fetchall())
+
+    def has_changed(name):
+        return rows("changes WHERE path = ?", name.encode())
+
+    fill(home.project, {f"src/{number}": str(number) for number in range(400)})
+    without_inotify(home)
+    home.start()
+    file, agent = home.project / "src/7", Agent(home)
+    with agent.turn():
+        agent.write("src/8", "8")
+        wait_for(lambda: rows("chunks") == 400)
+        wait_for(lambda: write(home.project / "probe", "") and has_changed("probe"))  # it listens
+        file.write_text("the user's edit")
+        wait_for(lambda: has_changed("src/7"))
+        let_the_clock_tick()
+        with agent.running():
+            file.write_text("spoilt")
+    home.ctl("undo", "--yes")
+    assert file.read_text() == "the user's edit"
 
 
 def test_a_write_that_no_watcher_hears_is_the_users(home, worker, ctl):
