@@ -37,7 +37,7 @@ class Reach(IntEnum):
     ANYTHING = 2
 
 
-class Step(Struct, kw_only=True):
+class Step(Struct, frozen=True, kw_only=True):
     id: int = 0
     kind: StepKind
     turn: int = 0

@@ -25,7 +25,7 @@ CREATE TABLE steps (
     started INTEGER, ended INTEGER, until INTEGER, finished INTEGER, partial INTEGER
 );
 CREATE INDEX steps_by_turn ON steps (turn);
-CREATE INDEX steps_by_end ON steps (until);
+CREATE INDEX steps_by_end ON steps (until, turn);
 
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER, path BLOB, before BLOB, after BLOB,

@@ -23,6 +23,8 @@ class Timeline:
     def __init__(self, database: sqlite3.Connection, cipher: Cipher) -> None:
         self._run = database.execute
         self._cipher = cipher
+        self._claimants: dict[tuple[int, ...], Step] = {}
+        """By id and times. Declined calls stay open, and each change would read them all again."""
 
     def begin_turn(self, chat: str, host: str, prompt: str, now: int) -> int:
         query = "INSERT INTO turns (chat, host, prompt, started) VALUES (?, ?, ?, ?)"
@@ -60,11 +62,14 @@ class Timeline:
 
     def claimants(self, since: int) -> list[Step]:
         """The steps that may have changed something from then on."""
-        return list(map(self._step, self._run(f"{_STEPS} WHERE until >= ?", (since,))))
+        query = "SELECT id, started, ended, until FROM steps WHERE until >= ?"
+        keys, known = self._run(query, (since,)), self._claimants
+        self._claimants = {key: known.get(key) or self._step_by_id(key[0]) for key in keys}
+        return list(self._claimants.values())
 
     def open_steps(self, turn: int, call_id: str | None = None) -> list[Step]:
         """The latest first."""
-        query = f"""{_STEPS} WHERE until = ?1 AND ended = ?1 AND +turn = ?2
+        query = f"""{_STEPS} WHERE until = ?1 AND ended = ?1 AND turn = ?2
             AND call_id = coalesce(?3, call_id) ORDER BY 1 DESC"""
         return list(map(self._step, self._run(query, (STILL_OPEN, turn, call_id))))
 
@@ -72,7 +77,7 @@ class Timeline:
         """No host runs so many calls at once: the earliest were declined, or their ends lost."""
         query = f"""
             UPDATE steps SET ended = min(ended, ?3), until = ?3 WHERE id IN (
-                SELECT id FROM steps WHERE until = ?1 AND +turn = ?2
+                SELECT id FROM steps WHERE until = ?1 AND turn = ?2
                 ORDER BY id DESC LIMIT -1 OFFSET {_MAX_OPEN_STEPS}
             )
         """
@@ -118,6 +123,9 @@ class Timeline:
             if is_meant(turn, [self._open(subject) for (subject,) in rows]):
                 self._run("UPDATE turns SET prompt = ? WHERE id = ?", (blank, turn.id))
                 self._run("UPDATE steps SET subject = ? WHERE turn = ?", (blank, turn.id))
+
+    def _step_by_id(self, id: int) -> Step:
+        return self._step(self._run(f"{_STEPS} WHERE steps.id = ?", (id,)).fetchone())
 
     def _step(self, row: tuple[Any, ...]) -> Step:
         fields = dict(zip(Step.__struct_fields__, row, strict=True))

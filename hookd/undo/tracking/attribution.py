@@ -15,8 +15,10 @@ def blame(
 ) -> tuple[Step | None, Claim]:
     """For a change that happened between two times. With no step, it was made outside."""
     during = [step for step in steps if step.started <= latest and earliest <= step.until]
-    claims = ((_claim(step, path, earliest, is_folder), at) for at, step in enumerate(during))
-    claimed = {at: claim for claim, at in claims if claim}
+    # To name the root, as `git reset --hard` does, is no better a claim than to be running.
+    above = set(folders_above(path)) - {""}
+    claims = (_claim(step, path, above, earliest, is_folder) for step in during)
+    claimed = {at: claim for at, claim in enumerate(claims) if claim}
     suspects = likeliest((claim, at) for at, claim in claimed.items())
     if not suspects:
         return None, Claim.NAMED
@@ -27,18 +29,17 @@ def blame(
     return step, Claim.SHARED if is_shared and claimed[last] > Claim.WEAK else claimed[last]
 
 
-def _claim(step: Step, path: str, when: int, is_folder: bool) -> Claim | None:
+def _claim(step: Step, path: str, above: set[str], when: int, is_folder: bool) -> Claim | None:
     if when > step.ended:
         return None if is_outside(path) else Claim.WEAK
     if path in step.paths or path in step.trees:
         return Claim.NAMED
-    # To name the root, as `git reset --hard` does, is no better a claim than to be running.
-    if any(folder in step.trees for folder in folders_above(path) if folder):
+    if step.trees & above:
         return Claim.WITHIN
     if is_folder and any(named.startswith(f"{path}/") for named in step.paths | step.trees):
         return Claim.WITHIN
     if is_outside(path):
-        return Claim.WITHIN if step.paths.intersection(folders_above(path)) else None
+        return Claim.WITHIN if step.paths & above else None
     if step.reach is Reach.NAMED and "" not in step.trees:
         return None
     is_waiting = step.reach is Reach.FORESEEN and when - step.started > _PROMPT_NS
