@@ -71,6 +71,8 @@ class SecuritySettings(Struct, frozen=True):
     allow: Allow = Allow()
     always_use_codes: bool = False
     """Confirm with a one-time code even where the agent could ask."""
+    native_prompt: bool = False
+    """Let the agent ask even if one of its flags, such as --trust-all-tools, would answer."""
     audit_retention: Annotated[int, Meta(ge=0)] = 90
     """Days; 0 keeps everything."""
     weigh_losses: bool = True

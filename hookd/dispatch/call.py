@@ -24,6 +24,8 @@ class Call(Struct, frozen=True):
     chat: Chat
     configuration: Configuration
     tool_call: ToolCall | None
+    is_task: bool = False
+    """It is a prompt, and neither the host's own nor an approval."""
     received: float = field(default_factory=time.monotonic)
     changed: list[str] = []
     """The files that undo saw the tool call or the turn change, for the record."""
@@ -39,7 +41,7 @@ class Ruling(Struct, frozen=True):
     offered_code: bool = False
     approved: bool = False
     """The call passes because the user gave its code."""
-    granted: Question | None = None
+    granted: tuple[Question, ...] = ()
     """What this prompt approved."""
     no_rule_applies: bool = False
     notice: str = ""

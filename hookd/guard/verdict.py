@@ -62,11 +62,16 @@ class Verdict(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        """For the agent: which rule fired, on what, why, and a safer way."""
+        """Which rule fired, on what, why, and a safer way.
+
+        A question puts what is at stake first, as Kiro shows only its first 200 characters.
+        """
         if not self.rule:
             return ""
         subject = f" on `{self.subject}`" if self.subject else ""
         safer = f" Safer: {self.safer}" if self.safer else ""
         subject += f" in {self.script}" if self.script else ""
         stake = f" It {self.stake}." if self.stake else ""
+        if self.tier is Tier.CONFIRM:
+            return f"hookd rule {self.rule}:{stake} {self.reason} It fired{subject}.{safer}"
         return f"hookd rule {self.rule} fired{subject}.{stake} {self.reason}{safer}"

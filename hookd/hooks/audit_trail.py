@@ -12,6 +12,7 @@ from hookd.dispatch.record import CallRecord
 from hookd.events import EventKind
 from hookd.paths import Paths
 from hookd.store import audit
+from hookd.store.approvals import fingerprint
 from hookd.store.audit import format, writer
 from hookd.store.spool import drain
 from hookd.support import files
@@ -35,9 +36,10 @@ class AuditSpool(Hook):
         self._settings = configuration.settings.hooks.security_validator
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
-        if ruling.granted:
-            await self._keep(writer.approval_record(record.id, ruling.granted))
-        elif record.rule or (record.event is EventKind.PRE_TOOL_USE and self._settings.enabled):
+        for index, question in enumerate(ruling.granted):
+            id = fingerprint(record.id, index) if index else record.id
+            await self._keep(writer.approval_record(id, question))
+        if record.rule or (record.event is EventKind.PRE_TOOL_USE and self._settings.enabled):
             await self._keep(_audited(record))
 
     async def _keep(self, record: audit.Record) -> None:

@@ -1,56 +1,96 @@
 """Where the host cannot ask the user, an ask becomes a block that a one-time code lifts."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.hook import Hook
-from hookd.events import Decision, EventKind, Outcome
+from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome, Tool
 from hookd.paths import Paths
-from hookd.store.approvals import REPLY, Approvals, Question, fingerprint
-from hookd.support import redact
+from hookd.store.approvals import Approvals, Question, fingerprint
+from hookd.support import consent, redact
 from hookd.support.threads import ThreadPool
+
+_MAX_SHOWN = 5
 
 
 class Confirmation(Hook):
     name = "confirmation"
     job = "keeping approval codes"
-    events = frozenset({EventKind.PRE_TOOL_USE, EventKind.USER_PROMPT_SUBMIT})
+    events = AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.USER_PROMPT_SUBMIT}
 
     def __init__(self, paths: Paths) -> None:
         self._approvals = Approvals(paths)
         self._pool = ThreadPool("keeping approval codes", timeout=2)
 
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
-        if call.event.kind is EventKind.USER_PROMPT_SUBMIT:
-            if not ruling.blocked and (typed := REPLY.fullmatch(call.event.prompt)):
-                return await self._grant(call, ruling, typed[1])
-        elif ruling.outcome.decision is Decision.ASK and not call.dialect.can_ask:
-            return await self._lift_or_offer_code(call, ruling)
-        return ruling
-
-    async def _lift_or_offer_code(self, call: Call, ruling: Ruling) -> Ruling:
-        cwd, tool = call.event.cwd, call.event.tool
-        tool_call, rule = call.tool_call, ruling.outcome.rule
+        kind, tool, tool_call = call.event.kind, call.event.tool, call.tool_call
+        if kind is EventKind.USER_PROMPT_SUBMIT:
+            return ruling if ruling.blocked else await self._hear(call, ruling)
         if not (tool and tool_call):
             return ruling
-        # Beside a command, other keys, such as a description, are worded anew for each try.
-        same_call = fingerprint(call.chat.id, cwd, tool.cwd, tool.name, tool.command or tool.input)
+        if kind in AFTER_TOOL:
+            # Its start may have been another process's to answer.
+            if tool_call.was_approved or tool_call.clock is None:
+                await self._pool.run(lambda: self._approvals.end_grant(_identity(call, tool)))
+            return ruling
+        if ruling.outcome.decision is Decision.ASK and not call.dialect.can_ask:
+            ruling = await self._lift_or_offer_code(call, tool, ruling)
+        if (ruling.blocked or ruling.offered_code) and call.dialect.block_cancels_batch:
+            await self._pool.run(self._approvals.renew_grants, call.chat.id, _identity(call, tool))
+        return ruling
+
+    async def _lift_or_offer_code(self, call: Call, tool: Tool, ruling: Ruling) -> Ruling:
+        tool_call, rule, same_call = call.tool_call, ruling.outcome.rule, _identity(call, tool)
+        assert tool_call
+        use_grant = partial(self._approvals.use_grant, same_call, is_spare=call.dialect.is_spare)
         is_repeat = tool_call.approved_rule == rule  # some hosts announce a call twice
-        if is_repeat or await self._pool.run(self._approvals.use_grant, same_call):
-            tool_call.approved_rule = None if is_repeat else rule
+        if is_repeat or await self._pool.run(use_grant):
+            tool_call.approved_rule, tool_call.was_approved = None if is_repeat else rule, True
             return replace(ruling, outcome=Outcome(rule=rule), approved=True)
-        question = Question(call.chat.id, cwd, redact.head(tool.subject or tool.name, 300), rule)
+        subject = redact.head(tool.subject or tool.host_name, 300)
+        question = Question(call.chat.id, call.event.cwd, subject, rule)
         code = await self._pool.run(self._approvals.code_for, same_call, question)
         reason = (
             f"{ruling.outcome.reason}\nOnly the user can allow this. Ask them to reply "
-            f"`approve {code}` as their whole message; the same call will then pass once, within"
-            " ten minutes."
+            f"`approve {code}` as their whole message, with any other codes after it; the same"
+            " call will then pass once, within ten minutes."
         )
         return replace(ruling, outcome=replace(ruling.outcome, reason=reason), offered_code=True)
 
-    async def _grant(self, call: Call, ruling: Ruling, code: str) -> Ruling:
-        if granted := await self._pool.run(self._approvals.grant, code, call.chat.id):
-            fact = f"The user approved `{granted.subject}`. Repeated exactly, it will pass once."
-        else:
-            fact = f"The code {code} is unknown in this chat or has expired; nothing was approved."
-        return replace(ruling.joined(Outcome(context=f"hookd: {fact}")), granted=granted)
+    async def _hear(self, call: Call, ruling: Ruling) -> Ruling:
+        """Facts for the model, and for the user what they would otherwise wait for in vain."""
+        prompt, chat = call.event.prompt, call.chat.id
+        granted, faults = [], []
+        for code in consent.codes_in(prompt):
+            if question := await self._pool.run(self._approvals.grant, code, chat):
+                granted.append(question)
+            else:
+                faults.append(f"The code {code} is unknown in this chat or has expired.")
+        is_slip = faults or (call.is_task and consent.looks_like_approval(prompt))
+        if is_slip and (waiting := await self._pool.run(self._approvals.waiting_in, chat)):
+            reply = f"approve {' '.join(waiting[-_MAX_SHOWN:])}"
+            faults.append(f"To allow what still waits, the whole message must be `{reply}`.")
+        facts = [
+            f"The user approved `{each.subject}`. Repeated exactly, it will pass once."
+            for each in granted
+        ]
+        if faults:
+            faults[:0] = (
+                [] if granted else ["That looked like an approval, but nothing was approved."]
+            )
+            notice = " ".join(["hookd:", *faults])
+            ruling = replace(ruling, outcome=replace(ruling.outcome, notice=notice))
+            facts += [*faults, "The user may not know this."]
+        if not facts:
+            return ruling
+        told = ruling.joined(Outcome(context=" ".join(["hookd:", *facts])))
+        return replace(told, granted=tuple(granted))
+
+
+def _identity(call: Call, tool: Tool) -> str:
+    """Beside a command, other keys, such as a description, are worded anew for each try."""
+    return fingerprint(
+        call.chat.id, call.event.cwd, tool.cwd, tool.name, tool.command or tool.input
+    )

@@ -45,19 +45,19 @@ class Cap(Struct, frozen=True):
 
     def whole_lines(self, text: str, room: int) -> str:
         """As many of the first lines of `text` as fit in `room`."""
-        start = self._start(text, room + 1)
-        if len(start) == len(text) and self.measure(text) <= room:
+        first = self.start(text, room + 1)
+        if len(first) == len(text) and self.measure(text) <= room:
             return text
-        return start[: max(start.rfind("\n"), 0)]
+        return first[: max(first.rfind("\n"), 0)]
 
     def cut(self, text: str, room: int) -> str:
         """Like `whole_lines`, but part of a line is better than nothing, and a cut is marked."""
         if self.measure(text) <= room:
             return text
         room -= len(_CUT)
-        return (self.whole_lines(text, room) or self._start(text, room)) + _CUT if room > 0 else ""
+        return (self.whole_lines(text, room) or self.start(text, room)) + _CUT if room > 0 else ""
 
-    def _start(self, text: str, room: int) -> str:
+    def start(self, text: str, room: int) -> str:
         room = max(room, 0)
         encoding, width = ("utf-8", 1) if self.unit == "bytes" else ("utf-16-le", 2)
         return text[:room].encode(encoding)[: room * width].decode(encoding, "ignore")
@@ -79,6 +79,16 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """Where a block has an effect. After a tool, the effect is that the model reads the reason."""
     can_ask: bool = False
     """An ask reaches a person, and the tool does not run without their yes."""
+    may_skip_ask: bool = False
+    """But a flag has the host say yes by itself, and the payload does not show it."""
+    asks_unannounced: bool = False
+    """Between a call's two events it may wait for the user's permission, and not say so."""
+    block_cancels_batch: bool = False
+    """Calls that have passed may yet not run, if one that was sent with them is refused."""
+    own_prompts: str = ""
+    """A regular expression for the start of what the host itself sends as a prompt."""
+    is_spare: bool = False
+    """The event came through a registration that may merely repeat another."""
     shell_tool: str = "Bash"
     silence: Reply = Reply()
     """The answer to an event that is of no interest, or cannot be read."""
@@ -94,6 +104,9 @@ class Dialect(Struct, frozen=True, kw_only=True):
     def heeds(self, kind: EventKind, decision: Decision) -> bool:
         """Whether an objection to this event has any effect."""
         return kind in ({EventKind.PRE_TOOL_USE} if decision is Decision.ASK else self.blockable)
+
+    def wrote(self, prompt: str) -> bool:
+        return bool(self.own_prompts and re.match(self.own_prompts, prompt))
 
     def honoured(self, kind: EventKind, outcome: Outcome) -> Outcome:
         """What the host will act on: without what it would ignore, misread or cut."""
@@ -157,6 +170,13 @@ def text(source: object, *keys: str) -> str:
             if (value := source.get(key)) and isinstance(value, str):
                 return value
     return ""
+
+
+def asks_permission(event: Event) -> bool:
+    """Whether the host says that it waits for the user's yes."""
+    if event.kind is EventKind.NOTIFICATION:
+        return "permission" in text(event.payload, "notification_type").lower()
+    return event.kind is EventKind.PERMISSION_REQUEST
 
 
 def last_number(pattern: re.Pattern[str], output: str) -> int | None:

@@ -29,14 +29,19 @@ def claude_style(kind: EventKind, outcome: Outcome) -> Reply:
 
 
 def no_objection(event_name: str, outcome: Outcome) -> Reply:
-    if outcome.notice and not outcome.context:
-        return as_json({"systemMessage": outcome.notice})
-    return context(event_name, outcome.context)
+    return context(event_name, outcome.context, outcome.notice)
 
 
-def context(event_name: str, text: str) -> Reply:
+def context(event_name: str, text: str, notice: str = "") -> Reply:
     """As JSON, because plain text that happens to look like JSON would be taken for a reply."""
-    return specific(event_name, additionalContext=text) if text else Reply()
+    for_model = text and {"hookEventName": event_name, "additionalContext": text}
+    return unless_empty(hookSpecificOutput=for_model, systemMessage=notice)
+
+
+def unless_empty(**fields: object) -> Reply:
+    """Those fields that say something, or else nothing at all."""
+    said = {key: value for key, value in fields.items() if value}
+    return as_json(said) if said else Reply()
 
 
 def block(outcome: Outcome) -> Reply:

@@ -3,8 +3,8 @@
 import contextlib
 import hashlib
 import os
-import re
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -19,10 +19,8 @@ GRANT_SECONDS = 600
 """How long an approved call may wait to be repeated."""
 _MAX_WAITING = 200
 _LETTERS, _DIGITS = "ABCDEFGHJKMNPQRSTUVWXYZ", "23456789"  # none that look like another
-APPROVAL = r"approve\s++([a-z][0-9][a-z0-9]{4})"
-"""What the user types, in any letter case. A slip near the code's end is still an answer."""
-REPLY = re.compile(rf"\s*`?{APPROVAL}`?[.!]?\s*", re.IGNORECASE)
-"""As a whole prompt, so that pasting a refusal, which quotes these words, approves nothing."""
+_SPENT = ".spent", ".spent-by-spare"
+_GRANTS = (*_SPENT, ".granted", ".twice")
 
 
 class Question(Struct, frozen=True):
@@ -41,7 +39,10 @@ def fingerprint(*parts: object) -> str:
 
 
 class Approvals:
-    """`<fingerprint>.<code>` waits for the user, who turns it into `<fingerprint>.granted`."""
+    """`<fingerprint>.<code>` waits for the user, who turns it into `<fingerprint>.granted`.
+
+    To pass is not yet to run, so the file stays until the call has run, under another suffix.
+    """
 
     def __init__(self, paths: Paths) -> None:
         self._folder = paths.approvals
@@ -60,27 +61,53 @@ class Approvals:
     def grant(self, code: str, session_id: str | None = None) -> Question | None:
         """None if the code is unknown, too old, or not from the given chat."""
         for path in self._waiting():
-            if path.suffix[1:] == code.upper():
-                with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
-                    question = msgspec.json.decode(path.read_bytes(), type=Question)
-                    if session_id in (None, question.session_id):
-                        os.utime(path)
-                        path.rename(path.with_suffix(".granted"))
-                        return question
+            question = _question(path) if path.suffix[1:] == code.upper() else None
+            if question and session_id in (None, question.session_id):
+                with contextlib.suppress(FileNotFoundError):
+                    os.utime(path)
+                    path.rename(path.with_suffix(".granted"))
+                    return question
         return None
 
-    def use_grant(self, call: str) -> bool:
-        """Whether the call was approved. Of two that race for one grant, only one deletes it."""
-        path = self._folder / f"{call}.granted"
-        try:
-            fresh = _age(path) <= GRANT_SECONDS
-            path.unlink()
-        except files.MISSING:
-            return False
-        return fresh
+    def waiting_in(self, session_id: str) -> list[str]:
+        """A chat's codes, the oldest first."""
+        return [path.suffix[1:] for path in _of_chat(reversed(self._waiting()), session_id)]
+
+    def use_grant(self, call: str, *, is_spare: bool = False) -> bool:
+        """Whether the call may pass. Of two that race for one grant, only one renames it.
+
+        Where a host announces it through two registrations, it passes once in each.
+        """
+        moves = {".twice": ".granted", ".granted": _SPENT[is_spare], _SPENT[not is_spare]: ""}
+        for before, after in moves.items():
+            path = self._folder / f"{call}{before}"
+            with contextlib.suppress(*files.MISSING):
+                is_fresh = _age(path) <= GRANT_SECONDS
+                if is_fresh and after:
+                    path.rename(path.with_suffix(after))
+                else:
+                    path.unlink()
+                return is_fresh
+        return False
+
+    def renew_grants(self, session_id: str, refused: str) -> None:
+        """A refusal cancels its batch, so the chat's other calls will be announced once more."""
+        others = (p for p in self._current() if p.suffix in _GRANTS and p.stem != refused)
+        for path in _of_chat(others, session_id):
+            with contextlib.suppress(FileNotFoundError):
+                path.rename(path.with_suffix(".granted" if path.suffix in _SPENT else ".twice"))
+
+    def end_grant(self, call: str) -> None:
+        """The call has run."""
+        for suffix in _GRANTS:
+            with contextlib.suppress(*files.MISSING):
+                (self._folder / f"{call}{suffix}").unlink()
 
     def _waiting(self) -> list[Path]:
-        """The codes that can still be used. Clears away the rest."""
+        return [path for path in self._current() if path.suffix not in _GRANTS]
+
+    def _current(self) -> list[Path]:
+        """The codes and grants, the latest first. Clears away those that are too old."""
         ages = {}
         for path in self._folder.glob("[!.]*"):
             with contextlib.suppress(FileNotFoundError):
@@ -88,7 +115,18 @@ class Approvals:
         kept = [p for p in sorted(ages, key=ages.__getitem__) if ages[p] <= CODE_SECONDS]
         for path in ages.keys() - kept[:_MAX_WAITING]:
             path.unlink(missing_ok=True)
-        return [path for path in kept[:_MAX_WAITING] if path.suffix != ".granted"]
+        return kept[:_MAX_WAITING]
+
+
+def _question(path: Path) -> Question | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Question)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def _of_chat(paths: Iterable[Path], session_id: str) -> list[Path]:
+    return [path for path in paths if (it := _question(path)) and it.session_id == session_id]
 
 
 def _age(path: Path) -> float:

@@ -68,9 +68,9 @@ def ran(command, status=0, output="", engine="v3", **keys):
 
 
 def decision(done):
-    """What Kiro V3 makes of a finished shim."""
+    """What a finished shim means on Kiro. A refusal that offers a code is an ask."""
     if done.returncode == 2:
-        return "block"
+        return "ask" if "`approve " in done.stderr else "block"
     if not done.stdout:
         return "allow"
     return json.loads(done.stdout)["hookSpecificOutput"]["permissionDecision"]

@@ -5,7 +5,7 @@ import re
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import DAEMON, UNKNOWN
-from hookd.store.approvals import APPROVAL
+from hookd.support.consent import APPROVAL, codes_in
 
 # As a process, a pattern or a file of its own, but not as part of another name like hookd-demo.
 _DAEMON = re.compile(
@@ -14,7 +14,6 @@ _DAEMON = re.compile(
 _PACKAGE = re.compile(r"hookd(?![\w.-])")
 _OWNER_OPTIONS = ("-u", "--user", "--euid")
 _REMOVES = names("uninstall remove rm")
-_APPROVAL = rf"(?<![\w-]){APPROVAL}(?![\w-])"
 _ONLY_SHOWS = names("""
     : [ test echo printf cat tee head tail less more wc sort uniq cut tr sed awk jq diff grep egrep
     fgrep zgrep rg ag ack find fd git gh pytest hookctl
@@ -46,8 +45,9 @@ def check_approval(cmd: Invocation, words: list[str]) -> None:
         return
     given, piped = " ".join(words).lower(), cmd.stdin.lower()
     # Input may be a whole document, where only a line of its own could become a prompt.
-    if ("approve" in given and re.search(f"(?i){_APPROVAL}", given)) or (
-        "approve" in piped and re.search(rf"(?im)^[ \t`]*+{_APPROVAL}[`.! \t\r]*+$", piped)
+    if ("approve" in given and re.search(APPROVAL, given)) or (
+        "approve" in piped
+        and any(codes_in(each) for each in (piped, *piped.splitlines()) if "approve" in each)
     ):
         cmd.report("self.control")
 

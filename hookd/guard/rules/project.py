@@ -18,7 +18,9 @@ from hookd.support import files
 _MAX_BYTES = 64 * 1024
 _MAX_RULES = 200
 _MAX_CACHED = 32
-_USER_ONLY = ("enabled", "allow", "always_use_codes", "audit_retention", "weigh_losses")
+_USER_ONLY = (
+    *("enabled", "allow", "always_use_codes", "native_prompt", "audit_retention", "weigh_losses"),
+)
 
 
 class ProjectRules(Struct, frozen=True):

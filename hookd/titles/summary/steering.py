@@ -1,6 +1,6 @@
 """Recognises prompts that steer a chat and give it no new topic."""
 
-from hookd.store import approvals
+from hookd.support import consent
 from hookd.titles.summary import english
 from hookd.titles.summary.excerpt import pattern
 
@@ -20,7 +20,7 @@ def task(text: str) -> tuple[str, str] | None:
     text = text.strip()
     if text.count('"') == 2 and text[0] == text[-1] == '"':
         text = text[1:-1]
-    if not text or text[0] == "!" or approvals.REPLY.fullmatch(text):
+    if not text or text[0] == "!" or consent.codes_in(text):
         return None
     slash = pattern(_SLASH_COMMAND).match(text)
     if not slash or slash[1] in _ROOT_FOLDERS:
