@@ -13,6 +13,7 @@ from hookd.dispatch.call import Call
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
 from hookd.dispatch.phases import Phases
+from hookd.dispatch.twins import Twins
 from hookd.errors import HookdError
 from hookd.events import NO_OBJECTION, Event, EventKind, Outcome
 from hookd.hosts import api
@@ -20,6 +21,7 @@ from hookd.hosts.dialect import Dialect
 from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Reply, Request
 from hookd.store.chats import PROBE_CHAT, Caller, Chat, Chats
+from hookd.support import consent
 from hookd.support.log import log
 from hookd.support.threads import ThreadPool
 
@@ -33,6 +35,7 @@ class Dispatcher:
         self.paths, self.problems, self.activity = phases.paths, phases.problems, phases.activity
         self.hooks = [*phases.decide, *phases.prepare, *phases.record]
         self._phases = phases
+        self._twins = Twins()
         self.refresh_due = asyncio.Event()
         self._loader = ThreadPool("loading the settings", timeout=5)
         self._decoder = ThreadPool("decoding", timeout=15, threads=2)
@@ -54,7 +57,7 @@ class Dispatcher:
             dialect, event, unreadable = error.dialect, None, str(error)
             if error.may_be_tool_call:
                 event = Event(kind=EventKind.PRE_TOOL_USE, host="unknown", cwd=request.cwd or "/")
-        if event is None:
+        if event is None or self._twins.is_needless(event, is_spare=dialect.is_spare):
             return dialect.silence
         outcome = await self.dispatch(request.id, dialect, event, caller, arrived, unreadable)
         return dialect.write_reply(event.kind, outcome)
@@ -82,12 +85,17 @@ class Dispatcher:
 
     def _call(self, id: str, dialect: Dialect, event: Event, caller: Caller, chat: Chat) -> Call:
         configuration = self.settings.current
-        if configuration.settings.hooks.security_validator.always_use_codes:
+        security = configuration.settings.hooks.security_validator
+        if security.always_use_codes or (dialect.may_skip_ask and not security.native_prompt):
             dialect = replace(dialect, can_ask=False)
+        is_task = event.kind is EventKind.USER_PROMPT_SUBMIT and not (
+            dialect.wrote(event.prompt) or consent.codes_in(event.prompt)
+        )
+        chat.turns += is_task
         if event.kind is EventKind.SESSION_END:
             self.chats.end(chat)
         tool_call = self._phases.tool_calls.of(id, chat.id, event, dialect)
-        return Call(id, event, dialect, caller, chat, configuration, tool_call)
+        return Call(id, event, dialect, caller, chat, configuration, tool_call, is_task)
 
     async def end_finished_chats(self) -> None:
         """Most hosts never say that a chat is over, so the daemon says it for them."""

@@ -14,6 +14,7 @@ from hookd.dispatch.record import record_of
 from hookd.dispatch.tool_calls import ToolCalls
 from hookd.errors import explain
 from hookd.events import AFTER_TOOL, EventKind, Outcome
+from hookd.hosts import tools
 from hookd.paths import Paths
 from hookd.store.chats import PROBE_CHAT
 from hookd.store.problems import Problems
@@ -68,17 +69,20 @@ class Phases(Struct, frozen=True):
 
     async def _decide(self, call: Call, ruling: Ruling, ran: list[str]) -> Ruling:
         """The final ruling, as the host will hear it."""
-        unchecked = ""
+        tool, is_before = call.event.tool, call.event.kind is EventKind.PRE_TOOL_USE
+        unchecked = ruling.uninspected
+        if tool and is_before and (missing := tools.what_is_missing(tool)):
+            unchecked = f"{call.event.host} sent a call that is not understood: {missing}"
         for hook in _due(self.decide, call):
             try:
                 ruling = await hook.decide(call, ruling)
                 ran.append(hook.name)
             except Exception as error:
                 hook.failed(error, self.problems)
-                if hook.severity is Severity.FATAL and call.event.kind is EventKind.PRE_TOOL_USE:
+                if hook.severity is Severity.FATAL and is_before:
                     unchecked = f"the guard failed: {explain(error)}"
                     ruling = replace(ruling, uninspected=unchecked)
-        if unchecked and ruling.outcome.allowed:
+        if unchecked and ruling.uninspected and ruling.outcome.allowed:
             self.problems.note_unguarded(unchecked)
         return replace(ruling, outcome=call.dialect.honoured(call.event.kind, ruling.outcome))
 

@@ -10,7 +10,11 @@ from typing import Any
 from msgspec import Struct
 
 from hookd.dispatch.call import Call, Ruling
+from hookd.dispatch.tool_calls import ToolCall
 from hookd.events import AFTER_TOOL, Decision, EventKind, Tier, Tool
+from hookd.guard.effects import ON_FILES, Effects
+from hookd.guard.globs import above_picks
+from hookd.guard.marks import UNKNOWN
 from hookd.hosts.dialect import text
 from hookd.paths import Paths, is_within
 from hookd.store.journal.entries import CommandRun
@@ -23,6 +27,7 @@ MAX_PROMPT = 2000
 MAX_COMMAND = 1000
 MAX_ERROR = 300
 _MAX_ITEMS = 12
+_QUICKEST_ANSWER_MS = 500  # in less, nobody has read a permission prompt and said yes
 _SECRET_KEY = re.compile(
     r"(?i)(?:secret(?:_?string|_?value)?|password|token|api_?key|credential)s?$"
 )
@@ -65,7 +70,8 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
         subject = redact.head(tool.subject, MAX_SUBJECT)
         if event.kind in AFTER_TOOL:
             commands = () if tool.command is None else (_command_run(call, tool, subject),)
-            changed = (*tool.writes, *tool.deletes)[:MAX_STEPS] if tool.failure is None else ()
+            effects = call.tool_call.effects if call.tool_call else None
+            changed = _changed_by(tool, effects)[:MAX_STEPS] if tool.failure is None else ()
     elif event.kind in _ENDS:
         subject = redact.head(text(event.payload, "summary"), MAX_PROMPT)
         commands = _reported_commands(event.payload)
@@ -124,13 +130,28 @@ def _arguments(tool: Tool) -> str:
 
 def _command_run(call: Call, tool: Tool, command: str) -> CommandRun:
     assert call.tool_call
-    ms = call.event.payload.get("duration_ms")
-    if type(ms) is not int or not 0 <= ms < 2**31:
-        started = call.tool_call.clock
-        ms = None if started is None else round((call.received - started) * 1000)
+    ms = _duration_ms(call, call.tool_call)
     error = tool.failure and redact.tail(tool.failure.rstrip(), MAX_ERROR).strip()
     command = shortened(command, MAX_COMMAND)
     return CommandRun(command, tool.exit_status, ms, error, call.tool_call.id)
+
+
+def _duration_ms(call: Call, tool_call: ToolCall) -> int | None:
+    """The host's own figure. Else the time between two events, if that is the command's alone."""
+    if type(told := call.event.payload.get("duration_ms")) is int and 0 <= told < 2**31:
+        return told
+    if tool_call.clock is None or tool_call.was_held:
+        return None
+    ms = round((call.received - tool_call.clock) * 1000)
+    return None if call.dialect.asks_unannounced and ms >= _QUICKEST_ANSWER_MS else ms
+
+
+def _changed_by(tool: Tool, effects: Effects | None) -> tuple[str, ...]:
+    """The host names its own file tools' files. Of another tool's, the guard knows some."""
+    if tool.subject or effects is None:
+        return *tool.writes, *tool.deletes
+    changes = (each.path for each in effects.changes if each.access in ON_FILES)
+    return tuple(path for path in changes if UNKNOWN not in path and above_picks(path) == path)
 
 
 def _short(path: str, project: str) -> str:

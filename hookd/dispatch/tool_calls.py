@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from hookd.events import AFTER_TOOL, Event, EventKind, Tool
 from hookd.guard.effects import Effects
-from hookd.hosts.dialect import Dialect, text
+from hookd.hosts.dialect import Dialect, asks_permission, text
 from hookd.store.approvals import fingerprint
 
 _TURN_BOUNDS = frozenset({EventKind.USER_PROMPT_SUBMIT, EventKind.STOP, EventKind.SESSION_END})
@@ -29,12 +29,16 @@ class ToolCall(Struct, eq=False, weakref=True):
     way_back: str = ""
     """For the user: how to undo it."""
     approved_rule: str | None = None
+    """The rule that a second announcement of it is let off."""
+    was_approved: bool = False
     was_asked: bool = False
     """The user was asked about it, and nothing has shown yet that it ran."""
     started: float = 0
     ended: float = math.inf
     clock: float | None = None
     """The start again, on a clock that stands still while the machine sleeps."""
+    was_held: bool = False
+    """The time since its start may have gone on the user, or on other calls of its batch."""
 
 
 class ToolCalls:
@@ -49,6 +53,8 @@ class ToolCalls:
 
     def of(self, request_id: str, chat: str, event: Event, dialect: Dialect) -> ToolCall | None:
         """The tool call that an event is about. The event may be the end of it, or of its turn."""
+        for each in self._running.get(chat, ()) if asks_permission(event) else ():
+            each.was_held = True
         if (tool := event.tool) is None:
             for each in self._running.pop(chat, ()) if event.kind in _TURN_BOUNDS else ():
                 self._end(each)
@@ -75,9 +81,13 @@ class ToolCalls:
 
     def start(self, tool_call: ToolCall, *, was_asked: bool) -> None:
         tool_call.was_asked = was_asked
+        tool_call.was_held |= was_asked
         if tool_call.clock is None:
             tool_call.started, tool_call.clock = time.time(), time.monotonic()
-            self._running.setdefault(tool_call.chat, deque(maxlen=64)).appendleft(tool_call)
+            running = self._running.setdefault(tool_call.chat, deque(maxlen=64))
+            if running:  # Any before the latest were marked when that one began.
+                running[0].was_held = tool_call.was_held = True
+            running.appendleft(tool_call)
 
     def _end(self, tool_call: ToolCall) -> None:
         tool_call.ended = time.time()

@@ -12,23 +12,20 @@ from hookd.guard.invocation import Context, Invocation
 from hookd.guard.scope import Scope
 from hookd.guard.tool_names import tool_name
 from hookd.guard.tools.calls import Deeds, deeds_of, text_of
-from hookd.hosts.tools import CHANGE_NO_FILES, SHELL
+from hookd.hosts.tools import CHANGE_NO_FILES, what_is_missing
 from hookd.paths import Paths
 from hookd.support.text import encodable
 
-_CHANGE_FILES = ("Write", "Edit", "Delete")
 _EDIT_FILES = ("Edit", "MultiEdit", "NotebookEdit")
 
 
 def inspect_call(tool: Tool, inspection: Inspection, scope: Scope, paths: Paths) -> None:
     findings = inspection.findings
     findings.tool_names = tool_name(tool.host_name[:200]), tool_name(tool.name[:200])
-    if tool.subject or tool.command is not None or tool.name in (SHELL, *_CHANGE_FILES):
+    if missing := what_is_missing(tool):
+        findings.skip(missing)
+    if tool.subject or tool.command is not None or missing:
         deeds = _as_the_host_read_it(tool)
-        if tool.name == SHELL and tool.command is None:
-            findings.skip("the shell tool's input holds no command")
-        elif tool.name in _CHANGE_FILES and not tool.subject:
-            findings.skip("the tool's input names no file")
     else:
         deeds = deeds_of(tool)
         findings.no_rule_applies = not deeds

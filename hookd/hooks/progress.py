@@ -4,7 +4,7 @@ from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.hook import Hook, Severity
 from hookd.dispatch.record import CallRecord
 from hookd.events import AFTER_TOOL, Decision, EventKind
-from hookd.hosts.dialect import text
+from hookd.hosts.dialect import asks_permission
 from hookd.store.chats import Chats, State
 
 _WORK = AFTER_TOOL | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE}
@@ -21,7 +21,7 @@ class Progress(Hook):
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
         chat, is_prompt = call.chat, record.event is EventKind.USER_PROMPT_SUBMIT
         if is_prompt and ruling.blocked:
-            chat.turns -= 1  # the agent never gets it
+            chat.turns -= call.is_task  # the agent never gets it
             return
         is_answered = is_prompt or ruling.approved
         chat.awaits_code = ruling.offered_code or (chat.awaits_code and not is_answered)
@@ -39,5 +39,4 @@ def _state_after(call: Call, ruling: Ruling) -> State | None:
         return "working"
     if kind is EventKind.STOP:  # an agent that was given a code stops in order to ask for it
         return "waiting" if call.chat.awaits_code else "done"
-    about_permission = "permission" in text(call.event.payload, "notification_type").lower()
-    return "waiting" if kind is EventKind.PERMISSION_REQUEST or about_permission else None
+    return "waiting" if asks_permission(call.event) else None

@@ -150,13 +150,14 @@ class Undo(UndoAlone):
 
 def _request(call: Call, kind: Kind) -> Request:
     chat, tool, tool_call = call.chat, call.event.tool, call.tool_call
+    prompt = call.event.prompt.strip() if call.is_task else ""
     request = Request(
         kind=kind,
         root=encodable(chat.root),
         chat=chat.id,
         host=chat.host,
         sent=time.time_ns(),
-        text=redact.head(tool.subject if tool else call.event.prompt.strip(), _MAX_TEXT),
+        text=redact.head(tool.subject if tool else prompt, _MAX_TEXT),
     )
     if tool and tool_call:
         request.call_id, request.tool = tool_call.id, tool_call.tool

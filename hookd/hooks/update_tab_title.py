@@ -65,7 +65,7 @@ class UpdateTabTitle(Hook):
             kind in _RETITLING or self._drawn.get(chat.id) != (chat.cwd, chat.state)
         ):
             before = chat.title, chat.titled
-            if kind is EventKind.USER_PROMPT_SUBMIT and (summary := await self._summary(call)):
+            if call.is_task and (summary := await self._summary(call)):
                 chat.summary, chat.summary_project = summary, chat.project
             if kind in _RETITLING or self._drawn.get(chat.id, ("",))[0] != chat.cwd:
                 chat.title = title_of(chat, self._settings)

@@ -39,8 +39,10 @@ _STEPS: dict[EventKind, StepKind] = {
 }
 
 
-def _step(record: CallRecord, agent: tuple[int, int] | None) -> Step | None:
+def _step(call: Call, record: CallRecord) -> Step | None:
     kind, allowed = _STEPS[record.event], record.decision is Decision.ALLOW
+    if kind == "prompt" and not call.is_task:
+        kind = "resume"
     # A chat that turned private is still closed, for the sake of what came before.
     if (record.private and kind != "end") or (kind != "work" and not allowed):
         return None
@@ -60,12 +62,12 @@ def _step(record: CallRecord, agent: tuple[int, int] | None) -> Step | None:
         host=record.host,
         project=record.project,
         kind=kind,
-        text="" if kind == "work" or record.private else record.subject,
+        text="" if kind in ("work", "resume") or record.private else record.subject,
         reason=record.end_reason,
         commands=() if record.private else record.commands,
         files=record.files,
         intervention=intervention,
-        agent=agent,
+        agent=call.chat.agent,
     )
 
 
@@ -89,7 +91,7 @@ class JournalSpool(Hook):
         self._pruning = Pruning()
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
-        if step := _step(record, call.chat.agent):
+        if step := _step(call, record):
             await self._keep(step)
 
     async def _keep(self, step: Step) -> None:

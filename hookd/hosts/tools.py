@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from hookd.events import Tool
 from hookd.hosts.dialect import Payload
 
@@ -25,6 +27,7 @@ CHANGE_NO_FILES = frozenset(
     )
 )
 """Some of these stay open for minutes, which is when people edit."""
+_CHANGE_FILES = frozenset(("Write", "Edit", "MultiEdit", "NotebookEdit", "Delete"))
 _SHELL_NAMES = frozenset(
     (
         *("", "bash", "sh", "zsh", "shell", "powershell", "terminal", "exec", "exec_command"),
@@ -72,6 +75,21 @@ def other(host_name: str, arguments: Payload) -> Tool:
     if host_name.lower() in _SHELL_NAMES and arguments.get("command") and "path" not in arguments:
         return shell(host_name, arguments)  # not this host's name, but too like one to wave through
     return Tool(name=host_name, host_name=host_name, input=arguments)
+
+
+def from_server(host_name: str, arguments: Payload) -> Tool:
+    """For a host that joins a server's name to its tool's, and does not mark the result."""
+    tool = other(host_name, arguments)
+    return replace(tool, name=f"mcp_{host_name}") if tool.name == host_name != "" else tool
+
+
+def what_is_missing(tool: Tool) -> str:
+    """Why a call cannot be judged: its payload is not as hookd knows it."""
+    if tool.name == SHELL and tool.command is None:
+        return "the shell tool's input holds no command"
+    if tool.name in _CHANGE_FILES and not tool.subject:
+        return "the tool's input names no file"
+    return "" if tool.name else "the payload names no tool"
 
 
 def paths(candidates: Iterable[object]) -> tuple[str, ...]:

@@ -164,8 +164,6 @@ class Chats:
         chat.last_seen = time.time()
         self._forget(chat_id)
         self._chats[chat_id], self._heard[chat_id] = chat, time.monotonic()
-        if event.kind is EventKind.USER_PROMPT_SUBMIT:
-            chat.turns += 1
         if before != (chat.cwd, chat.agent, chat.private, True):
             self.save(chat)
         return chat

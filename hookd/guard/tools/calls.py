@@ -64,11 +64,9 @@ def written_call(text: str) -> Tool:
 
 
 def deeds_of(tool: Tool) -> Deeds:
-    name, arguments = tool_name(tool.host_name[:200]), _flat(tool.input)
-    meaning = listed(name) or meaning_of(name, arguments)
-    is_off = any(str(arguments.get(key)).lower() != value for key, value in meaning.when.items())
-    if is_off:
-        return Deeds()
+    name, arguments = tool_name(tool.name[:200]), _flat(tool.input)
+    meanings = listed(name) or [meaning_of(name, arguments)]
+    meaning = next((each for each in meanings if each.applies_to(arguments)), Meaning())
     is_here = _NOT_ON_THIS_DISK.isdisjoint(arguments)
 
     def texts(keys: Keys) -> list[str]:

@@ -1,5 +1,6 @@
 """The table of well-known tools."""
 
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -16,7 +17,8 @@ class Meaning(Struct, frozen=True):
 
     tool: tuple[str, ...] = ()
     when: dict[str, str] = field(default_factory=dict)
-    """Arguments that must have these values. With others, the tool does nothing that is judged."""
+    """Arguments that must have these values; `a|b` is either. A listed tool that fits none of its
+    entries does nothing that is judged."""
     command: Keys = ()
     runs: str = ""
     """The command that does the same. `{key}` and `{key|other}` are arguments as words, `{*key}` is
@@ -34,6 +36,9 @@ class Meaning(Struct, frozen=True):
     deletes_much: bool = False
     """It deletes a repository, a project, a database or the like."""
 
+    def applies_to(self, arguments: Mapping[str, object]) -> bool:
+        return all(str(arguments.get(k)).lower() in v.split("|") for k, v in self.when.items())
+
 
 @cache
 def table() -> tuple[Meaning, ...]:
@@ -42,5 +47,5 @@ def table() -> tuple[Meaning, ...]:
 
 
 @lru_cache(256)
-def listed(name: ToolName) -> Meaning | None:
-    return next((each for each in table() if name.fits(each.tool)), None)
+def listed(name: ToolName) -> tuple[Meaning, ...]:
+    return tuple(each for each in table() if name.fits(each.tool))

@@ -4,18 +4,25 @@
 
 # Searches
 - tool: [grep, grep_search, search_file_content, search_within_files, search_for_pattern, start_search]
-  searches: [path, dir_path, relative_path, paths]
+  searches: [path, file_path, dir_path, relative_path, paths]
   among: [glob, include, include_pattern, file_pattern, paths_include_glob]
 
 # File systems
 - tool: [read_file, read_text_file, read_media_file, read_multiple_files, get_file_text_by_path,
-    browser_file_upload]
+    browser_file_upload, read_code]
   reads: [path, paths, file_path, relative_path, path_in_project]
 - tool: [write_file, create_text_file, create_new_file, replace_file_text_by_path]
   writes: [path, file_path, relative_path, path_in_project]
 - tool: [edit_file, edit_block, modify_file, replace_text_in_file, replace_content, replace_regex,
-    replace_symbol_body, replace_lines, delete_lines, insert_at_line, 'insert_*_symbol']
+    replace_symbol_body, replace_lines, delete_lines, insert_at_line, 'insert_*_symbol',
+    semantic_rename, edit_code]
   edits: [path, file_path, relative_path, path_in_project]
+- tool: code  # Kiro's. Its rewrites are said to be dry runs unless told otherwise.
+  when: {operation: 'pattern_rewrite|rename_symbol|format|apply_code_action', dry_run: 'false|none'}
+  edits: [file_path, path]
+- tool: code
+  when: {operation: 'pattern_search|get_document_symbols|lookup_symbols|pattern_rewrite'}
+  reads: file_path
 - tool: [move_file, rename_file, smart_relocate]
   runs: mv -- {source|source_path|old_path|from} {destination|destination_path|new_path|to}
 - tool: copy_file
@@ -28,7 +35,7 @@
   command: command
 - tool: [send_command, send_keys]
   command: [command, keys]
-- tool: interact_with_process
+- tool: [interact_with_process, write_bash]
   command: input
   sql: input
 - tool: [pods_exec, exec_in_pod, container_exec, deploy_one_off_dyno, run_container, create_container]

@@ -57,6 +57,7 @@ DIALECT = Dialect(
     context_cap=Cap(10_000, "characters"),
     blockable=AFTER_TOOL | TURN_ENDS | GATES,
     can_ask=True,
+    own_prompts=r"\s*<task-notification>",
     derives_failures=False,
 )
 

@@ -11,7 +11,8 @@ from hookd.support.text import counted
 
 MAX_STEPS = 500
 """A longer turn is written in parts, so that neither memory nor a line grows without bound."""
-StepKind = Literal["prompt", "work", "stop", "end"]
+StepKind = Literal["prompt", "resume", "work", "stop", "end"]
+"""`resume` is a prompt that sets no task: the work after it belongs to the turn before."""
 
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
@@ -81,7 +82,7 @@ class Ledger:
             return
         if step.kind == "stop" or (step.kind == "end" and (step.commands or step.files)):
             yield from _turn(chat, [*chat.steps, step], step.timestamp, complete=True)
-        elif step.kind != "work" or len(chat.steps) >= MAX_STEPS:
+        elif step.kind not in ("work", "resume") or len(chat.steps) >= MAX_STEPS:
             yield from _turn(chat, chat.steps, step.timestamp, complete=False)
         if step.kind == "end" and (chat.turns or step.text):
             yield _chat_end(chat, step)
@@ -112,7 +113,9 @@ class Ledger:
         if step.kind == "end":
             self.chats.pop(step.session_id, None)
             return
-        if chat and step.kind != "work":
+        if chat and step.kind == "resume":
+            chat.continued = chat.continued if chat.steps else chat.turns > 0
+        elif chat and step.kind != "work":
             chat.continued, chat.steps = False, []
         if step.kind != "stop" and step.has_content:
             chat = chat or self._open(step)
