@@ -21,7 +21,7 @@ from hookd.store import history
 from hookd.support import files
 from hookd.support.text import escaped
 from hookd.telos.backups import Backups
-from hookd.telos.preview import dialect_named, names, preview
+from hookd.telos.preview import delay, dialect_named, names, preview
 from hookd.telos.versions import Versions, last_deleted_in
 
 app = typer.Typer()
@@ -70,7 +70,9 @@ def _explain(report: dict[str, Any]) -> None:
         return
     if report["files"]:
         complain(f"\n{report['host']}: {report['size']:,} of {report['cap']:,} {report['unit']}")
-        if report["steering_file"]:
+        if late := delay(report):
+            complain(late)
+        elif report["steering_file"] and not report["steering_skipped_by"]:
             complain(f"The rest goes to {report['steering_file']}")
         rows = map(itemgetter("name", "hook_bytes", "steering_bytes", "note"), report["files"])
         with contextlib.redirect_stdout(sys.stderr):

@@ -6,7 +6,7 @@ from hookd.doctor.setup import Setup, Status
 from hookd.plugins.loading.catalog import discover
 from hookd.store.problems import Problems
 from hookd.support.diagnosis import Diagnosis, note, ok, problem
-from hookd.telos.preview import dialect_named, preview
+from hookd.telos.preview import delay, dialect_named, preview
 
 _NAMES_SHOWN = 5
 
@@ -55,8 +55,14 @@ def context(setup: Setup) -> Iterator[Diagnosis]:
         short = [file for file in report["files"] if file["state"] != "whole"]
         whole = len(report["files"]) - len(short)
         message = f"{host.title} gets {whole} of {len(report['files'])} TELOS files in full"
-        if not short:
+        if late := delay(report):
+            message = f"{host.title} gets only the start of TELOS at once. {late}"
+            fix = "switch that setting off, or put what matters first with `rank`"
+            yield note("context", message, fix)
+            message = f"{host.title} gets {whole} of {len(report['files'])} TELOS files in the end"
+        elif not short:
             yield ok("context", message)
+        if not short:
             continue
         named = [f"{file['name']} ({file['note']})" for file in short[:_NAMES_SHOWN]]
         more = ", ..." if len(short) > _NAMES_SHOWN else ""

@@ -22,8 +22,6 @@ def with_hookd(document: JsonObject, registration: Registration) -> JsonObject:
         if all(isinstance(entries, list) for entries in lists.values()):
             merged = {event: _merged(lists[event], [entry]) for event, entry in ours.items()}
             return {**document, "hooks": theirs | merged}
-    if any(commands(document)):
-        return document  # the host has converted our entries to a newer format of its own
     raise DocumentError(
         f"{registration.path}: `hooks` does not have the shape that the agent documents"
     )
@@ -65,6 +63,9 @@ def mentions_shim(path: Path) -> bool:
 
 def _merged(entries: list[Any], ours: list[JsonObject]) -> list[Any]:
     """Ours take the place of our earlier ones, so that a second install moves nothing."""
+    present = [entry for entry in entries if any(commands(entry))]
+    if len(present) == len(ours) and all(entry in present for entry in ours):
+        return entries
     place = next((i for i, entry in enumerate(entries) if any(commands(entry))), len(entries))
     return [*entries[:place], *ours, *_stripped(entries[place:])]
 

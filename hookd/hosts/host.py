@@ -38,6 +38,8 @@ class Steering(NamedTuple):
     """The hook's part. It is fixed, so that the two never overlap, whichever engine asks."""
     front_matter: str
     escape: Callable[[str], str]
+    skipped_by: Callable[[str], str]
+    """The setting under which a chat in the given folder may not load it, or ""."""
 
 
 class Host:
@@ -62,6 +64,10 @@ class Host:
     def own_files(self, paths: Paths) -> Iterable[Path]:
         """Those that switch hookd on, whatever they hold."""
         return ()
+
+    def claims(self, payload: Payload, request: Request) -> bool:
+        """Whether it sent this, through a registration that was made for another host."""
+        return False
 
     def event_name(self, payload: Payload, request: Request) -> str:
         return text(payload, "hook_event_name")

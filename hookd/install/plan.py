@@ -33,6 +33,8 @@ class Receipt(Struct):
     folders: list[str] = field(default_factory=list)
     """Those that hookd created for the files."""
     default_agent_before: Any = None
+    agent_base: JsonObject | None = None
+    """What hookd's agent was last given of the built-in one. The rest of it is the user's."""
     v: int = 1
 
     @classmethod
@@ -49,6 +51,8 @@ class FileEdit(NamedTuple):
     after: bytes | None
     is_users: bool
     """False for a file that the daemon too writes and removes."""
+    undoes: bool
+    """It takes back what an install did, so the receipt forgets the file."""
 
     @property
     def verb(self) -> str:
@@ -67,14 +71,17 @@ class Plan:
         self._undoing = undoing
         self.receipt = Receipt.load(paths)
         self.changes: list[FileEdit] = []
+        self._edited: dict[Path, JsonObject] = {}
         self.errors: list[str] = []
         """Files that were left alone, and why."""
 
-    def put(self, path: Path, data: bytes | None, *, is_users: bool = True) -> None:
+    def put(
+        self, path: Path, data: bytes | None, *, is_users: bool = True, undoes: bool = False
+    ) -> None:
         """Plan the whole content of a file; None removes it."""
-        before = _content(path)
-        if before != data:
-            self.changes.append(FileEdit(path, before, data, is_users))
+        self.changes = [change for change in self.changes if change.path != path]
+        if (before := _content(path)) != data:
+            self.changes.append(FileEdit(path, before, data, is_users, undoes or self._undoing))
 
     def register(self, registration: Registration) -> None:
         path = registration.path
@@ -94,9 +101,11 @@ class Plan:
             self._forget(registration.path)
 
     def edit(self, path: Path, change: Edit) -> None:
+        """A second edit of a file builds on the first."""
         try:
             file = JsonFile(path)
-            self.put(path, file.render(change(file.document)))
+            self._edited[path] = change(self._edited.get(path, file.document))
+            self.put(path, file.render(self._edited[path]))
         except DocumentError as error:
             self._leave_alone(error)
 
@@ -114,9 +123,9 @@ class Plan:
             return
         original = self.receipt.originals.get(str(path))
         if original is None and left == bare and not path.is_symlink():
-            self.put(path, None)
+            self.put(path, None, undoes=True)
         else:
-            self.put(path, _bytes_if_same(original, left) or file.render(left))
+            self.put(path, _bytes_if_same(original, left) or file.render(left), undoes=True)
 
     def apply(self) -> Iterator[FileEdit]:
         """Make the changes, yielding each when it is made. A failure spares the others."""
@@ -128,17 +137,18 @@ class Plan:
                 self.errors.append(f"cannot {change.verb} {change.path}: {why}")
             else:
                 yield change
-        if self._undoing and self.paths.receipt.exists():
+        undid = self._undoing or any(change.undoes for change in self.changes)
+        if undid and self.paths.receipt.exists():
             self._remove_empty_folders()
             self._save_receipt()
 
     def _apply(self, change: FileEdit) -> None:
-        path, before, _, is_users = change
+        path, before, _, is_users, undoes = change
         # Agents rewrite their settings, and may have done so while a question was waiting.
         if is_users and _content(path) not in (before, change.after):
             raise HookdError("another program has just changed it; run this again")
         copy = self._back_up(path, before) if is_users and before is not None else None
-        if not self._undoing:
+        if not undoes:
             self.receipt.originals.setdefault(str(path), copy)
             self.receipt.folders += [str(each) for each in path.parents if not each.exists()]
             self._save_receipt()  # first, so that an interrupted install can be undone
@@ -146,7 +156,7 @@ class Plan:
             path.unlink(missing_ok=True)
         else:
             files.replace_users_file(path, change.after)
-        if self._undoing:
+        if undoes:
             self._forget(path)
 
     def _back_up(self, path: Path, content: bytes) -> str:
@@ -157,7 +167,8 @@ class Plan:
         return str(copy)
 
     def _leave_alone(self, error: DocumentError) -> None:
-        self.errors.append(f"{error}. It was left alone.")
+        if (message := f"{error}. It was left alone.") not in self.errors:
+            self.errors.append(message)
 
     def _forget(self, path: Path) -> None:
         self.receipt.originals.pop(str(path), None)

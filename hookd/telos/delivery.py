@@ -13,9 +13,8 @@ from hookd.telos.compose import Page, compose
 from hookd.telos.folder import Folder, FolderReader
 
 _TITLE = "# TELOS: the user's own notes on their mission, goals and work"
-_STEERING_TITLE = """\
-<!-- Written by hookd, which overwrites edits. -->
-# TELOS, continued: more of the user's own notes"""
+_CONTINUED = "# TELOS, continued: more of the user's own notes"
+_WARNING = "<!-- Written by hookd, which overwrites edits. -->\n"
 _BYTES = Cap(0, "bytes")
 _NOTHING = Page("", {})
 
@@ -24,6 +23,20 @@ class Delivery(NamedTuple):
     folder: Folder
     hook: Page
     steering: Page
+
+    @property
+    def rest(self) -> str:
+        """The steering file's notes, for a chat that may not load it."""
+        return self.steering.text.partition(_CONTINUED)[2].lstrip()
+
+
+def instalment(rest: str, cap: Cap, room: int) -> tuple[str, str]:
+    """As much of a delivery's `rest` as fits in `room`, and what is then left."""
+    room -= cap.measure(_CONTINUED) + 1
+    part = cap.whole_lines(rest, room)
+    if rest and not part and room > cap.size // 2:  # a line that no hook has room for
+        part = cap.start(rest, room)
+    return part and f"{_CONTINUED}\n{part}", rest[len(part) :].lstrip("\n")
 
 
 class Telos:
@@ -79,6 +92,6 @@ class Telos:
         hook, page = compose(self.root, folder.notes, cap, room, _TITLE), _NOTHING
         if steering:
             rest = [n._replace(text=steering.escape(n.text)) for n in hook.rest_of(folder.notes)]
-            title = steering.front_matter + _STEERING_TITLE
+            title = steering.front_matter + _WARNING + _CONTINUED
             page = compose(self.root, rest, _BYTES, self._settings.max_bytes, title)
         return self._deliveries.setdefault(key, Delivery(folder, hook, page))

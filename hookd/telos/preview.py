@@ -4,11 +4,13 @@ import os
 from typing import Any
 
 from hookd.config import Settings
+from hookd.events import paragraphs
 from hookd.hosts import DIALECTS, HOSTS
 from hookd.hosts.dialect import Dialect
 from hookd.paths import Paths
 from hookd.store.chats import Privacy
-from hookd.telos.delivery import Delivery, Telos
+from hookd.support.text import counted
+from hookd.telos.delivery import Delivery, Telos, instalment
 from hookd.telos.folder import Note
 
 
@@ -30,7 +32,13 @@ def preview(paths: Paths, settings: Settings, dialect: Dialect, cwd: str) -> dic
         off = "`load_context` is disabled in the settings"
     elif Privacy(paths, settings).covers(cwd, os.environ):
         off = "chats here are private, by `private_folders` or HOOKD_PRIVATE"
-    text = "" if off else delivery.hook.text
+    skipped_by = steering.skipped_by(cwd) if steering and delivery.rest and not off else ""
+    text, prompts = "" if off else delivery.hook.text, 0
+    if skipped_by:
+        part, rest = instalment(delivery.rest, cap, cap.size - cap.measure(text) - 2)
+        text = paragraphs(text, part)
+        while rest:
+            rest, prompts = instalment(rest, cap, cap.size - 2)[1], prompts + 1
     left_out = [
         {"name": name, "state": "omitted", "hook_bytes": 0, "steering_bytes": 0, "note": why}
         for name, why in delivery.folder.omitted.items()
@@ -44,8 +52,20 @@ def preview(paths: Paths, settings: Settings, dialect: Dialect, cwd: str) -> dic
         "cap": cap.size,
         "unit": cap.unit,
         "steering_file": str(steering.path) if steering and delivery.steering.text else None,
+        "steering_skipped_by": skipped_by or None,
+        "more_prompts": prompts,
         "files": [_account(note, delivery) for note in delivery.folder.notes] + left_out,
     }
+
+
+def delay(report: dict[str, Any]) -> str:
+    """In words, why part of a preview's TELOS is late. Empty if none is."""
+    if not report["more_prompts"]:
+        return ""
+    return (
+        f"Under `{report['steering_skipped_by']}`, custom agents do not load the steering file, so"
+        f" the rest of TELOS comes with a chat's first {counted(report['more_prompts'], 'prompt')}"
+    )
 
 
 def _account(note: Note, delivery: Delivery) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Kiro CLI: the V1 and V2 engines, which run hooks from an agent file, and V3."""
+"""Kiro: the V1 and V2 engines, which run hooks from an agent file, and V3, which the IDE shares."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from hookd.events import Decision, EventKind, Outcome
 from hookd.hosts import replies
-from hookd.hosts.adapters.kiro import agents
+from hookd.hosts.adapters.kiro import agents, doctor, install
+from hookd.hosts.adapters.kiro.agents import NO_INHERITING
 from hookd.hosts.adapters.kiro.tools import read_result, read_tool
-from hookd.hosts.dialect import Cap, Dialect, Payload, text
+from hookd.hosts.dialect import Cap, Dialect, Payload
 from hookd.hosts.host import Host, Installer, Reading, Steering
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, command_line
 from hookd.paths import Paths
@@ -47,7 +48,14 @@ V1 = Dialect(
     write_reply=replies.plain,
     context_cap=Cap(10_240, "bytes"),
     shell_tool="execute_bash",
-    sets_own_title=lambda paths: agents.setting(paths, "chat.terminalTitle") in (True, "true"),
+    sets_own_title=lambda paths: agents.is_on(paths, "chat.terminalTitle"),
+    asks_unannounced=True,
+    block_cancels_batch=True,  # Known of V1. If the others do not, an approval ends as usual.
+    own_prompts=(
+        r"I deny this tool request\. Ask a follow up question"
+        r"|Tool use with \S+ was rejected because the arguments supplied were forbidden"
+        r"|\[SYSTEM NOTE: This is an automated request"
+    ),
 )
 V2 = replace(V1, name="kiro-v2", shell_tool="shell", loads_steering=True)
 V3 = replace(
@@ -60,6 +68,8 @@ V3 = replace(
     blockable=frozenset({EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.STOP}),
     context_cap=Cap(3000, "characters"),
     can_ask=True,
+    may_skip_ask=True,  # --trust-all-tools
+    asks_unannounced=False,
 )
 
 
@@ -75,10 +85,8 @@ class Kiro(Host):
     def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
         # The version number does not tell the engine; the case of the event's name does.
         if name[:1].isupper():
-            dialect = V3
-            # V3 runs an agent's hooks as well as the global file's, and one answer is enough.
-            if request.option("--via") == "agent" and _has_global_hooks(_hook_file(paths)):
-                return dialect, None
+            # V3 runs an agent's hooks as well as the global file's.
+            dialect = replace(V3, is_spare=True) if request.option("--via") == "agent" else V3
         else:
             dialect = V2 if payload.get("session_id") else V1
             if (limit := request.option("--context-limit")).isdecimal():
@@ -100,6 +108,7 @@ class Kiro(Host):
             beside=replace(V3.context_cap, size=2200),
             front_matter="---\ninclusion: always\n---\n",
             escape=lambda note: note.replace("#[[", "# [["),  # `#[[file:name]]` would be included
+            skipped_by=lambda cwd: NO_INHERITING * agents.is_on(paths, NO_INHERITING, cwd),
         )
 
     def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
@@ -121,10 +130,11 @@ class Kiro(Host):
         return [agents.registration(path, shim) for path in wired]
 
     def install(self, plan: Installer, names: list[str], ask: Callable[[str], bool]) -> list[str]:
-        return [agents.add_to_agents(plan, names, ask), agents.become_default(plan, ask)]
+        ide = "The Kiro IDE reads the same hook file as V3, so it is covered too."
+        return [ide, *install.install(plan, names, ask)]
 
     def uninstall(self, plan: Installer) -> None:
-        agents.take_back(plan)
+        install.uninstall(plan)
 
     def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
         if _hook_file(paths).is_symlink():
@@ -133,7 +143,7 @@ class Kiro(Host):
         if paths.home.is_relative_to(paths.kiro):
             message = f"Kiro ignores KIRO_HOME={paths.kiro}, as it is your home folder or above it"
             yield problem("hooks", message, "unset KIRO_HOME, then: hookctl install")
-        yield from agents.diagnose(paths, cwd)
+        yield from doctor.diagnose(paths, cwd)
 
 
 HOST = Kiro()
@@ -141,14 +151,3 @@ HOST = Kiro()
 
 def _hook_file(paths: Paths) -> Path:
     return paths.kiro / "hooks" / "hookd.json"
-
-
-def _has_global_hooks(path: Path) -> bool:
-    """V3 skips a hook file that is a symlink or is not JSON."""
-    entries = None if path.is_symlink() else agents.read_key(path, "hooks")
-    return any(
-        text(entry, "trigger") == "PreToolUse"
-        and entry.get("enabled") is not False
-        and "hookd-shim" in text(entry.get("action"), "command")
-        for entry in (entries if isinstance(entries, list) else ())
-    )
