@@ -1,7 +1,9 @@
 """The agents that call hookd: the only code that knows their payloads, limits and files."""
 
 import re
+from collections.abc import Iterable
 from importlib import import_module
+from itertools import islice
 
 from hookd.events import EventKind
 from hookd.hosts import api
@@ -11,26 +13,31 @@ from hookd.paths import Paths
 from hookd.protocol import frame, piecewise
 from hookd.protocol.frame import Request
 
-_ADAPTERS = ("kiro", "claude", "codex", "gemini")
+_ADAPTERS = ("kiro", "claude", "codex", "gemini", "cursor", "copilot", "opencode")
 HOSTS: dict[str, Host] = {
     name: import_module(f"hookd.hosts.adapters.{name}").HOST for name in _ADAPTERS
 }
 DEFAULT = HOSTS[_ADAPTERS[0]]
 DIALECTS = {dialect.name: dialect for host in HOSTS.values() for dialect in host.dialects}
 
+_TOOL_KEY = re.compile(r"(?i)tool_?(?:name|input|args|call)?|command")
+_AFTERWARDS = re.compile(r"(?i)post|after")
 _EVENT_NAME = re.compile(rb'"(?:hook_event_name|trigger)"\s{0,9}:\s{0,9}"(\w{1,40})"')
 
 
 class Unreadable(Exception):
     """A payload that could not be made into an event. The message quotes none of it."""
 
-    def __init__(self, why: str, host: Host, event_name: str) -> None:
+    def __init__(self, why: str, host: Host, event_name: str, keys: Iterable[str] = ()) -> None:
         super().__init__(why)
         self.dialect: Dialect = host.dialects[-1]
         # Only a tool call may be refused: on other events, the model takes a refusal for an order.
-        self.may_be_tool_call = not event_name or any(
-            dialect.events.get(event_name) is EventKind.PRE_TOOL_USE
-            for dialect in (*host.dialects, api.API)
+        own = [each.events[event_name] for each in host.dialects if event_name in each.events]
+        kinds = own or [each.events.get(event_name) for each in (*DIALECTS.values(), api.API)]
+        self.may_be_tool_call = (
+            not event_name
+            or EventKind.PRE_TOOL_USE in kinds
+            or (any(map(_TOOL_KEY.fullmatch, keys)) and not _AFTERWARDS.match(event_name))
         )
 
 
@@ -48,13 +55,15 @@ def read(request: Request, paths: Paths) -> Reading:
         raise _unreadable(host, request, f"the payload is {error}") from None
     if isinstance(payload, dict) and api.is_hook_input(payload):
         host = api.HOST
+    elif isinstance(payload, dict) and host is not api.HOST:
+        host = next((each for each in HOSTS.values() if each.claims(payload, request)), host)
     if not isinstance(payload, dict) or not (name := host.event_name(payload, request)):
         raise _unreadable(host, request, "the payload names no event")
     try:
         return host.read(name, payload, request, paths)
     except UnknownEvent:
         shown = re.sub(r"\W.*", "", name[:40], flags=re.DOTALL)
-        raise Unreadable(f"unknown event {shown!r}", host, name) from None
+        raise Unreadable(f"unknown event {shown!r}", host, name, islice(payload, 100)) from None
 
 
 def _unreadable(host: Host, request: Request, why: str) -> Unreadable:

@@ -159,3 +159,59 @@ class Gemini(Client):
     def edit(self, path, old, new):
         change = {"instruction": "reword", "old_string": old, "new_string": new}
         return [Call("replace", {"file_path": str(path), **change})]
+
+
+class Copilot(Client):
+    name = "copilot"
+
+    def set_up(self):
+        self.home.env |= {
+            "COPILOT_HOME": str(self.folder),
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_MODEL": "scripted",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
+        }
+        self.permissions = ["--allow-all"]
+        self.install_hookd()
+
+    def arguments(self, prompt, resume):
+        return ["-p", prompt, *self.permissions, *["--continue"] * resume]
+
+    def run(self, command):
+        return Call("bash", {"command": command, "description": "a test"})
+
+    def edit(self, path, old, new):
+        return [Call("edit", {"path": str(path), "old_str": old, "new_str": new})]
+
+
+class OpenCode(Client):
+    name = "opencode"
+
+    def set_up(self):
+        off = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        self.home.env |= {f"OPENCODE_DISABLE_{each}": "1" for each in off}
+        self.home.env["XDG_CONFIG_HOME"] = str(self.folder)
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": KEY},
+            "models": {"scripted": {}, "gpt-5.5": {}},
+        }
+        settings = {"provider": {"mock": provider}, "permission": "allow"}
+        write(self.folder / "opencode/opencode.json", json.dumps(settings))
+        # Without these it waits for npm, to install the types that plugins are written with.
+        types = {"dependencies": {"@opencode-ai/plugin": "*"}}
+        write(self.folder / "opencode/package-lock.json", json.dumps({"packages": {"": types}}))
+        (self.folder / "opencode/node_modules").mkdir()
+        self.model_name = "scripted"
+        self.install_hookd()
+
+    def arguments(self, prompt, resume):
+        return ["run", "--model", f"mock/{self.model_name}", *["--continue"] * resume, prompt]
+
+    def run(self, command):
+        return Call("bash", {"command": command, "description": "a test"})
+
+    def edit(self, path, old, new):
+        change = {"filePath": str(path), "oldString": old, "newString": new}
+        return [Call("read", {"filePath": str(path)}), Call("edit", change)]

@@ -3,10 +3,10 @@ import socket
 
 import pytest
 
-from tests.clients.clients import Claude, Codex, Gemini
+from tests.clients.clients import Claude, Codex, Copilot, Gemini, OpenCode
 from tests.clients.model import Model
 
-CLIENTS = {client.name: client for client in (Claude, Codex, Gemini)}
+CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, Copilot, OpenCode)}
 SETTINGS = """
 hooks:
   security_validator:

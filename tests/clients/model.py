@@ -120,4 +120,30 @@ def _google(step, id):
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
-_APIS = {"messages": _anthropic, "responses": _openai, "streamGenerateContent": _google}
+def _chat(step, id):
+    """The one that can send a batch: a list of calls."""
+    if isinstance(step, str):
+        delta = {"content": step}
+    else:
+        batch = [step] if isinstance(step, Call) else step
+        functions = ({"name": name, "arguments": json.dumps(given)} for name, given in batch)
+        calls = [
+            {"index": n, "id": f"{id}_{n}", "type": "function", "function": function}
+            for n, function in enumerate(functions)
+        ]
+        delta = {"tool_calls": calls}
+    chunk = {"id": id, "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    ending = {"delta": {}, "finish_reason": "stop" if isinstance(step, str) else "tool_calls"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]},
+        {**chunk, "choices": [{"index": 0, **ending}], "usage": usage},
+    ]
+
+
+_APIS = {
+    "messages": _anthropic,
+    "responses": _openai,
+    "completions": _chat,
+    "streamGenerateContent": _google,
+}

@@ -7,8 +7,10 @@ from tests.harness.home import REPOSITORY
 
 PINNED = {
     "@anthropic-ai/claude-code": "2.1.358",
+    "@github/copilot": "1.0.102",
     "@google/gemini-cli": "0.72.0",
     "@openai/codex": "0.177.3",
+    "opencode-ai": "1.19.5",
 }
 FOLDER = REPOSITORY / ".clients"
 MODULES = FOLDER / "node_modules"
@@ -23,9 +25,10 @@ def install():
     flags = ["--no-save", "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
     wanted = [f"{name}@{version}" for name, version in PINNED.items()]
     subprocess.run(["npm", "install", "--prefix", FOLDER, *flags, *wanted], check=True)
-    # The one install script that is needed: it links Claude Code's binary into place.
+    # The two install scripts that are needed: each links a binary into place.
     claude = MODULES / "@anthropic-ai" / "claude-code"
     subprocess.run(["node", "-e", "require('./install.cjs')"], cwd=claude, check=True)
+    subprocess.run(["node", "postinstall.mjs"], cwd=MODULES / "opencode-ai", check=True)
     finished.write_text(json.dumps(PINNED))
 
 

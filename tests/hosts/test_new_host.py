@@ -59,7 +59,7 @@ def toy(home):
     shutil.copytree(REPOSITORY / "hookd", package)
     write(package / "hosts/adapters/toy.py", ADAPTER)
     listing = package / "hosts/__init__.py"
-    write(listing, listing.read_text().replace('"gemini")', '"gemini", "toy")'))
+    write(listing, listing.read_text().replace('"opencode")', '"opencode", "toy")'))
     home.env["PYTHONPATH"] = str(package.parent)
     home.start()  # the shim would start one without that variable
     return home

@@ -1,0 +1,141 @@
+"""GitHub Copilot CLI. Under Claude Code's names for events, it sends Claude's names for tools."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome, Tool
+from hookd.hosts import replies, tools
+from hookd.hosts.adapters import patch
+from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, last_number, text
+from hookd.hosts.host import Host, Reading
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, command_line, folder
+from hookd.paths import Paths
+from hookd.protocol.frame import Reply, Request
+from hookd.support import files
+from hookd.support.diagnosis import Diagnosis, problem
+
+# Its `PermissionRequest` comes before every command and edit, whether or not anyone is asked.
+_NOT_REGISTERED = EventKind.PERMISSION_REQUEST, EventKind.CONTEXT_CHANGE
+_EVENTS = {kind.value: kind for kind in EventKind if kind not in _NOT_REGISTERED}
+_EXIT_CODE = re.compile(r"\n?<(?:shellId: [^>]* completed|exited) with exit code (-?\d{1,9})>\s*\Z")
+_HOOKS_OFF = re.compile(rb'(?m)^[^/\n]*"disableAllHooks"\s*:\s*true')  # Its files have comments.
+
+
+def read_tool(name: str, arguments: Payload) -> Tool:
+    path = text(arguments, "path")
+    match name:
+        case "Bash" | "bash" | "powershell":
+            lingers = arguments.get("mode") == "async" or arguments.get("detach")
+            return tools.shell(
+                name, {**arguments, "run_in_background": True} if lingers else arguments
+            )
+        case "Edit" | "apply_patch" if not path:
+            return patch.tool(name, text(arguments, "command", "input", "patch"))
+        case "Edit" if arguments.get("command") == "view":  # `str_replace_editor` does all three
+            return tools.read(name, arguments, [path])
+        case "Write" | "Edit" if name == "Write" or arguments.get("command") == "create":
+            return tools.write(name, path, text(arguments, "file_text"))
+        case "Edit":
+            return tools.edit(name, path, text(arguments, "old_str"), text(arguments, "new_str"))
+        case "Read":
+            return tools.read(name, arguments, [path])
+        case "sql" | "session_store_sql":  # its own notes on the chat
+            return Tool(name="TodoWrite", host_name=name, input=arguments)
+    return tools.from_server(name, arguments) if "-" in name else tools.other(name, arguments)
+
+
+def read_result(tool: Tool, payload: Payload) -> Tool:
+    """A command that fails is a success, with its status at the end of the text."""
+    result = payload.get("tool_result")
+    output = text(result, "text_result_for_llm")
+    status = None if tool.command is None else last_number(_EXIT_CODE, output)
+    if status is not None:
+        output = output[:-300] + _EXIT_CODE.sub("", output[-300:])
+    failed = text(result, "result_type") not in ("", "success")
+    return finished(replace(tool, response=output), status, output, failed=failed)
+
+
+def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    if outcome.allowed or kind in AFTER_TOOL:
+        context = outcome.context if outcome.allowed else outcome.reason
+        return replies.unless_empty(additionalContext=context)
+    if kind is not EventKind.PRE_TOOL_USE:
+        return replies.block(outcome)
+    is_ask = outcome.decision is Decision.ASK
+    said = replies.unless_empty(
+        permissionDecision="ask" if is_ask else "deny", permissionDecisionReason=outcome.reason
+    )
+    # With exit 2 alone, the model would not hear why.
+    return said if is_ask else replies.plain(kind, outcome)._replace(stdout=said.stdout)
+
+
+DIALECT = Dialect(
+    name="copilot",
+    host="copilot",
+    events=_EVENTS,
+    read_tool=read_tool,
+    read_result=read_result,
+    write_reply=_write_reply,
+    context_cap=Cap(1_000_000, "bytes"),
+    blockable=AFTER_TOOL | TURN_ENDS | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
+    can_ask=True,
+    own_prompts=r"\s*<system_notification>",
+)
+
+
+class Copilot(Host):
+    name, title, program = "copilot", "Copilot CLI", "copilot"
+    dialects = (DIALECT,)
+    shared_files = (".copilot/settings.json", ".copilot/config.json")
+    file_names = ("hookd.json",)
+
+    def own_files(self, paths: Paths) -> Iterable[Path]:
+        return [_folder(paths, {}) / "hooks" / "hookd.json"]
+
+    def claims(self, payload: Payload, request: Request) -> bool:
+        """It runs a project's `.claude/settings.json`, which in the home folder is the user's."""
+        is_like_claude = request.option("--host") == "claude" and "timestamp" in payload
+        return is_like_claude and request.env.get("COPILOT_PROJECT_DIR") is not None
+
+    def event_name(self, payload: Payload, request: Request) -> str:
+        return text(payload, "hook_event_name", "hookName")
+
+    def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
+        dialect = replace(DIALECT.at(payload), is_spare=request.option("--host") != self.name)
+        # A subagent has an id of its own, and a `Stop` before its `SubagentStop`.
+        if name == "permissionRequest" or (name == EventKind.STOP and payload.get("agent_id")):
+            return dialect, None
+        chat = text(payload, "parent_agent_id", "session_id", "sessionId")
+        event = dialect.decode(name, {**payload, "session_id": chat}, request)
+        return dialect, event and replace(event, payload=payload)
+
+    def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+        command = command_line(shim, "--host", self.name)
+        entry = {"type": "command", "bash": command, "timeoutSec": HOST_TIMEOUT_SECONDS}
+        document = {"version": 1, "hooks": {event: [entry] for event in _EVENTS}}
+        path, whole = _folder(paths, env) / "hooks" / "hookd.json", json.dumps(document, indent=2)
+        return [
+            Registration(
+                path=path, dialect=self.name, text=f"{whole}\n", command=command, shell="bash"
+            )
+        ]
+
+    def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
+        for path in (
+            _folder(paths, os.environ) / name for name in ("settings.json", "config.json")
+        ):
+            if path.is_file() and _HOOKS_OFF.search(files.read_regular(path, 16 << 20)):
+                message = f"`disableAllHooks` in {path} switches all hooks off"
+                yield problem("hooks", message, "remove that setting")
+
+
+HOST = Copilot()
+
+
+def _folder(paths: Paths, env: Mapping[str, str]) -> Path:
+    return folder(env, "COPILOT_HOME", paths.home / ".copilot")

@@ -1,0 +1,181 @@
+"""Cursor, as an editor and as a CLI. It runs Claude Code's hooks too, with payloads of its own."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hookd.events import AFTER_TOOL, EventKind, Outcome, Tool
+from hookd.hosts import replies, tools
+from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, last_number, text
+from hookd.hosts.host import Host, Reading
+from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, command_line
+from hookd.paths import Paths, is_within
+from hookd.protocol import lenient
+from hookd.protocol.frame import Reply, Request
+from hookd.support.diagnosis import Diagnosis, problem
+from hookd.support.jsonfile import JsonFile
+
+_EVENTS = {
+    "sessionStart": EventKind.SESSION_START,
+    "beforeSubmitPrompt": EventKind.USER_PROMPT_SUBMIT,
+    "preToolUse": EventKind.PRE_TOOL_USE,
+    "postToolUse": EventKind.POST_TOOL_USE,
+    "postToolUseFailure": EventKind.POST_TOOL_USE_FAILURE,
+    "subagentStop": EventKind.SUBAGENT_STOP,
+    "preCompact": EventKind.PRE_COMPACT,
+    "stop": EventKind.STOP,
+    "sessionEnd": EventKind.SESSION_END,
+}
+# hookd registers none of these, as `preToolUse` comes before each. A user may.
+_FOR_ONE_TOOL = {
+    "beforeShellExecution": "Shell",
+    "beforeReadFile": "Read",
+    "beforeMCPExecution": "",
+}
+_UNUSED = (
+    *("afterShellExecution", "afterMCPExecution", "afterFileEdit", "beforeTabFileRead"),
+    *("afterTabFileEdit", "afterAgentResponse", "afterAgentThought", "subagentStart"),
+    "workspaceOpen",
+)
+_SHARED_WITH = "claude"
+_SILENCE = Reply(stdout=b"{}")  # Nothing at all counts as a failed hook.
+_EXIT_CODE = re.compile(r"\ACommand failed with exit code (-?\d{1,9})\Z")
+
+
+def read_tool(name: str, arguments: Payload) -> Tool:
+    path = text(arguments, "file_path", "path")
+    match name:
+        case "Shell":
+            return tools.shell(name, arguments, text(arguments, "cwd", "working_directory"))
+        case "Write":  # An edit too arrives as the whole new file.
+            return tools.write(name, path, text(arguments, "content", "contents"))
+        case "StrReplace" | "Edit":
+            old, new = text(arguments, "old_string"), text(arguments, "new_string")
+            return tools.edit(name, path, old, new, replace_all=arguments.get("replace_all"))
+        case "Delete":
+            return tools.delete(name, path)
+        case "Read":
+            return tools.read(name, arguments, [path])
+        case "List" | "ReadLints":
+            return Tool(name="Glob", host_name=name, input=arguments)
+    return tools.other(name, arguments)
+
+
+def read_result(tool: Tool, payload: Payload) -> Tool:
+    if error := text(payload, "error_message"):
+        return finished(tool, last_number(_EXIT_CODE, error), error, failed=True)
+    response = payload.get("tool_output")
+    if tool.command is not None and isinstance(response, str):
+        with contextlib.suppress(ValueError):
+            response = lenient.decode(response.encode())
+    status = response.get("exitCode") if isinstance(response, dict) else None
+    status = status if type(status) is int and abs(status) < 2**31 else None
+    return finished(replace(tool, response=response), status, text(response, "output", "stdout"))
+
+
+def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    """Never `permission: allow`, which might lift Cursor's own prompt."""
+    if outcome.allowed or kind in AFTER_TOOL:
+        context = outcome.context if outcome.allowed else outcome.reason
+        return replies.as_json({"additional_context": context}) if context else _SILENCE
+    if kind is EventKind.USER_PROMPT_SUBMIT:
+        return replies.as_json({"continue": False, "user_message": outcome.reason})
+    if kind in TURN_ENDS:
+        return replies.as_json({"followup_message": outcome.reason})
+    return replies.plain(kind, outcome)
+
+
+DIALECT = Dialect(
+    name="cursor",
+    host="cursor",
+    events={
+        **_EVENTS,
+        **dict.fromkeys(_FOR_ONE_TOOL, EventKind.PRE_TOOL_USE),
+        **dict.fromkeys(_UNUSED),
+    },
+    read_tool=read_tool,
+    read_result=read_result,
+    write_reply=_write_reply,
+    context_cap=Cap(10_000, "characters"),  # More is dropped whole.
+    blockable=AFTER_TOOL | TURN_ENDS | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
+    can_ask=False,  # `preToolUse` accepts an ask, and runs the tool.
+    asks_unannounced=True,
+    shell_tool="Shell",
+    silence=_SILENCE,
+)
+
+
+def _workspace(payload: Payload, request: Request, paths: Paths) -> str:
+    """Hooks run in the folder of their file, and `cwd` is a command's own, or empty."""
+    listed = payload.get("workspace_roots")
+    roots = tools.paths(listed if isinstance(listed, list) else [])
+    place = text(payload, "cwd") or text(payload.get("tool_input"), "file_path")
+    fitting = [root for root in roots if is_within(place, root)] or roots[:1]
+    otherwise = text(payload, "cwd") or request.env.get("CURSOR_PROJECT_DIR") or str(paths.home)
+    return max(fitting, key=len, default=otherwise)
+
+
+class Cursor(Host):
+    name, title, program = "cursor", "Cursor", "cursor-agent"
+    dialects = (DIALECT,)
+    shared_files = (".cursor/hooks.json",)
+    file_names = ("hooks.json",)
+
+    def claims(self, payload: Payload, request: Request) -> bool:
+        return "cursor_version" in payload or "workspace_roots" in payload
+
+    def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
+        if text(payload, "failure_type") == "permission_denied":
+            return DIALECT, None  # A hook refused the call, so nothing ran.
+        is_spare = name in _FOR_ONE_TOOL or request.option("--host") != _SHARED_WITH
+        goes_on = payload.get("loop_count") or text(payload, "status") in ("aborted", "error")
+        dialect = replace(DIALECT.at({"stop_hook_active": goes_on}), is_spare=is_spare)
+        common = {
+            **payload,
+            "session_id": text(payload, "conversation_id", "session_id"),
+            "cwd": _workspace(payload, request, paths),
+        }
+        if tool_name := _FOR_ONE_TOOL.get(name):
+            keys = "command", "cwd", "file_path"
+            arguments = {key: payload[key] for key in keys if key in payload}
+            common |= {"tool_name": tool_name, "tool_input": arguments}
+        elif name in _FOR_ONE_TOOL:
+            common["tool_name"] = f"MCP:{text(payload, 'tool_name')}"
+        if not (event := dialect.decode(name, common, request)):
+            return dialect, None
+        tool = event.tool
+        if tool and tool.command and not tool.cwd:
+            tool = replace(tool, cwd=text(payload, "cwd") or None)
+        return dialect, replace(event, tool=tool, payload=payload)
+
+    def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
+        """Cursor drops an entry of Claude Code's only if one of its own has the same command."""
+        command = command_line(shim, "--host", _SHARED_WITH)
+        hooks = {event: {"command": command, "timeout": HOST_TIMEOUT_SECONDS} for event in _EVENTS}
+        path, skeleton = _hook_file(paths), {"version": 1}
+        return [Registration(path=path, dialect=self.name, hooks=hooks, skeleton=skeleton)]
+
+    def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
+        path = _hook_file(paths)
+        document = JsonFile(path).document
+        if type(document.get("version")) is not int:
+            yield problem(
+                "hooks", f"Cursor ignores {path}, which has no version", 'add "version": 1'
+            )
+        hooks = document.get("hooks")
+        if isinstance(hooks, dict) and (unknown := hooks.keys() - DIALECT.events):
+            message = f"Cursor ignores all of {path} if it does not know `{min(unknown)}`"
+            yield problem("hooks", message, "check that event's spelling, or remove it")
+
+    def sample_payload(self, dialect: Dialect, command: str) -> JsonObject:
+        return {**super().sample_payload(dialect, command), "cursor_version": "0"}
+
+
+HOST = Cursor()
+
+
+def _hook_file(paths: Paths) -> Path:
+    return paths.home / ".cursor" / "hooks.json"
