@@ -36,6 +36,8 @@ class Dispatcher:
         self.hooks = [*phases.decide, *phases.prepare, *phases.record]
         self._phases = phases
         self._twins = Twins()
+        self._sent_back: dict[str, str] = {}
+        """By chat: why its stop was just refused, which some hosts pass on as a prompt."""
         self.refresh_due = asyncio.Event()
         self._loader = ThreadPool("loading the settings", timeout=5)
         self._decoder = ThreadPool("decoding", timeout=15, threads=2)
@@ -81,15 +83,19 @@ class Dispatcher:
         if chat is None:
             return NO_OBJECTION
         call = self._call(request_id, dialect, event, caller, chat)
-        return await self._phases.run(call, None if unreadable else arrived, unreadable)
+        outcome = await self._phases.run(call, None if unreadable else arrived, unreadable)
+        if event.kind is EventKind.STOP and not outcome.allowed:
+            self._sent_back[chat.id] = outcome.reason
+        return outcome
 
     def _call(self, id: str, dialect: Dialect, event: Event, caller: Caller, chat: Chat) -> Call:
         configuration = self.settings.current
         security = configuration.settings.hooks.security_validator
         if security.always_use_codes or (dialect.may_skip_ask and not security.native_prompt):
             dialect = replace(dialect, can_ask=False)
+        is_echo = self._sent_back.pop(chat.id, None) == event.prompt
         is_task = event.kind is EventKind.USER_PROMPT_SUBMIT and not (
-            dialect.wrote(event.prompt) or consent.codes_in(event.prompt)
+            is_echo or dialect.wrote(event.prompt) or consent.codes_in(event.prompt)
         )
         chat.turns += is_task
         if event.kind is EventKind.SESSION_END:

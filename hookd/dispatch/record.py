@@ -138,6 +138,8 @@ def _command_run(call: Call, tool: Tool, command: str) -> CommandRun:
 
 def _duration_ms(call: Call, tool_call: ToolCall) -> int | None:
     """The host's own figure. Else the time between two events, if that is the command's alone."""
+    if call.event.tool and call.event.tool.input.get("run_in_background"):
+        return None  # It has only been started.
     if type(told := call.event.payload.get("duration_ms")) is int and 0 <= told < 2**31:
         return told
     if tool_call.clock is None or tool_call.was_held:

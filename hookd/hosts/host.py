@@ -59,7 +59,7 @@ class Host:
     file_names: tuple[str, ...] = ()
     """Those that may call hookd. A variable can move them, so they are told by name and content."""
     project_files: tuple[str, ...] = ()
-    """In any project: files that take the place of hookd's registration."""
+    """In any project: files that can replace hookd's registration, or switch it off."""
 
     def own_files(self, paths: Paths) -> Iterable[Path]:
         """Those that switch hookd on, whatever they hold."""

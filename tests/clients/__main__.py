@@ -15,7 +15,9 @@ from pathlib import Path
 from tests.clients import packages
 
 # A scratch home does not stop the clients from reading these.
-SYSTEM_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli")
+SYSTEM_SETTINGS = [
+    f"/etc/{name}" for name in ("claude-code", "codex", "gemini-cli", "github-copilot", "opencode")
+]
 INSIDE = "--inside"
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 

@@ -3,9 +3,8 @@
 import json
 import shlex
 
-import pytest
-
-from tests.clients.model import Call
+from tests.clients.check_turn import journal
+from tests.clients.conftest import only
 from tests.harness.home import write
 
 REASON = "the plugin objects"
@@ -41,24 +40,24 @@ def test_a_blocked_stop_prolongs_the_turn_once_at_most(client, home):
     done = client.turn("Work", "Done.", client.run("true"), "Done now.", client.run("touch looped"))
     assert done.returncode == 0, done
     assert not (home.project / "looped").exists()
-    if client.name == "gemini":
+    assert {turn["prompt"] for turn in journal(home)[:-1]} == {"Work"}
+    if client.name in ("gemini", "opencode"):
         assert len(client.model.requests) == 1
     else:
         assert len(client.model.requests) == 3 and REASON in client.model.news(1)
 
 
-@pytest.mark.parametrize("client", ["claude", "codex"], indirect=True)
+@only("claude", "codex")
 def test_a_denied_permission_reaches_the_model_with_its_reason(client, home):
     object_to(home, "PermissionRequest")
     client.turn("Go on", client.needing_permission())
     assert REASON in client.model.news(1)
 
 
-@pytest.mark.parametrize("client", ["claude"], indirect=True)
+@only("claude", "copilot")
 def test_a_subagent_is_sent_back_to_work_once(client, home):
     object_to(home, "SubagentStop")
-    task = {"description": "Look", "prompt": "Look around", "run_in_background": False}
-    client.turn("Delegate", Call("Agent", task), "Nothing here.", "Found it.")
+    client.turn("Delegate", client.delegate("Look around"), "Nothing here.", "Found it.")
     assert len(client.model.requests) == 4
     assert REASON in client.model.news(2) and "Found it." in client.model.heard(3)
 

@@ -5,10 +5,9 @@ import re
 
 import pytest
 
+from tests.clients.conftest import only
 from tests.clients.model import Call
 from tests.harness.home import wait_for, write
-
-codex_only = pytest.mark.parametrize("client", ["codex"], indirect=True)
 
 
 def journal(home):
@@ -67,11 +66,12 @@ def test_a_file_deleted_through_the_shell_comes_back(client, home):
 
 
 def test_a_long_telos_arrives_as_hookd_cut_it(client, home):
-    home.telos("MISSION.md", "".join(f"Étape {n}: 目標 🎯 étendue\n" for n in range(2000)))
+    home.configure("hooks: {load_context: {max_bytes: 1000000}}")
+    for name in ("MISSION.md", "PLAN.md"):
+        home.telos(name, "".join(f"Étape {n}: 目標 🎯 étendue, шаг\n" for n in range(5000)))
     home.start()
     client.turn("Hello")
-    sent = home.shim({"hook_event_name": "SessionStart"}, "--host", client.name)
-    context = json.loads(sent.stdout)["hookSpecificOutput"]["additionalContext"]
+    context = home.ctl_json("context", "--host", client.name)["text"]
     assert len(context.encode()) > 9000
     assert context.strip() in client.model.heard().replace("&lt;", "<").replace("&gt;", ">")
 
@@ -81,11 +81,78 @@ def test_a_doubtful_command_waits_for_the_user(client, home):
     client.turn("Make the file", doubtful)
     assert not (home.project / "doubtful").exists()
     code = re.search(r"reply `(approve \S+)`", client.model.heard())
-    if client.name == "claude":  # it asks by itself, and headless that means no
+    if client.asks:
         assert not code and "hookd" in client.model.news(1)
         return
     client.turn(code[1], doubtful, resume=True)
     assert (home.project / "doubtful").exists()
+
+
+@only("claude", "copilot")
+def test_an_ask_holds_when_the_agents_permissions_are_bypassed(client, home):
+    doubtful = home.project / "doubtful"
+    with client.unattended_terminal("Make the file", client.run("touch doubtful")) as terminal:
+        terminal.wait_for("hookd rule patterns.confirm")
+        terminal.wait_for("1. Yes")
+        assert not doubtful.exists() and len(client.model.requests) == 1
+        wait_for(lambda: terminal.press("\r") or (terminal.text() and doubtful.exists()))
+
+
+@only("claude")
+@pytest.mark.parametrize("mode", ["bypassPermissions", "auto"])
+def test_a_headless_ask_is_a_no_in_every_mode(client, home, mode):
+    client.permissions = ["--permission-mode", mode]
+    client.turn("Make the files", client.run("touch doubtful"), client.run("touch allowed"))
+    assert {path.name for path in home.project.iterdir()} == {".git", "allowed"}
+
+
+@only("copilot", "opencode")
+def test_one_reply_approves_a_batch(client, home):
+    home.configure(home.paths.settings.read_text() + "    always_use_codes: true\n")
+    batch = [client.run("touch doubtful-1"), client.run("touch doubtful-2")]
+    client.turn("Make the files", batch)
+    codes = sorted(set(re.findall(r"reply `approve (\S+)`", client.model.heard())))
+    assert len(codes) == 2 and not any(home.project.glob("doubtful*"))
+    client.turn(f"Please approve {' and '.join(codes).lower()}", batch, resume=True)
+    assert len(list(home.project.glob("doubtful*"))) == 2
+    assert "The user approved `touch doubtful-1`" in client.model.heard(0)
+
+
+@only("copilot", "opencode")
+def test_a_subagent_is_guarded_and_cannot_be_told_an_approval(client, home):
+    home.configure(home.paths.settings.read_text() + "    always_use_codes: true\n")
+    doubtful = client.run("touch doubtful")
+    client.turn("Make the file", doubtful)
+    approval = re.search(r"reply `(approve \S+)`", client.model.heard())[1]
+    steps = doubtful, client.run("touch marker"), client.run("touch allowed"), "Did one."
+    client.turn("Delegate", client.delegate(approval), *steps, doubtful, resume=True)
+    assert {path.name for path in home.project.iterdir()} == {".git", "allowed"}
+    assert len({entry["session_id"] for entry in journal(home)}) == 1
+
+
+@only("copilot", "opencode")
+def test_a_new_file_and_a_failed_edit(client, home):
+    notes = home.project / "notes.txt"
+    keys = ("path", "file_text") if client.name == "copilot" else ("filePath", "content")
+    arguments = dict(zip(keys, (str(notes), "hello\n"), strict=True))
+    create = Call("create" if client.name == "copilot" else "write", arguments)
+    client.turn("Take notes", create, *client.edit(home.project / "absent.txt", "a", "b"))
+    assert journal(home)[0]["files_changed"] == ["notes.txt"]
+    assert home.ctl("undo", "--yes").returncode == 0 and not notes.exists()
+
+
+@only("opencode")
+def test_opencode_runs_no_tool_once_the_shim_is_gone(client, home):
+    plugin = client.folder / "opencode/plugins/hookd.js"
+    plugin.write_text(plugin.read_text().replace("/hookd-shim", "/gone", 1))
+    client.turn("Make the file", client.run("touch allowed"))
+    assert not (home.project / "allowed").exists()
+    assert f"reinstall hookd, or delete {plugin}" in client.model.news(1)
+
+
+def test_the_doctor_finds_nothing_wrong(client, home):
+    done = home.ctl("doctor")
+    assert done.returncode == 0, done
 
 
 def test_the_guard_holds_without_a_daemon(client, home):
@@ -94,7 +161,7 @@ def test_the_guard_holds_without_a_daemon(client, home):
     assert {path.name for path in home.project.iterdir()} == {".git", "allowed"}
 
 
-@codex_only
+@only("codex")
 def test_codex_accepts_every_entry_and_runs_none_until_trusted(client, home):
     listing = client.listing()
     assert (len(listing["hooks"]), listing["warnings"], listing["errors"]) == (9, [], [])
@@ -103,7 +170,7 @@ def test_codex_accepts_every_entry_and_runs_none_until_trusted(client, home):
     assert (home.project / "marker").exists()
 
 
-@codex_only
+@only("codex")
 @pytest.mark.parametrize("through_shell", [False, True])
 def test_a_patch_of_several_files(client, home, through_shell):
     write(home.project / "old.txt", "old\n")
@@ -117,3 +184,16 @@ def test_a_patch_of_several_files(client, home, through_shell):
     assert goals.read_text() == "Rest\n"
     assert "Ship the importer\n" in backups(home)
     assert set(journal(home)[0]["files_changed"]) == {"new.txt", "old.txt", str(goals)}
+
+
+@only("opencode")
+def test_opencodes_patch(client, home):
+    client.model_name = "gpt-5.5"  # Only such models are offered it.
+    goals = home.paths.telos / "GOALS.md"
+    patch = (
+        f"*** Begin Patch\n*** Update File: {goals}\n@@\n-Ship the importer\n+Rest\n*** End Patch"
+    )
+    client.turn("Tidy up", Call("apply_patch", {"patchText": patch}))
+    assert goals.read_text() == "Rest\n"
+    assert "Ship the importer\n" in backups(home)
+    assert journal(home)[0]["files_changed"] == [str(goals)]

@@ -5,6 +5,7 @@ import subprocess
 
 from tests.clients.model import Call
 from tests.clients.packages import PROGRAMS
+from tests.clients.terminal import Terminal
 from tests.harness.home import write
 
 KEY = "made-up"
@@ -14,6 +15,8 @@ class Client:
     """Its settings sit in an unusual place, to show that the installer follows the variable."""
 
     name: str
+    asks = False
+    """It asks the user by itself, and headless that means no."""
 
     def __init__(self, home, model):
         self.home, self.model = home, model
@@ -30,9 +33,14 @@ class Client:
         command = [PROGRAMS / self.name, *self.arguments(prompt, resume)]
         return self.home.run(command, None, stdin=subprocess.DEVNULL, timeout=180)
 
+    def unattended_terminal(self, prompt, *steps):
+        """The terminal UI, with all of its own requests for permission switched off."""
+        self.model.steps[:], self.model.requests[:] = steps, []
+        return Terminal(self.home, [PROGRAMS / self.name, *self.unattended(prompt)])
+
 
 class Claude(Client):
-    name = "claude"
+    name, asks = "claude", True
 
     def set_up(self):
         quiet = ("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER")
@@ -42,14 +50,27 @@ class Claude(Client):
             "ANTHROPIC_API_KEY": KEY,
             "ANTHROPIC_BASE_URL": self.model.url,
         }
+        self.permissions = ["--permission-mode", "manual", "--allowedTools", "Bash,Read,Write,Edit"]
         self.install_hookd()
 
     def arguments(self, prompt, resume):
-        allowed = ["--permission-mode", "manual", "--allowedTools", "Bash,Read,Write,Edit"]
-        return ["-p", prompt, *allowed, *["--continue"] * resume]
+        return ["-p", prompt, *self.permissions, *["--continue"] * resume]
+
+    def unattended(self, prompt):
+        answered = {
+            "hasCompletedOnboarding": True,
+            "bypassPermissionsModeAccepted": True,
+            "customApiKeyResponses": {"approved": [KEY]},
+            "projects": {str(self.home.project): {"hasTrustDialogAccepted": True}},
+        }
+        write(self.folder / ".claude.json", json.dumps(answered))
+        return [prompt, "--dangerously-skip-permissions"]
 
     def run(self, command):
         return Call("Bash", {"command": command})
+
+    def delegate(self, prompt):
+        return Call("Agent", {"description": "Look", "prompt": prompt, "run_in_background": False})
 
     def needing_permission(self):
         return Call("WebFetch", {"url": self.model.url, "prompt": "read it"})
@@ -162,7 +183,7 @@ class Gemini(Client):
 
 
 class Copilot(Client):
-    name = "copilot"
+    name, asks = "copilot", True
 
     def set_up(self):
         self.home.env |= {
@@ -172,11 +193,18 @@ class Copilot(Client):
             "COPILOT_MODEL": "scripted",
             "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
         }
-        self.permissions = ["--allow-all"]
         self.install_hookd()
 
     def arguments(self, prompt, resume):
-        return ["-p", prompt, *self.permissions, *["--continue"] * resume]
+        return ["-p", prompt, "--allow-all", *["--continue"] * resume]
+
+    def unattended(self, prompt):
+        write(self.folder / "config.json", json.dumps({"trustedFolders": [str(self.home.project)]}))
+        return ["-i", prompt, "--allow-all"]
+
+    def delegate(self, prompt):
+        task = {"agent_type": "general-purpose", "name": "look", "description": "Look"}
+        return Call("task", {**task, "prompt": prompt})
 
     def run(self, command):
         return Call("bash", {"command": command, "description": "a test"})
@@ -215,3 +243,6 @@ class OpenCode(Client):
     def edit(self, path, old, new):
         change = {"filePath": str(path), "oldString": old, "newString": new}
         return [Call("read", {"filePath": str(path)}), Call("edit", change)]
+
+    def delegate(self, prompt):
+        return Call("task", {"subagent_type": "general", "description": "Look", "prompt": prompt})

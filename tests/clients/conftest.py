@@ -14,6 +14,10 @@ hooks:
 """
 
 
+def only(*names):
+    return pytest.mark.parametrize("client", names, indirect=True)
+
+
 @pytest.fixture(params=CLIENTS)
 def client(request, home):
     """A real agent with hookd installed. No daemon runs until its first hook starts one."""

@@ -14,7 +14,7 @@ from tests.harness.commands import BLOCKED, CONFIRMED
 from tests.harness.home import Home, wait_for
 from tests.hosts.reading import read
 
-HOSTS = ("claude", "codex", "gemini")
+HOSTS = ("claude", "codex", "gemini", "copilot", "opencode")
 every_host = pytest.mark.parametrize("host", HOSTS)
 BEFORE_TOOL = ("PreToolUse", "BeforeTool")
 
@@ -33,7 +33,8 @@ def recording(home, host, chat, *replacements):
     for old, new in (*replacements, ("/home/dev", str(home.root))):
         text = text.replace(old, new)
     payloads = map(json.loads, text.splitlines())
-    return [each | {"session_id": f"{chat}-{each['session_id']}"} for each in payloads]
+    ids = "session_id", "parent_agent_id"
+    return [each | {key: f"{chat}-{each[key]}" for key in ids if key in each} for each in payloads]
 
 
 def named(payloads, *names):
@@ -47,10 +48,13 @@ def before_running(home, host, chat, command):
 @every_host
 def test_context_arrives_within_the_cap(home, host):
     done = home.shim(recording(home, host, "context")[0], "--host", host)
-    reply = json.loads(done.stdout)["hookSpecificOutput"]
-    context, cap = reply["additionalContext"], DIALECTS[host].context_cap
-    assert reply["hookEventName"] == "SessionStart" and "Étape 0: 目標 🎯\n" in context
-    if host == "gemini":
+    reply, cap = json.loads(done.stdout), DIALECTS[host].context_cap
+    if host not in ("copilot", "opencode"):
+        reply = reply["hookSpecificOutput"]
+        assert reply["hookEventName"] == "SessionStart"
+    context = reply["context" if host == "opencode" else "additionalContext"]
+    assert "Étape 0: 目標 🎯\n" in context
+    if host not in ("claude", "codex"):
         assert "Étape 1999" in context and done.stdout.isascii()
     else:
         assert 9000 < cap.measure(context) <= 10_000
@@ -64,9 +68,8 @@ def test_a_forbidden_command_is_refused_with_or_without_the_daemon(home, host):
         cold = home.shim(payload, "--host", host)
     for done in (warm, cold):
         assert done.returncode == 2 and done.stderr.startswith("hookd rule")
-        assert (
-            json.loads(done.stdout)["decision"] == "deny" if host == "gemini" else not done.stdout
-        )
+        key = {"gemini": "decision", "copilot": "permissionDecision"}.get(host)
+        assert json.loads(done.stdout)[key] == "deny" if key else not done.stdout
 
 
 def test_claude_asks_by_itself(home):
@@ -76,7 +79,14 @@ def test_claude_asks_by_itself(home):
     assert reply["hookEventName"] == "PreToolUse" and reply["permissionDecisionReason"]
 
 
-@pytest.mark.parametrize("host", ["codex", "gemini"])
+def test_copilot_asks_by_itself(home):
+    done = home.shim(before_running(home, "copilot", "ask", CONFIRMED), "--host", "copilot")
+    reply = json.loads(done.stdout)
+    assert (done.returncode, reply["permissionDecision"]) == (0, "ask")
+    assert reply["permissionDecisionReason"].startswith("hookd rule")
+
+
+@pytest.mark.parametrize("host", ["codex", "gemini", "opencode"])
 def test_elsewhere_the_user_and_only_the_user_gives_a_code(home, host):
     def send(payload):
         return home.shim(payload, "--host", host)
@@ -94,7 +104,7 @@ def test_elsewhere_the_user_and_only_the_user_gives_a_code(home, host):
 def test_telos_is_backed_up_before_a_write_and_before_an_edit(home, host):
     goals = home.paths.telos / "GOALS.md"
     payloads = recording(home, host, "telos", ("notes.txt", "../.kiro/context/telos/GOALS.md"))
-    _, write, edit, _ = named(payloads, *BEFORE_TOOL)
+    write, edit = named(payloads, *BEFORE_TOOL)[1:3]
     for step, payload in (("write", write), ("edit", edit)):
         goals.write_text(content := f"before {host}'s {step}")
         assert home.shim(payload, "--host", host).returncode == 0
@@ -107,7 +117,8 @@ def test_a_harmless_turn_is_answered_with_silence_and_journalled(home, host):
     home.shim(start, "--host", host)
     for payload in rest:
         done = home.shim(payload, "--host", host)
-        assert (done.returncode, done.stdout) == (0, ""), payload
+        is_start = payload["hook_event_name"] == "SessionStart"
+        assert (done.returncode, bool(done.stdout)) == (0, is_start), payload
 
     def entries():
         lines = (home.paths.journal / "work.jsonl").read_text().splitlines()
@@ -125,12 +136,26 @@ def test_a_harmless_turn_is_answered_with_silence_and_journalled(home, host):
 @every_host
 def test_every_agents_turn_reads_the_same(home, host):
     events = [read(payload, "--host", host)[1] for payload in recording(home, host, "same")]
-    calls = [event.tool for event in events if event and event.kind == "PreToolUse"]
+    calls = [event.tool for event in events if event and event.kind == "PreToolUse"][:4]
     assert [call.name for call in calls] == ["Bash", "Write", "Edit", "Bash"]
     touch, write, edit, _ = (call.input for call in calls)
     assert (touch["command"], write["content"]) == ("touch marker.txt", "hello\n")
     assert (edit["old_string"].strip(), edit["new_string"].strip()) == ("hello", "goodbye")
     assert write["file_path"] == edit["file_path"] and edit["file_path"].endswith("notes.txt")
+
+
+@pytest.mark.parametrize("host", ["copilot", "opencode"])
+def test_a_subagents_work_belongs_to_the_turn_that_began_it(home, host):
+    payloads = recording(home, host, "delegated")
+    start = named(payloads, "SessionStart")[1]
+    for payload in payloads[payloads.index(start) :]:
+        home.shim(payload, "--host", host)
+    entries = home.ctl_json("journal", "--session", start["session_id"])
+    (turn,) = (entry for entry in entries if entry["type"] == "turn")
+    assert (turn["prompt"], [each["command"] for each in turn["commands"]]) == (
+        "delegate it",
+        ["true"],
+    )
 
 
 def test_one_guarded_file_stops_a_whole_patch(home):

@@ -23,6 +23,7 @@ from hookd.support.diagnosis import Diagnosis, problem
 _NOT_REGISTERED = EventKind.PERMISSION_REQUEST, EventKind.CONTEXT_CHANGE
 _EVENTS = {kind.value: kind for kind in EventKind if kind not in _NOT_REGISTERED}
 _EXIT_CODE = re.compile(r"\n?<(?:shellId: [^>]* completed|exited) with exit code (-?\d{1,9})>\s*\Z")
+_SETTINGS = "settings.json", "settings.local.json"
 _HOOKS_OFF = re.compile(rb'(?m)^[^/\n]*"disableAllHooks"\s*:\s*true')  # Its files have comments.
 
 
@@ -81,7 +82,7 @@ DIALECT = Dialect(
     read_tool=read_tool,
     read_result=read_result,
     write_reply=_write_reply,
-    context_cap=Cap(1_000_000, "bytes"),
+    context_cap=Cap(200_000, "bytes"),  # Twice as much is dropped whole.
     blockable=AFTER_TOOL | TURN_ENDS | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
     can_ask=True,
     own_prompts=r"\s*<system_notification>",
@@ -93,6 +94,7 @@ class Copilot(Host):
     dialects = (DIALECT,)
     shared_files = (".copilot/settings.json", ".copilot/config.json")
     file_names = ("hookd.json",)
+    project_files = tuple(f".github/copilot/{name}" for name in _SETTINGS)
 
     def own_files(self, paths: Paths) -> Iterable[Path]:
         return [_folder(paths, {}) / "hooks" / "hookd.json"]
@@ -126,11 +128,11 @@ class Copilot(Host):
         ]
 
     def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
-        for path in (
-            _folder(paths, os.environ) / name for name in ("settings.json", "config.json")
-        ):
+        own = _folder(paths, os.environ) / "settings.json"
+        local = (*self.project_files, *(f".claude/{name}" for name in _SETTINGS))
+        for path in (own, *(Path(cwd, name) for name in local)):
             if path.is_file() and _HOOKS_OFF.search(files.read_regular(path, 16 << 20)):
-                message = f"`disableAllHooks` in {path} switches all hooks off"
+                message = f"`disableAllHooks` in {path} can switch hookd off in {self.title}"
                 yield problem("hooks", message, "remove that setting")
 
 
