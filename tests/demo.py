@@ -36,8 +36,6 @@ def play(home, label, payload):
     decision, said = "", done.stderr or done.stdout
     if payload["hook_event_name"] == "PreToolUse":
         decision = kiro.decision(done)
-    if decision == "ask":
-        said = json.loads(said)["hookSpecificOutput"]["permissionDecisionReason"]
     print(f"{milliseconds:5.1f} ms  {decision:6} {label}")
     for line in filter(None, said.splitlines()):
         print(textwrap.fill(line, 96, initial_indent=" " * 19, subsequent_indent=" " * 19))

@@ -47,7 +47,7 @@ class Dispatcher:
 
     async def answer(self, request: Request, pid: int, has_left: Callable[[], bool]) -> Reply:
         """Answer the shim."""
-        arrived, unreadable = time.monotonic(), ""
+        arrived, unreadable, is_missed = time.monotonic(), "", False
         caller = Caller(pid, request.env, request.option("--via") == "client", has_left)
         try:
             if len(request.payload) > piecewise.LARGE:
@@ -57,11 +57,14 @@ class Dispatcher:
         except hosts.Unreadable as error:
             log.warning("unreadable event", reason=str(error))
             dialect, event, unreadable = error.dialect, None, str(error)
+            is_missed = error.looks_like_tool_call
             if error.may_be_tool_call:
                 event = Event(kind=EventKind.PRE_TOOL_USE, host="unknown", cwd=request.cwd or "/")
         if event is None or self._twins.is_needless(event, is_spare=dialect.is_spare):
             return dialect.silence
         outcome = await self.dispatch(request.id, dialect, event, caller, arrived, unreadable)
+        if is_missed and outcome.allowed:
+            self.problems.note_unguarded(unreadable)
         return dialect.write_reply(event.kind, outcome)
 
     async def dispatch(

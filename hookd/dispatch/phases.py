@@ -70,7 +70,7 @@ class Phases(Struct, frozen=True):
     async def _decide(self, call: Call, ruling: Ruling, ran: list[str]) -> Ruling:
         """The final ruling, as the host will hear it."""
         tool, is_before = call.event.tool, call.event.kind is EventKind.PRE_TOOL_USE
-        unchecked = ruling.uninspected
+        unchecked = ""
         if tool and is_before and (missing := tools.what_is_missing(tool)):
             unchecked = f"{call.event.host} sent a call that is not understood: {missing}"
         for hook in _due(self.decide, call):

@@ -31,14 +31,13 @@ class Unreadable(Exception):
     def __init__(self, why: str, host: Host, event_name: str, keys: Iterable[str] = ()) -> None:
         super().__init__(why)
         self.dialect: Dialect = host.dialects[-1]
-        # Only a tool call may be refused: on other events, the model takes a refusal for an order.
         own = [each.events[event_name] for each in host.dialects if event_name in each.events]
         kinds = own or [each.events.get(event_name) for each in (*DIALECTS.values(), api.API)]
-        self.may_be_tool_call = (
-            not event_name
-            or EventKind.PRE_TOOL_USE in kinds
-            or (any(map(_TOOL_KEY.fullmatch, keys)) and not _AFTERWARDS.match(event_name))
+        self.looks_like_tool_call = EventKind.PRE_TOOL_USE in kinds or (
+            any(map(_TOOL_KEY.fullmatch, islice(keys, 100))) and not _AFTERWARDS.match(event_name)
         )
+        # Only a tool call may be refused: on other events, the model takes a refusal for an order.
+        self.may_be_tool_call = self.looks_like_tool_call or not event_name
 
 
 def read(request: Request, paths: Paths) -> Reading:
@@ -58,14 +57,15 @@ def read(request: Request, paths: Paths) -> Reading:
     elif isinstance(payload, dict) and host is not api.HOST:
         host = next((each for each in HOSTS.values() if each.claims(payload, request)), host)
     if not isinstance(payload, dict) or not (name := host.event_name(payload, request)):
-        raise _unreadable(host, request, "the payload names no event")
+        keys = payload if isinstance(payload, dict) else ()
+        raise _unreadable(host, request, "the payload names no event", keys)
     try:
         return host.read(name, payload, request, paths)
     except UnknownEvent:
         shown = re.sub(r"\W.*", "", name[:40], flags=re.DOTALL)
-        raise Unreadable(f"unknown event {shown!r}", host, name, islice(payload, 100)) from None
+        raise Unreadable(f"unknown event {shown!r}", host, name, payload) from None
 
 
-def _unreadable(host: Host, request: Request, why: str) -> Unreadable:
+def _unreadable(host: Host, request: Request, why: str, keys: Iterable[str] = ()) -> Unreadable:
     named = _EVENT_NAME.search(request.payload[: frame.TRUNCATED_PAYLOAD])
-    return Unreadable(why, host, named[1].decode() if named else host.event_name({}, request))
+    return Unreadable(why, host, named[1].decode() if named else host.event_name({}, request), keys)

@@ -96,10 +96,10 @@ def test_bash_completes_commands_and_options(home):
         }
         complete_words hookctl doc
         complete_words hookctl install --dry
-        complete_words hookctl install --host c
+        complete_words hookctl install --host co
     """
     done = home.run(["bash", "-c", script], env={"PATH": f"{home.bin}:{home.env['PATH']}"})
-    assert done.stdout.splitlines() == ["doctor", "--dry-run", "claude codex"]
+    assert done.stdout.splitlines() == ["doctor", "--dry-run", "codex copilot"]
 
 
 def on_a_terminal(home, env):

@@ -33,21 +33,6 @@ def test_a_projects_strict_mode_counts(warm):
     assert warm.shim(unreadable).returncode == 2
 
 
-def test_the_agents_call_is_dropped_only_while_the_global_file_works(warm):
-    warm.ctl("install", "--no-service")
-    path = warm.paths.kiro_hook_file
-
-    def through_agent():
-        return warm.shim(kiro.shell(BLOCKED), "--via", "agent").returncode
-
-    assert through_agent() == 0
-    path.symlink_to(path.rename(warm.root / "linked.json"))
-    assert through_agent() == 2
-    path.unlink()
-    write(path, "{}")
-    assert through_agent() == 2
-
-
 def test_records_are_protected_wherever_the_settings_put_them(warm):
     warm.configure("{journal_path: ~/j, backup_path: ~/b}")
     for path in ("~/j/work.jsonl", "~/b/changes.jsonl"):

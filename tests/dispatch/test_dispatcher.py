@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hookd.dispatch.configuration import load_configuration
+from hookd.hosts import HOSTS
 from tests.harness import kiro
 from tests.harness.commands import ALERTED, BLOCKED, CONFIRMED, FIRST_RULES, HARMLESS
 from tests.harness.guard import judge
@@ -16,9 +17,9 @@ STRICT = "hooks: {security_validator: {strict_mode: true}}"
 @pytest.mark.parametrize("engine", kiro.ENGINES)
 def test_each_tier_on_each_engine(shared, engine):
     for command, expected in FIRST_RULES.items():
-        # V1 and V2 cannot ask, and would take the ask JSON for a yes.
-        expected = "block" if expected == "ask" and engine != "v3" else expected
-        assert kiro.decision(shared.shim(kiro.shell(command, engine))) == expected, command
+        done = shared.shim(kiro.shell(command, engine))
+        # V1 and V2 would take the ask JSON for a yes, and so would V3 under --trust-all-tools.
+        assert (kiro.decision(done), done.stdout) == (expected, ""), command
 
 
 def test_a_refusal_names_the_rule_the_reason_and_a_safer_way(shared):
@@ -44,14 +45,6 @@ def test_hook_input_gets_hook_output(shared):
     assert answer(BLOCKED) == (2, False, "block")
 
 
-def test_v3_is_answered_once_when_both_registrations_fire(warm):
-    assert warm.shim(kiro.shell(BLOCKED), "--via", "agent").returncode == 2
-    warm.ctl("install", "--no-service")
-    assert warm.shim(kiro.shell(BLOCKED), "--via", "agent").returncode == 0
-    assert warm.shim(kiro.shell(BLOCKED)).returncode == 2
-    assert warm.shim(kiro.shell(BLOCKED, "v2"), "--via", "agent").returncode == 2
-
-
 UNREADABLE = [b"", b"rubbish", b"\xff\xfe", b"null", b"[1]", b"{}", b"[" * 100_000]
 UNREADABLE += [b'{"hook_event_name": null}', b'{"hook_event_name": "PreToolUse", "tool_na']
 
@@ -62,7 +55,23 @@ def test_unreadable_input_gets_silence_and_one_log_line(warm):
         done = warm.shim(payload)
         assert (done.returncode, done.stdout) == (0, ""), payload[:40]
     assert [line["event"] for line in warm.log()].count("unreadable event") == len(payloads)
-    assert warm.rpc("status")["problems"] == []
+    (problem,) = warm.rpc("status")["problems"]
+    assert problem.startswith("1 call went unguarded")  # the one that names a tool's event
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_tool_call_that_is_not_understood_shows_in_status(warm, host):
+    known = HOSTS[host].sample_payload(HOSTS[host].dialects[0], BLOCKED)
+    strange = [
+        known | {"hook_event_name": "toolWillRun"},
+        {"toolName": "bash", "toolArgs": json.dumps({"command": BLOCKED})},
+        known | {"tool_input": {"script": BLOCKED}},
+        {key: value for key, value in known.items() if key != "tool_name"} | {"tool_input": {}},
+    ]
+    afterwards = known | {"hook_event_name": "afterTheTool"}
+    assert {warm.shim(each, "--host", host).returncode for each in (*strange, afterwards)} == {0}
+    assert "4 calls went unguarded" in warm.ctl("status").stdout
+    assert [bool(each["not_inspected"]) for each in warm.ctl_json("audit")] == [True] * 4
 
 
 def test_strict_mode_blocks_what_it_cannot_read_unless_that_is_no_tool_call(warm):

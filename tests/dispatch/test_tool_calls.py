@@ -1,6 +1,7 @@
 """One id for a tool call, in every record of it."""
 
 import json
+import time
 
 import pytest
 
@@ -46,7 +47,25 @@ def test_parallel_calls_keep_their_ids_where_the_host_sends_none(warm, engine):
     assert len(set(audited.values())) == 3
     assert audited == journalled
     assert told == set(audited.items())
-    assert all(each["duration_ms"] is not None for each in turn["commands"])
+    assert [each["duration_ms"] for each in turn["commands"]] == [None, None]  # the batch's
+
+
+def test_a_duration_is_kept_only_if_it_is_the_commands_own(warm):
+    waits = kiro.event("PermissionRequest", tool_name="execute_bash", tool_input={"command": "b"})
+    background = kiro.tool("execute_bash", {"command": "c", "run_in_background": True})
+    send(warm, kiro.shell("a"), kiro.ran("a"), kiro.shell("b"), waits, kiro.ran("b"))
+    send(warm, background, kiro.after(background, "started"))
+    send(warm, kiro.shell("d"), kiro.shell("e"), kiro.ran("d", duration_ms=7), kiro.stop())
+    alone, *others = (each["duration_ms"] for each in warm.ctl_json("journal")[0]["commands"])
+    assert alone >= 0 and others == [None, None, 7]
+
+
+def test_on_v1_and_v2_time_enough_for_a_yes_is_no_duration(warm):
+    send(warm, kiro.shell("make", "v2"))
+    started = time.monotonic()
+    wait_for(lambda: time.monotonic() - started > 0.5)
+    send(warm, kiro.ran("make", engine="v2"), kiro.stop("v2"))
+    assert warm.ctl_json("journal")[0]["commands"][0]["duration_ms"] is None
 
 
 def test_equal_calls_are_told_apart(warm):

@@ -12,17 +12,20 @@ import pytest
 from hookd.dispatch.configuration import load_configuration
 from hookd.doctor import machine, running, traffic
 from hookd.doctor.setup import Setup
+from hookd.hosts.adapters.kiro.agents import NO_INHERITING
 from hookd.store.problems import Problems
 from hookd.support.timestamps import DAY
 from tests.harness import kiro
 from tests.harness.commands import HARMLESS
 from tests.harness.home import BIN, write
 from tests.install.files import EVERY_HOST, SETTINGS, kiro_agent, read
+from tests.install.kiro_cli import MIDDLE, kiro_cli
 
 
 @pytest.fixture
 def doctor(warm, ctl, install):
     """The findings of one level, as "check: message -> fix". Latency is the machine's business."""
+    kiro_cli(warm, MIDDLE)
     install("--yes")
 
     def examine(level="problem"):
@@ -63,7 +66,7 @@ def test_a_sound_install_of_every_host_passes_and_leaves_no_trace(home, install)
     assert set(problems) <= {"latency"}
     assert (done.returncode, report["ok"]) == ((1, False) if problems else (0, True))
     messages = [each["message"] for each in report["findings"]]
-    assert sum("stops a dangerous command" in message for message in messages) == 5
+    assert sum("stops a dangerous command" in message for message in messages) == 8
     assert any("the budget is 10 ms" in message for message in messages)
     assert any("gets its title on /dev/" in message for message in messages)
     os.close(screen)
@@ -77,8 +80,6 @@ def test_a_sound_install_of_every_host_passes_and_leaves_no_trace(home, install)
 
 def test_silence_is_a_note_then_a_problem_until_an_event_comes(home, doctor):
     assert any("has sent no event yet" in each for each in doctor("note"))
-    write(home.root / "bin/kiro-cli", "").chmod(0o755)
-    home.env["PATH"] += f":{home.root}/bin"
     for path in (home.paths.kiro_hook_file, home.paths.kiro_agent):
         os.utime(path, (time.time() - 5 * DAY,) * 2)
     (problem,) = doctor()
@@ -120,6 +121,27 @@ def test_registrations_that_the_host_would_not_call(home, doctor, install):
     assert f"entries in {home.paths.kiro_agent} were edited" in edited
     assert "`disableAllHooks`" in switched_off
     assert "is a symlink, which Kiro V3 skips" in linked
+
+
+def test_what_makes_cursor_or_copilot_skip_their_hooks(home, doctor, install):
+    install("--host", "cursor", "--host", "copilot")
+    cursor = home.root / ".cursor/hooks.json"
+    write(cursor, json.dumps({"hooks": read(cursor)["hooks"] | {"afterEdit": []}}))
+    local = home.project / ".github/copilot/settings.json"
+    write(local, '{\n// "disableAllHooks": true\n}')
+    no_version, misspelt = doctor()
+    assert "has no version" in no_version and "`afterEdit`" in misspelt
+    write(local, '{"url": "https://example.com", "disableAllHooks": true}')
+    assert f"`disableAllHooks` in {local}" in doctor()[2]
+
+
+def test_telos_that_comes_late_is_not_called_full(home, doctor):
+    home.telos("GOALS.md", "".join(f"Goal number {n}.\n" for n in range(700)))
+    home.rpc("reload")
+    assert any("1 of 1 TELOS files in full" in each for each in doctor("ok"))
+    write(home.project / ".kiro/settings/cli.json", json.dumps({NO_INHERITING: True}))
+    assert not any("in full" in each for each in doctor("ok"))
+    assert any(NO_INHERITING in each and "first 4 prompts" in each for each in doctor("note"))
 
 
 def test_the_active_agent_must_have_hooks(home, doctor):

@@ -10,6 +10,8 @@ from hookd.events import Tier
 from hookd.guard.effects import Access
 from hookd.guard.examples import run_examples
 from hookd.hosts import tools
+from tests.harness import kiro
+from tests.hosts.reading import read
 
 LINES = (Path(__file__).parent / "cases" / "tools.jsonl").read_text().splitlines()
 SPELLINGS = "mcp__my-server__{}", "@my-server/{}", "mcp_my_server_{}"
@@ -82,6 +84,27 @@ def test_every_hosts_spelling_meets_the_same_rules(shared_world, spelling, tool,
 )
 def test_a_search_is_a_read(shared_world, tool, arguments, rule):
     assert call(shared_world, tool, arguments).rule == rule
+
+
+SETTINGS = "~/.kiro/config/hooks.yaml"
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "rule"),
+    [
+        ("smart_relocate", {"sourcePath": SETTINGS, "destinationPath": "a"}, "self.settings"),
+        ("smart_relocate", {"sourcePath": "a", "destinationPath": SETTINGS}, "self.settings"),
+        ("semantic_rename", {"path": SETTINGS, "newName": "b"}, "self.settings"),
+        ("code", {"operation": "pattern_rewrite", "file_path": SETTINGS}, "self.settings"),
+        ("code", {"operation": "pattern_rewrite", "file_path": SETTINGS, "dry_run": True}, ""),
+        ("code", {"operation": "pattern_search", "file_path": "~/.ssh/id_rsa"}, "secrets.read"),
+        ("code", {"operation": "search_symbols", "symbol_name": "main"}, ""),
+        ("call_aws", {"cli_command": "aws s3 rb s3://photos --force"}, "cloud.delete"),
+    ],
+)
+def test_kiros_other_tools(shared_world, tool, arguments, rule):
+    event = read(kiro.tool(tool, arguments))[1]
+    assert shared_world.guard.inspect(event.tool, str(shared_world.project), {}).rule == rule
 
 
 def test_a_tools_paths_are_effects_though_it_may_do_more(world):

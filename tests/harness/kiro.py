@@ -3,6 +3,7 @@
 import json
 
 ENGINES = ("v1", "v2", "v3")
+NATIVE_PROMPT = "hooks: {security_validator: {native_prompt: true}}"
 _AGENT_NAMES = {
     "SessionStart": "agentSpawn",
     "UserPromptSubmit": "userPromptSubmit",

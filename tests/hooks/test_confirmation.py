@@ -1,3 +1,5 @@
+import contextlib
+import json
 import os
 import re
 import time
@@ -6,6 +8,7 @@ import pytest
 
 from tests.harness import kiro
 from tests.harness.commands import ALSO_CONFIRMED, BLOCKED, CONFIRMED
+from tests.harness.home import wait_for, write
 
 
 def code_in(done):
@@ -17,7 +20,7 @@ def passes(home, command=CONFIRMED, engine="v2", **keys):
     return kiro.decision(home.shim(kiro.shell(command, engine, **keys))) == "allow"
 
 
-@pytest.mark.parametrize("engine", ["v1", "v2"])
+@pytest.mark.parametrize("engine", kiro.ENGINES)
 def test_a_typed_code_lets_the_same_command_pass_once(warm, engine):
     code = code_in(warm.shim(kiro.shell(CONFIRMED, engine)))
     assert code_in(warm.shim(kiro.shell(CONFIRMED, engine))) == code
@@ -45,8 +48,56 @@ def test_an_approval_is_for_one_command_folder_and_chat(warm):
 def test_a_pasted_refusal_approves_nothing(warm):
     refusal = warm.shim(kiro.shell(CONFIRMED, "v2"))
     for text in (refusal.stderr, f"do not approve {code_in(refusal)}"):
-        assert warm.shim(kiro.prompt(text, "v2")).stdout == ""
+        said = warm.shim(kiro.prompt(text, "v2")).stdout
+        assert "nothing was approved" in said and f"`approve {code_in(refusal)}`" in said
     assert not passes(warm)
+
+
+def test_a_near_miss_is_shown_to_the_user_where_the_host_can(warm):
+    assert codex(warm, kiro.prompt("yes")).stdout == ""
+    code = code_in(codex(warm, kiro.tool("Bash", {"command": CONFIRMED})))
+    for slip in ("yes", "approve", f"aprove {code}", code, "approve A2AAAA"):
+        notice = json.loads(codex(warm, kiro.prompt(slip)).stdout)["systemMessage"]
+        assert "nothing was approved" in notice and f"`approve {code}`" in notice, slip
+    assert codex(warm, kiro.prompt("use a new branch instead")).stdout == ""
+
+
+def run_batch(home, commands, engine):
+    """As V1 does: every hook first, and then all of the calls or none. Returns the codes."""
+    answers = [home.shim(kiro.shell(command, engine)) for command in commands]
+    if not (codes := [code_in(done) for done in answers if done.returncode]):
+        for command in commands:
+            home.shim(kiro.ran(command, engine=engine))
+    return codes
+
+
+@pytest.mark.parametrize("engine", kiro.ENGINES)
+def test_one_reply_approves_a_batch(warm, engine):
+    batch = CONFIRMED, ALSO_CONFIRMED
+    first, second = run_batch(warm, batch, engine)
+    warm.shim(kiro.prompt(f"Please approve {first.lower()}, {second}", engine))
+    assert run_batch(warm, batch, engine) == []
+    assert len(run_batch(warm, batch, engine)) == 2
+    assert [each["decision"] for each in warm.ctl_json("audit")].count("approve") == 2
+
+
+@pytest.mark.parametrize("approved_first", [0, 1])
+@pytest.mark.parametrize("has_daemon", [True, False])
+def test_an_approval_outlives_a_batch_that_was_cancelled(home, approved_first, has_daemon):
+    batch = CONFIRMED, ALSO_CONFIRMED
+    with contextlib.nullcontext(home.start()) if has_daemon else home.without_daemon():
+        codes = run_batch(home, batch, "v1")
+        home.shim(kiro.prompt(f"approve {codes.pop(approved_first)}", "v1"))
+        assert run_batch(home, batch, "v1") == codes
+        home.shim(kiro.prompt(f"approve {codes[0]}", "v1"))
+        assert run_batch(home, batch, "v1") == []
+        assert wait_for(lambda: not any(home.paths.approvals.iterdir()))
+
+
+def test_a_call_that_has_run_gets_no_second_pass_from_a_later_refusal(warm):
+    warm.ctl("approve", *run_batch(warm, [CONFIRMED], "v2"))
+    assert run_batch(warm, [CONFIRMED], "v2") == []
+    assert not passes(warm, BLOCKED) and not passes(warm)
 
 
 def test_an_approval_lapses_after_ten_minutes(warm):
@@ -60,10 +111,24 @@ def test_block_tier_has_no_code(warm):
     assert "approve" not in warm.shim(kiro.shell(BLOCKED, "v2")).stderr
 
 
-def test_a_setting_forces_codes_on_v3(warm):
-    warm.configure("hooks: {security_validator: {always_use_codes: true}}")
-    warm.shim(kiro.prompt(f"approve {code_in(warm.shim(kiro.shell(CONFIRMED)))}"))
-    assert passes(warm, engine="v3")
+def test_v3_asks_by_itself_only_if_the_user_says_so(warm):
+    native = "hooks: {security_validator: {native_prompt: true, always_use_codes: %s}}"
+    write(warm.project / ".kiro/config/hooks.yaml", kiro.NATIVE_PROMPT)
+    assert code_in(warm.shim(kiro.shell(CONFIRMED)))
+    warm.configure(native % "false")
+    reply = json.loads(warm.shim(kiro.shell(CONFIRMED)).stdout)["hookSpecificOutput"]
+    assert reply["permissionDecision"] == "ask"
+    warm.configure(native % "true")
+    assert code_in(warm.shim(kiro.shell(CONFIRMED)))
+
+
+def test_an_ask_has_the_stake_in_its_first_200_characters(warm):
+    warm.configure(kiro.NATIVE_PROMPT)
+    write(warm.root / "thesis/draft.txt", "unsaved")
+    command = f"rm -r {'--verbose ' * 30}~/thesis"
+    stake = warm.ctl_json("check", command)["stake"]
+    reply = json.loads(warm.shim(kiro.shell(command)).stdout)["hookSpecificOutput"]
+    assert stake and stake in reply["permissionDecisionReason"][:200]
 
 
 def test_codes_work_with_no_daemon(home):

@@ -67,6 +67,7 @@ def test_writers_that_give_no_warning_are_covered(home):
     "command", ["python3 update.py", "sed -i s/a/b/ ~/.kiro/context/telos/GOALS.md", CONFIRMED]
 )
 def test_a_change_is_put_down_to_the_chat_whose_command_ran(warm, command):
+    warm.configure(kiro.NATIVE_PROMPT)
     goals = warm.telos("GOALS.md", "a")
     warm.rpc("reload")
     warm.shim(kiro.shell(command, session="culprit"))

@@ -28,7 +28,8 @@ def shows(agent, title):
     return wait_for(lambda: agent.title() == title, seconds=8)
 
 
-def test_a_chat_from_start_to_end(agent):
+def test_a_chat_from_start_to_end(warm, agent):
+    warm.configure(kiro.NATIVE_PROMPT)
     steps = [
         (kiro.start(), "app"),
         (TASK, "● Fixing auth bug"),

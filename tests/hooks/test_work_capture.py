@@ -197,3 +197,37 @@ def test_output_for_people(worked):
     )
     assert "- Changed `m.md`" in report and "\x1b" not in report
     assert worked.ctl("journal", "show", "nobody").returncode == 1
+
+
+def test_the_files_of_kiros_other_tools_are_journalled_without_undo(warm):
+    warm.configure("hooks: {undo: {enabled: false}}")
+    calls = (
+        kiro.tool("smart_relocate", {"sourcePath": "old.py", "destinationPath": "new.py"}),
+        kiro.tool("code", {"operation": "pattern_rewrite", "file_path": "a.py", "dry_run": False}),
+        kiro.tool("code", {"operation": "pattern_search", "file_path": "read.py"}),
+    )
+    for call in calls:
+        play(warm, call, kiro.after(call, "ok"))
+    play(warm, kiro.stop())
+    assert set(warm.ctl_json("journal")[0]["files_changed"]) == {"old.py", "new.py", "a.py"}
+
+
+@pytest.mark.parametrize(
+    ("host", "engine", "text"),
+    [
+        ("kiro", "v1", "I deny this tool request. Ask a follow up question clarifying the action"),
+        ("kiro", "v3", "Please approve K7M2Q3"),
+        ("claude", "v3", "<task-notification>\n<summary>Build the docs</summary>"),
+    ],
+)
+def test_a_prompt_that_sets_no_task_continues_the_turn_before(warm, host, engine, text):
+    for prompt, command in (("fix the auth bug", "make"), (text, "make test")):
+        turn = kiro.prompt(prompt, engine), kiro.ran(command, engine=engine), kiro.stop(engine)
+        for payload in turn:
+            warm.shim(payload, "--host", host)
+    first, second = warm.ctl_json("journal")
+    assert (first["turn"], first["prompt"]) == (second["turn"], "fix the auth bug")
+    assert second["commands"][0]["command"] == "make test"
+    assert text[:20].encode() not in warm.stored_bytes()
+    (chat,) = warm.ctl_json("sessions")
+    assert (chat["title"], chat["turns"]) == ("Fixing auth bug", 1)

@@ -150,12 +150,23 @@ def test_a_subagents_work_belongs_to_the_turn_that_began_it(home, host):
     start = named(payloads, "SessionStart")[1]
     for payload in payloads[payloads.index(start) :]:
         home.shim(payload, "--host", host)
-    entries = home.ctl_json("journal", "--session", start["session_id"])
-    (turn,) = (entry for entry in entries if entry["type"] == "turn")
+    entries = home.ctl_json("journal")
+    turn, _ = (entry for entry in entries if entry["session_id"] == start["session_id"])
     assert (turn["prompt"], [each["command"] for each in turn["commands"]]) == (
         "delegate it",
         ["true"],
     )
+
+
+def test_copilot_is_answered_once_when_it_runs_claudes_entries_too(home):
+    """It does so for a project's `.claude/settings.json`, which in the home folder is hookd's."""
+    payloads = recording(home, "copilot", "twice")[:12]
+    for payload in payloads:
+        for host in ("claude", "copilot"):
+            home.shim(payload, "--host", host, env={"COPILOT_PROJECT_DIR": str(home.root)})
+    chat = payloads[0]["session_id"]
+    turn, _ = (entry for entry in home.ctl_json("journal") if entry["session_id"] == chat)
+    assert (turn["host"], len(turn["commands"])) == ("copilot", 2)
 
 
 def test_one_guarded_file_stops_a_whole_patch(home):

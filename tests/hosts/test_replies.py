@@ -32,6 +32,7 @@ CODEX = {
 }
 AFTER_FAILURE = specific("PostToolUseFailure", additionalContext="why")
 AFTER_TOOL = specific("AfterTool", additionalContext="why")
+AFTERWARDS, STOPS = ("PostToolUse", "PostToolUseFailure"), ("Stop", "SubagentStop")
 OTHER_BLOCKS = {
     "kiro-v1": {},
     "kiro-v2": {},
@@ -43,12 +44,26 @@ OTHER_BLOCKS = {
         "PostToolUse": AFTER_TOOL,
         "PostToolUseFailure": AFTER_TOOL,
     },
+    "cursor": {
+        "UserPromptSubmit": {"continue": False, "user_message": "why"},
+        **{event: {"additional_context": "why"} for event in AFTERWARDS},
+        **{event: {"followup_message": "why"} for event in STOPS},
+    },
+    "copilot": {
+        **dict.fromkeys(("UserPromptSubmit", *STOPS), CONTINUE),
+        **{event: {"additionalContext": "why"} for event in AFTERWARDS},
+    },
+    "opencode": {
+        "UserPromptSubmit": {"refusal": "why"},
+        **{event: {"context": "why"} for event in AFTERWARDS},
+    },
 }
 
 
 @every_dialect
 def test_no_objection_prints_nothing(dialect):
-    assert {reply_of(dialect, kind, NO_OBJECTION) for kind in EventKind} == {Reply()}
+    nothing = Reply(stdout=b"{}" if dialect.name == "cursor" else b"")
+    assert {reply_of(dialect, kind, NO_OBJECTION) for kind in EventKind} == {nothing}
 
 
 @every_dialect
@@ -57,7 +72,7 @@ def test_a_block_is_passed_on_only_where_the_host_honours_it(dialect):
     before_tool = replies.pop(EventKind.PRE_TOOL_USE)
     assert (before_tool.code, before_tool.stderr) == (2, b"why")
     assert {(reply.code, reply.stderr) for reply in replies.values()} == {(0, b"")}
-    said = {kind: json.loads(reply.stdout) for kind, reply in replies.items() if reply.stdout}
+    said = {kind: json.loads(it.stdout) for kind, it in replies.items() if it != dialect.silence}
     assert said == OTHER_BLOCKS[dialect.name]
     assert dialect.blockable == {"PreToolUse", *said}
 
@@ -66,9 +81,11 @@ def test_a_block_is_passed_on_only_where_the_host_honours_it(dialect):
 def test_an_ask_is_sent_only_before_a_tool_and_only_where_it_is_enforced(dialect):
     replies = {kind: reply_of(dialect, kind, ASK) for kind in EventKind}
     before_tool = replies.pop(EventKind.PRE_TOOL_USE)
-    assert set(replies.values()) == {Reply()}
+    assert set(replies.values()) == {dialect.silence}
     if dialect.name in ("kiro-v3", "claude"):
         assert json.loads(before_tool.stdout)["hookSpecificOutput"]["permissionDecision"] == "ask"
+    elif dialect.name == "copilot":
+        assert json.loads(before_tool.stdout)["permissionDecision"] == "ask"
     else:
         assert before_tool.code == 2
 
@@ -87,7 +104,7 @@ def test_a_dropped_block_keeps_its_context():
     )
 
 
-@pytest.mark.parametrize("host", ["claude", "codex"])
+@pytest.mark.parametrize("host", ["claude", "codex", "copilot"])
 @pytest.mark.parametrize("name", ["Stop", "SubagentStop"])
 def test_a_prolonged_turn_may_end(host, name):
     for prolonged in (False, True):

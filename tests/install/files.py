@@ -3,7 +3,7 @@
 import json
 import os
 
-from hookd.hosts import entries
+from hookd.hosts import HOSTS, entries
 from tests.harness.home import write
 
 SETTINGS = {
@@ -11,7 +11,7 @@ SETTINGS = {
     "codex": ".codex/hooks.json",
     "gemini": ".gemini/settings.json",
 }
-EVERY_HOST = [word for name in ("kiro", *SETTINGS) for word in ("--host", name)]
+EVERY_HOST = [word for name in HOSTS for word in ("--host", name)]
 
 
 def snapshot(home, *, with_hookds_own=True):

@@ -14,6 +14,7 @@ from tests.harness import kiro
 from tests.harness.commands import BLOCKED
 from tests.harness.home import BIN, Home, write
 from tests.install.files import EVERY_HOST, SETTINGS, commands, read, snapshot
+from tests.install.kiro_cli import MIDDLE, kiro_cli
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint --fix"}]}
 USERS_FILE = {"zebra": 1, "hooks": {"Own": [], "SessionStart": [THEIRS]}, "apple": "größe"}
@@ -30,6 +31,7 @@ def settings(home):
 
 
 def test_a_dry_run_shows_a_diff_and_changes_nothing(home, install, settings):
+    kiro_cli(home, MIDDLE)
     before = snapshot(home)
     diff = install("--dry-run", "--yes", *EVERY_HOST)
     assert f"--- /dev/null\n+++ {home.paths.kiro_hook_file}\n" in diff
@@ -238,3 +240,19 @@ def test_removing_the_entries_undoes_adding_them(hooks):
     added = entries.with_hookd(document, registration)
     assert entries.with_hookd(added, registration) == added
     assert json.dumps(entries.without_hookd(added)) == json.dumps(document)
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "file"),
+    [
+        ("copilot", "COPILOT_HOME", "hooks/hookd.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/plugins/hookd.js"),
+    ],
+)
+def test_a_file_of_hookds_own_is_found_again_and_guarded(home, ctl, install, name, variable, file):
+    path = home.root / "moved" / file
+    install("--host", name, env={variable: str(home.root / "moved")})
+    assert str(BIN / "hookd-shim") in path.read_text()
+    assert home.shim(kiro.write(path)).returncode == 2
+    ctl("uninstall")
+    assert not (home.root / "moved").exists()

@@ -8,9 +8,15 @@ import pytest
 from hookd.errors import HookdError
 from tests.harness.home import write
 from tests.install.files import commands, kiro_agent, read, snapshot
+from tests.install.kiro_cli import MIDDLE, kiro_cli
 
 DEFAULT = "chat.defaultAgent"
 LONG_TELOS = "# Goals\n" + "".join(f"Goal number {n}.\n" for n in range(500))
+
+
+@pytest.fixture(autouse=True)
+def kiro_2(home):
+    kiro_cli(home, MIDDLE)
 
 
 def test_each_engine_gets_the_shape_that_it_loads(home, install):
@@ -28,7 +34,7 @@ def test_without_consent_agents_and_the_default_are_only_explained(home, install
     agent = kiro_agent(home, "code review")
     said = install()
     assert "hookctl install --agent 'code review'" in said
-    assert "plain chats run no hooks" in said
+    assert "plain chats run unguarded" in said
     assert commands(agent) == []
     assert not home.paths.kiro_settings.exists()
 
@@ -42,7 +48,9 @@ def test_in_a_terminal_each_is_asked_about(home, answers):
     done = subprocess.run(command, stdin=device, env=home.env, capture_output=True, timeout=60)
     os.close(keyboard)
     os.close(device)
-    assert b"Add hookd to your Kiro agents review?" in done.stdout
+    about_agents, about_default, _ = done.stdout.decode().split("[y/N]")
+    assert "No leaves every command unguarded in their chats with: review" in about_agents
+    assert "With no, plain chats run unguarded" in about_default
     assert bool(commands(agent)) == (answers[0] == "y")
     assert home.paths.kiro_settings.exists() == (answers[1] == "y")
 
@@ -90,11 +98,19 @@ def test_a_default_chosen_since_survives_uninstall(home, ctl, install):
 
 
 def test_entries_that_v3_has_converted_are_kept_and_can_be_removed(home, ctl, install):
-    ours = {"trigger": "Stop", "action": {"command": f"{home.bin}/hookd-shim --via agent"}}
-    theirs = {"trigger": "Stop", "action": {"command": "say done"}}
-    agent = kiro_agent(home, "review", hooks=[ours, theirs])
+    agent = kiro_agent(home, "review")
     install("--yes")
-    assert read(agent)["hooks"] == [ours, theirs]
+    theirs = {"trigger": "stop", "action": {"command": "say done"}}
+    converted = [theirs]
+    for event, (entry,) in sorted(read(agent)["hooks"].items()):
+        action = {"type": "command", "command": entry.pop("command")}
+        entry |= {"timeout": entry.pop("timeout_ms") // 1000, "enabled": True}
+        if size := entry.pop("max_output_size", None):
+            entry["maxOutputSize"] = size
+        converted.append({"name": f"{event}-0", "trigger": event, "action": action, **entry})
+    kiro_agent(home, "review", hooks=converted)
+    install("--yes")
+    assert read(agent)["hooks"] == converted
     ctl("uninstall")
     assert read(agent)["hooks"] == [theirs]
 

@@ -93,7 +93,7 @@ def test_the_strictest_outcome_wins_and_the_guard_cannot_be_overruled(warm):
     assert kiro.decision(warm.shim(kiro.shell(CONFIRMED))) == "ask"
     assert warm.shim(kiro.shell(HARMLESS)).stdout == ""
     plugins.hook(warm, prints({"decision": "ask", "reason": "Sure?"}), name="b")
-    assert "Sure?" in warm.shim(kiro.shell(HARMLESS)).stdout
+    assert warm.shim(kiro.shell(HARMLESS)).stderr.startswith("Sure?")
     plugins.hook(warm, prints({"decision": "block", "reason": "No."}), name="c")
     assert warm.shim(kiro.shell(CONFIRMED)).stderr == "No."
 

@@ -16,6 +16,8 @@ class Meaning(Struct, frozen=True):
     """What a tool's arguments are, by their keys."""
 
     tool: tuple[str, ...] = ()
+    built_in: bool = False
+    """It is an agent's own, so a server's tool whose name ends the same is another."""
     when: dict[str, str] = field(default_factory=dict)
     """Arguments that must have these values; `a|b` is either. A listed tool that fits none of its
     entries does nothing that is judged."""
@@ -48,4 +50,5 @@ def table() -> tuple[Meaning, ...]:
 
 @lru_cache(256)
 def listed(name: ToolName) -> tuple[Meaning, ...]:
-    return tuple(each for each in table() if name.fits(each.tool))
+    fitting = (each for each in table() if name.fits(each.tool))
+    return tuple(each for each in fitting if not each.built_in or name.whole in each.tool)

@@ -18,9 +18,11 @@
     semantic_rename, edit_code]
   edits: [path, file_path, relative_path, path_in_project]
 - tool: code  # Kiro's. Its rewrites are said to be dry runs unless told otherwise.
+  built_in: true
   when: {operation: 'pattern_rewrite|rename_symbol|format|apply_code_action', dry_run: 'false|none'}
   edits: [file_path, path]
 - tool: code
+  built_in: true
   when: {operation: 'pattern_search|get_document_symbols|lookup_symbols|pattern_rewrite'}
   reads: file_path
 - tool: [move_file, rename_file, smart_relocate]

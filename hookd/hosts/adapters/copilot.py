@@ -24,7 +24,7 @@ _NOT_REGISTERED = EventKind.PERMISSION_REQUEST, EventKind.CONTEXT_CHANGE
 _EVENTS = {kind.value: kind for kind in EventKind if kind not in _NOT_REGISTERED}
 _EXIT_CODE = re.compile(r"\n?<(?:shellId: [^>]* completed|exited) with exit code (-?\d{1,9})>\s*\Z")
 _SETTINGS = "settings.json", "settings.local.json"
-_HOOKS_OFF = re.compile(rb'(?m)^[^/\n]*"disableAllHooks"\s*:\s*true')  # Its files have comments.
+_HOOKS_OFF = re.compile(rb'(?m)^(?![ \t]*//).*"disableAllHooks"\s*:\s*true')  # JSON with comments
 
 
 def read_tool(name: str, arguments: Payload) -> Tool:
