@@ -110,13 +110,18 @@ def _verify(*, as_json: bool) -> None:
 
 
 @app.command(epilog="Example: hookctl approve K7M2X9")
-def approve(code: Annotated[str, typer.Argument(help="The code in the agent's refusal.")]) -> None:
+def approve(
+    codes: Annotated[list[str], typer.Argument(help="The codes in the agent's refusals.")],
+) -> None:
     """Let a blocked call pass once. That holds in the same chat and folder, for ten minutes."""
-    paths = Paths()
-    question = Approvals(paths).grant(code.strip())
-    if question is None:
-        raise HookdError(
-            f"the code {code} is unknown, used or over an hour old; have the agent retry"
-        )
-    say(f"Approved once, in {question.cwd}: {question.subject}\nNow tell the agent to try again.")
-    spool_record(paths, approval_record(new_id(), question))
+    paths, unknown = Paths(), []
+    for code in codes:
+        if question := Approvals(paths).grant(code.strip(" ,")):
+            say(f"Approved once, in {question.cwd}: {question.subject}")
+            spool_record(paths, approval_record(new_id(), question))
+        else:
+            unknown.append(code)
+    if unknown:
+        which = " and ".join(unknown)
+        raise HookdError(f"unknown, used or over an hour old: {which}; have the agent retry")
+    say("Now tell the agent to try again.")

@@ -94,6 +94,14 @@ def test_an_approval_outlives_a_batch_that_was_cancelled(home, approved_first, h
         assert wait_for(lambda: not any(home.paths.approvals.iterdir()))
 
 
+def test_hookctl_approves_the_codes_that_it_knows(warm):
+    batch = CONFIRMED, ALSO_CONFIRMED
+    first, second = run_batch(warm, batch, "v2")
+    done = warm.ctl("approve", first, "A2AAAA", second.lower())
+    assert done.returncode == 1 and "A2AAAA" in done.stderr and first not in done.stderr
+    assert run_batch(warm, batch, "v2") == []
+
+
 def test_a_call_that_has_run_gets_no_second_pass_from_a_later_refusal(warm):
     warm.ctl("approve", *run_batch(warm, [CONFIRMED], "v2"))
     assert run_batch(warm, [CONFIRMED], "v2") == []

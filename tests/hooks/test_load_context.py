@@ -237,8 +237,9 @@ def test_init_writes_a_starter_that_is_not_taken_for_the_users_text(home):
     assert states == {"goals.md": "whole", "MISSION.md": "omitted", "PROJECTS.md": "omitted"}
 
 
-@pytest.mark.parametrize("long_line", ["", "word " * 1500 + "\n"])
-def test_where_steering_is_not_loaded_the_rest_comes_with_the_first_prompts(warm, long_line):
+@pytest.mark.parametrize("long_line", ["", "é" * 7000 + "\n"], ids=["short lines", "a long line"])
+def test_where_steering_is_not_loaded_the_rest_comes_with_prompts(warm, install, long_line):
+    install()
     warm.telos("GOALS.md", goals := lines("goal", 200) + long_line)
     write(warm.paths.kiro_settings, '{"chat.disableInheritingDefaultResources": true}')
     more = warm.ctl_json("context")["more_prompts"]
@@ -246,5 +247,5 @@ def test_where_steering_is_not_loaded_the_rest_comes_with_the_first_prompts(warm
     assert all(0 < len(part) <= 3000 for part in said[:-1]) and said[-1] == ""
     whole = "".join(said)
     assert [whole.count(line) for line in goals.splitlines()[:200]] == [1] * 200
-    assert whole.count("wo") + whole.count("w#") >= goals.count("wo")
+    assert whole.count("é") == goals.count("é")
     assert warm.shim(kiro.prompt("go", session="another")).stdout == ""
