@@ -215,7 +215,7 @@ def _row(entry: Entry) -> tuple[str, ...]:
         return *where, "(chat ended)", one_line(entry.summary)
     telling = [command for command in entry.commands if command.failed] or entry.commands
     sample = f": {one_line(telling[-1].command, 50)}" if telling else ""
-    return *where, one_line(entry.prompt, 60), one_line(entry.summary) + sample
+    return *where, one_line(entry.prompt, 60) or "(continued)", one_line(entry.summary) + sample
 
 
 def _in_full(turn: Turn) -> Iterator[str]:

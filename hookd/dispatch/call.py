@@ -26,6 +26,8 @@ class Call(Struct, frozen=True):
     tool_call: ToolCall | None
     is_task: bool = False
     """It is a prompt, and neither the host's own nor an approval."""
+    is_approval: bool = False
+    """It is a prompt that is meant as one, whether or not it works."""
     received: float = field(default_factory=time.monotonic)
     changed: list[str] = []
     """The files that undo saw the tool call or the turn change, for the record."""

@@ -60,12 +60,16 @@ class Dispatcher:
             is_missed = error.looks_like_tool_call
             if error.may_be_tool_call:
                 event = Event(kind=EventKind.PRE_TOOL_USE, host="unknown", cwd=request.cwd or "/")
-        if event is None or self._twins.is_needless(event, is_spare=dialect.is_spare):
+        if event is None:
             return dialect.silence
-        outcome = await self.dispatch(request.id, dialect, event, caller, arrived, unreadable)
-        if is_missed and outcome.allowed:
-            self.problems.note_unguarded(unreadable)
-        return dialect.write_reply(event.kind, outcome)
+
+        async def reply() -> Reply:
+            outcome = await self.dispatch(request.id, dialect, event, caller, arrived, unreadable)
+            if is_missed and outcome.allowed:
+                self.problems.note_unguarded(unreadable)
+            return dialect.write_reply(event.kind, outcome)
+
+        return await self._twins.answer_once(event, dialect, reply)
 
     async def dispatch(
         self,
@@ -97,14 +101,19 @@ class Dispatcher:
         if security.always_use_codes or (dialect.may_skip_ask and not security.native_prompt):
             dialect = replace(dialect, can_ask=False)
         is_echo = self._sent_back.pop(chat.id, None) == event.prompt
-        is_task = event.kind is EventKind.USER_PROMPT_SUBMIT and not (
-            is_echo or dialect.wrote(event.prompt) or consent.codes_in(event.prompt)
-        )
+        is_task = is_approval = False
+        if event.kind is EventKind.USER_PROMPT_SUBMIT and not (
+            is_echo or dialect.wrote(event.prompt)
+        ):
+            is_approval = consent.is_attempt(event.prompt, is_awaited=chat.awaits_code)
+            is_task = not is_approval
         chat.turns += is_task
         if event.kind is EventKind.SESSION_END:
             self.chats.end(chat)
         tool_call = self._phases.tool_calls.of(id, chat.id, event, dialect)
-        return Call(id, event, dialect, caller, chat, configuration, tool_call, is_task)
+        return Call(
+            id, event, dialect, caller, chat, configuration, tool_call, is_task, is_approval
+        )
 
     async def end_finished_chats(self) -> None:
         """Most hosts never say that a chat is over, so the daemon says it for them."""

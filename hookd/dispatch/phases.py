@@ -53,7 +53,7 @@ class Phases(Struct, frozen=True):
         if call.event.session_id == PROBE_CHAT:
             return outcome
         if call.tool_call and kind is EventKind.PRE_TOOL_USE and not ruling.blocked:
-            self.tool_calls.start(call.tool_call, was_asked=not outcome.allowed)
+            self.tool_calls.start(call.tool_call, call.dialect, was_asked=not outcome.allowed)
 
         record = record_of(call, ruling, self.paths)
         for hook in _due(self.record, call):

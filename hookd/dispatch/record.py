@@ -145,7 +145,7 @@ def _duration_ms(call: Call, tool_call: ToolCall) -> int | None:
     if tool_call.clock is None or tool_call.was_held:
         return None
     ms = round((call.received - tool_call.clock) * 1000)
-    return None if call.dialect.asks_unannounced and ms >= _QUICKEST_ANSWER_MS else ms
+    return None if tool_call.may_be_held and ms >= _QUICKEST_ANSWER_MS else ms
 
 
 def _changed_by(tool: Tool, effects: Effects | None) -> tuple[str, ...]:

@@ -39,6 +39,8 @@ class ToolCall(Struct, eq=False, weakref=True):
     """The start again, on a clock that stands still while the machine sleeps."""
     was_held: bool = False
     """The time since its start may have gone on the user, or on other calls of its batch."""
+    may_be_held: bool = False
+    """Its host would not say so."""
 
 
 class ToolCalls:
@@ -46,6 +48,8 @@ class ToolCalls:
         self._running: dict[str, deque[ToolCall]] = {}
         """By chat, the latest first: of equal calls, an earlier one may have been declined."""
         self._ended: deque[ToolCall] = deque(maxlen=32)
+        self._announcing: set[str] = set()
+        """The dialects that have been heard to ask for permission, as only some versions say."""
 
     def recent(self) -> list[ToolCall]:
         """Those that are running or have just ended. Any thread may ask."""
@@ -53,8 +57,10 @@ class ToolCalls:
 
     def of(self, request_id: str, chat: str, event: Event, dialect: Dialect) -> ToolCall | None:
         """The tool call that an event is about. The event may be the end of it, or of its turn."""
-        for each in self._running.get(chat, ()) if asks_permission(event) else ():
-            each.was_held = True
+        if asks_permission(event):
+            self._announcing.add(dialect.name)
+            for each in self._running.get(chat, ()):
+                each.was_held = True
         if (tool := event.tool) is None:
             for each in self._running.pop(chat, ()) if event.kind in _TURN_BOUNDS else ():
                 self._end(each)
@@ -79,7 +85,8 @@ class ToolCalls:
             self._end(found)
         return found
 
-    def start(self, tool_call: ToolCall, *, was_asked: bool) -> None:
+    def start(self, tool_call: ToolCall, dialect: Dialect, *, was_asked: bool) -> None:
+        tool_call.may_be_held = dialect.asks_unannounced and dialect.name not in self._announcing
         tool_call.was_asked = was_asked
         tool_call.was_held |= was_asked
         if tool_call.clock is None:

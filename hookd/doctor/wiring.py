@@ -31,7 +31,13 @@ def registrations(setup: Setup) -> Iterator[Diagnosis]:
             for registration in _files_of(host, setup):
                 yield _registration(setup, host, registration)
         elif expected and agents.is_present(host, paths):
-            yield note("hooks", f"{host.title} is here, without hookd", _install(host))
+            other = HOSTS.get(host.also_runs)
+            how = (
+                f"with only {other.title}'s hooks"
+                if other and other in expected
+                else "without hookd"
+            )
+            yield note("hooks", f"{host.title} is here, {how}", _install(host))
 
 
 def first_probe(setup: Setup) -> Probe | None:

@@ -62,24 +62,25 @@ class Confirmation(Hook):
     async def _hear(self, call: Call, ruling: Ruling) -> Ruling:
         """Facts for the model, and for the user what they would otherwise wait for in vain."""
         prompt, chat = call.event.prompt, call.chat.id
+        waiting = await self._pool.run(self._approvals.begin_turn, chat)
         granted, faults = [], []
-        for code in consent.codes_in(prompt):
+        for code in consent.codes_in(prompt) if call.is_approval else ():
             if question := await self._pool.run(self._approvals.grant, code, chat):
                 granted.append(question)
+                waiting = [each for each in waiting if each != code]
             else:
-                faults.append(f"The code {code} is unknown in this chat or has expired.")
-        is_slip = faults or (call.is_task and consent.looks_like_approval(prompt))
-        if is_slip and (waiting := await self._pool.run(self._approvals.waiting_in, chat)):
+                faults.append(f"The code {code} is unknown in this chat, used or expired.")
+        is_slip = not granted and (call.is_approval or consent.holds_approval(prompt))
+        if waiting and (faults or is_slip):
             reply = f"approve {' '.join(waiting[-_MAX_SHOWN:])}"
             faults.append(f"To allow what still waits, the whole message must be `{reply}`.")
         facts = [
             f"The user approved `{each.subject}`. Repeated exactly, it will pass once."
             for each in granted
         ]
+        if faults and not granted:
+            faults.insert(0, "That looked like an approval, but nothing was approved.")
         if faults:
-            faults[:0] = (
-                [] if granted else ["That looked like an approval, but nothing was approved."]
-            )
             notice = " ".join(["hookd:", *faults])
             ruling = replace(ruling, outcome=replace(ruling.outcome, notice=notice))
             facts += [*faults, "The user may not know this."]

@@ -23,7 +23,7 @@ class Progress(Hook):
         if is_prompt and ruling.blocked:
             chat.turns -= call.is_task  # the agent never gets it
             return
-        is_answered = is_prompt or ruling.approved
+        is_answered = call.is_task or ruling.granted or ruling.approved
         chat.awaits_code = ruling.offered_code or (chat.awaits_code and not is_answered)
         state = _state_after(call, ruling) or chat.state
         if state != chat.state or is_prompt:

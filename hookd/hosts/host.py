@@ -21,6 +21,7 @@ class Installer(Protocol):
     paths: Paths
     shim: Path
     receipt: Any
+    errors: list[str]
 
     def register(self, registration: Registration) -> None: ...
     def unregister(self, registration: Registration) -> None: ...
@@ -50,6 +51,8 @@ class Host:
     """The one in commonest use first, and the one that is safe for any engine last."""
     after_install = ""
     """A step that only the user can take."""
+    also_runs = ""
+    """Another host, whose registration it obeys too."""
     has_agents = False
     """`hookctl install --agent` means something to it."""
 

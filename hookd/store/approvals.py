@@ -41,7 +41,11 @@ def fingerprint(*parts: object) -> str:
 class Approvals:
     """`<fingerprint>.<code>` waits for the user, who turns it into `<fingerprint>.granted`.
 
-    To pass is not yet to run, so the file stays until the call has run, under another suffix.
+    To pass is not yet to run, so the file stays until the call has run, under another suffix:
+
+    - `.spent`, `.spent-by-spare`: it has passed, through one of a host's two registrations. It may
+      pass through the other. If its batch is then cancelled, it is `.granted` again.
+    - `.twice`: a refusal came first, so its next pass may be in a batch that is already cancelled.
     """
 
     def __init__(self, paths: Paths) -> None:
@@ -69,15 +73,19 @@ class Approvals:
                     return question
         return None
 
-    def waiting_in(self, session_id: str) -> list[str]:
-        """A chat's codes, the oldest first."""
-        return [path.suffix[1:] for path in _of_chat(reversed(self._waiting()), session_id)]
+    def begin_turn(self, session_id: str) -> list[str]:
+        """No batch is under way any more. Returns the chat's waiting codes, the oldest first."""
+        own = _of_chat(reversed(self._current()), session_id)
+        for path in own:
+            with contextlib.suppress(FileNotFoundError):
+                if path.suffix in _SPENT:
+                    path.unlink()
+                elif path.suffix == ".twice":
+                    path.rename(path.with_suffix(".granted"))
+        return [path.suffix[1:] for path in own if path.suffix not in _GRANTS]
 
     def use_grant(self, call: str, *, is_spare: bool = False) -> bool:
-        """Whether the call may pass. Of two that race for one grant, only one renames it.
-
-        Where a host announces it through two registrations, it passes once in each.
-        """
+        """Whether the call may pass. Of two that race for one grant, only one renames it."""
         moves = {".twice": ".granted", ".granted": _SPENT[is_spare], _SPENT[not is_spare]: ""}
         for before, after in moves.items():
             path = self._folder / f"{call}{before}"

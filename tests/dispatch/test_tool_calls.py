@@ -60,12 +60,17 @@ def test_a_duration_is_kept_only_if_it_is_the_commands_own(warm):
     assert alone >= 0 and others == [None, None, 7]
 
 
-def test_on_v1_and_v2_time_enough_for_a_yes_is_no_duration(warm):
-    send(warm, kiro.shell("make", "v2"))
-    started = time.monotonic()
-    wait_for(lambda: time.monotonic() - started > 0.5)
-    send(warm, kiro.ran("make", engine="v2"), kiro.stop("v2"))
-    assert warm.ctl_json("journal")[0]["commands"][0]["duration_ms"] is None
+def test_time_enough_for_a_yes_is_no_duration_until_the_engine_has_told_of_a_question(warm):
+    def duration(engine):
+        send(warm, kiro.shell("make", engine))
+        started = time.monotonic()
+        wait_for(lambda: time.monotonic() - started > 0.5)
+        send(warm, kiro.ran("make", engine=engine), kiro.stop(engine))
+        return warm.ctl_json("journal")[-1]["commands"][0]["duration_ms"]
+
+    assert duration("v3") is None
+    send(warm, kiro.event("PermissionRequest", session="another", tool_name="fs_write"))
+    assert duration("v3") >= 500 and duration("v2") is None
 
 
 def test_equal_calls_are_told_apart(warm):

@@ -1,6 +1,7 @@
 """V3 runs an agent's hooks as well as the global file's, when it loads that file at all."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -15,19 +16,29 @@ def through(home, order, payload):
     return [home.shim(payload, *arguments) for arguments in order]
 
 
-def test_the_agents_call_counts_until_that_chats_global_hook_is_heard(warm, install):
+def test_the_agents_call_is_dropped_only_as_the_repeat_of_a_global_one(warm, install):
     install()
     call = kiro.shell(BLOCKED)
-    warm.shim(kiro.start(session="another"))
-    assert [done.returncode for done in through(warm, (AGENT, GLOBAL, AGENT), call)] == [2, 2, 0]
+    warm.shim(kiro.shell(BLOCKED, session="another"))
+    through(warm, (GLOBAL, AGENT), kiro.prompt("go"))
+    order = AGENT, GLOBAL, GLOBAL, AGENT, AGENT
+    assert [done.returncode for done in through(warm, order, call)] == [2, 2, 2, 0, 2]
     assert warm.shim(kiro.shell(BLOCKED, "v2"), *AGENT).returncode == 2
 
 
 def test_a_chat_that_is_resumed_without_the_global_file_is_guarded(warm):
-    for payload in (kiro.start(), kiro.prompt("go"), kiro.stop()):
-        through(warm, (GLOBAL, AGENT), payload)
-    warm.shim(kiro.prompt("go"), *AGENT)
-    assert warm.shim(kiro.shell(BLOCKED), *AGENT).returncode == 2
+    for arguments in (GLOBAL, AGENT):
+        warm.shim(kiro.prompt("go"), *arguments)
+        assert warm.shim(kiro.shell(BLOCKED), *arguments).returncode == 2
+
+
+@either_order
+def test_a_batch_through_both_at_once_is_judged_once(warm, order):
+    calls = [kiro.shell(command) for command in (BLOCKED, "make", "make", "ls")]
+    with ThreadPoolExecutor(8) as pool:
+        sent = {way: [pool.submit(warm.shim, call, *way) for call in calls] for way in order}
+    assert [each.result().returncode for each in sent[GLOBAL]] == [2, 0, 0, 0]
+    assert len(warm.ctl_json("audit")) == 4
 
 
 def test_without_a_daemon_both_are_answered(home):

@@ -98,6 +98,7 @@ SETTINGS = "~/.kiro/config/hooks.yaml"
         ("code", {"operation": "pattern_rewrite", "file_path": SETTINGS}, "self.settings"),
         ("code", {"operation": "pattern_rewrite", "file_path": SETTINGS, "dry_run": True}, ""),
         ("code", {"operation": "pattern_search", "file_path": "~/.ssh/id_rsa"}, "secrets.read"),
+        ("code", {"operation": "pattern_search", "path": "~/.ssh"}, "secrets.read"),
         ("code", {"operation": "search_symbols", "symbol_name": "main"}, ""),
         ("call_aws", {"cli_command": "aws s3 rb s3://photos --force"}, "cloud.aws-delete"),
     ],

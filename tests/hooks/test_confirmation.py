@@ -47,7 +47,7 @@ def test_an_approval_is_for_one_command_folder_and_chat(warm):
 
 def test_a_pasted_refusal_approves_nothing(warm):
     refusal = warm.shim(kiro.shell(CONFIRMED, "v2"))
-    for text in (refusal.stderr, f"do not approve {code_in(refusal)}"):
+    for text in (refusal.stderr, f"approve {code_in(refusal)} unless it is main"):
         said = warm.shim(kiro.prompt(text, "v2")).stdout
         assert "nothing was approved" in said and f"`approve {code_in(refusal)}`" in said
     assert not passes(warm)
@@ -59,7 +59,9 @@ def test_a_near_miss_is_shown_to_the_user_where_the_host_can(warm):
     for slip in ("yes", "approve", f"aprove {code}", code, "approve A2AAAA"):
         notice = json.loads(codex(warm, kiro.prompt(slip)).stdout)["systemMessage"]
         assert "nothing was approved" in notice and f"`approve {code}`" in notice, slip
-    assert codex(warm, kiro.prompt("use a new branch instead")).stdout == ""
+    assert warm.ctl_json("sessions")[0]["turns"] == 1
+    for prompt in (f"do not approve {code}", "ok"):
+        assert codex(warm, kiro.prompt(prompt)).stdout == ""
 
 
 def run_batch(home, commands, engine):
@@ -100,6 +102,20 @@ def test_hookctl_approves_the_codes_that_it_knows(warm):
     done = warm.ctl("approve", first, "A2AAAA", second.lower())
     assert done.returncode == 1 and "A2AAAA" in done.stderr and first not in done.stderr
     assert run_batch(warm, batch, "v2") == []
+
+
+def test_a_call_that_was_interrupted_gets_no_second_pass_in_a_later_turn(warm):
+    warm.ctl("approve", *run_batch(warm, [CONFIRMED], "v2"))
+    assert passes(warm)
+    warm.shim(kiro.prompt("no, do something else", "v2"))
+    assert not passes(warm, BLOCKED) and not passes(warm)
+
+
+def test_a_refusal_in_an_earlier_turn_earns_no_second_pass(warm):
+    warm.ctl("approve", *run_batch(warm, [CONFIRMED], "v2"))
+    assert not passes(warm, BLOCKED)
+    warm.shim(kiro.prompt("go on", "v2"))
+    assert [passes(warm), passes(warm)] == [True, False]
 
 
 def test_a_call_that_has_run_gets_no_second_pass_from_a_later_refusal(warm):

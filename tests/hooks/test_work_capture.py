@@ -228,6 +228,7 @@ def test_a_prompt_that_sets_no_task_continues_the_turn_before(warm, host, engine
     first, second = warm.ctl_json("journal")
     assert (first["turn"], first["prompt"]) == (second["turn"], "fix the auth bug")
     assert second["commands"][0]["command"] == "make test"
+    assert "(continued)" in warm.ctl("journal").stdout
     assert text[:20].encode() not in warm.stored_bytes()
     (chat,) = warm.ctl_json("sessions")
     assert (chat["title"], chat["turns"]) == ("Fixing auth bug", 1)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.harness import plugins
+from tests.harness import kiro, plugins
 from tests.harness.commands import BLOCKED, CONFIRMED
 from tests.harness.home import write
 from tests.hosts.reading import read
@@ -109,3 +109,15 @@ def test_of_several_workspaces_the_one_with_the_command_counts():
     payload = {"hook_event_name": "preToolUse", "workspace_roots": ["/a", "/b"], "cwd": "/b/src"}
     event = read(payload | shell("ls"), "--host", "claude")[1]
     assert (event.host, event.cwd, event.tool.cwd) == ("cursor", "/b", "/b/src")
+
+
+@pytest.mark.parametrize("key", ["workspace_roots", "cursor_version"])
+def test_its_keys_in_another_agents_payload_change_nothing(key):
+    assert read(kiro.shell("ls") | {key: "x"}, "--host", "claude")[1].host == "claude"
+    assert read(kiro.shell("ls", "v2") | {"workspace_roots": []})[1].host == "kiro"
+
+
+def test_the_installer_says_when_cursor_will_ignore_the_file(home, install):
+    assert "ignores" not in install("--host", "cursor")
+    write(home.root / ".cursor/hooks.json", '{"hooks": {}}')
+    assert "has no version number" in install("--host", "cursor")

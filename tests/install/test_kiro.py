@@ -49,7 +49,7 @@ def test_in_a_terminal_each_is_asked_about(home, answers):
     os.close(keyboard)
     os.close(device)
     about_agents, about_default, _ = done.stdout.decode().split("[y/N]")
-    assert "No leaves every command unguarded in their chats with: review" in about_agents
+    assert "With no, these agents run unguarded" in about_agents and "review?" in about_agents
     assert "With no, plain chats run unguarded" in about_default
     assert bool(commands(agent)) == (answers[0] == "y")
     assert home.paths.kiro_settings.exists() == (answers[1] == "y")

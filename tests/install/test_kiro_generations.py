@@ -84,7 +84,72 @@ def test_an_agent_without_kiros_prompt_is_never_made_the_default(home, install, 
         kiro_cli(home, MIDDLE, is_logged_in=False)
     said = install("--yes")
     assert default(home) is None and commands(home.paths.kiro_agent)
-    assert "plain chats run unguarded" in said and ("Log in" in said) == is_there
+    assert "plain chats run unguarded" in said and ("logged in" in said) == is_there
+
+
+def test_before_2_7_the_agent_names_the_steering_file(home, install):
+    kiro_cli(home, MIDDLE)
+    program = home.scratch / "kiro/kiro-cli"
+    program.write_text(program.read_text().replace(MIDDLE, "2.6.0"))
+    install()
+    assert read(home.paths.kiro_agent)["resources"][-1] == f"file://{home.paths.steering}"
+
+
+def test_settings_that_cannot_be_read_are_not_taken_for_empty(home, ctl, install):
+    kiro_cli(home, NEW)
+    path = write(home.paths.kiro_settings, '{"chat.agentEngine": "v2",}')
+    assert str(path) in install("--yes", code=1)
+    assert [str(path) in each for each in findings(ctl, "problem")] == [True]
+
+
+def test_a_default_from_the_first_release_that_stays_bare_is_told_of(home, install):
+    released_install(home, "built-in-default")
+    assert "lacks Kiro's own prompt" in install()
+
+
+def test_an_earlier_copy_does_not_vouch_for_a_new_agent(home, ctl, install):
+    kiro_cli(home, MIDDLE)
+    install("--yes")
+    ctl("uninstall")
+    kiro_cli(home, MIDDLE, is_logged_in=False)
+    assert "lacks Kiro's own prompt" in install("--yes") and default(home) is None
+
+
+def test_a_deleted_agent_is_copied_anew(home, install):
+    kiro_cli(home, MIDDLE)
+    install("--yes")
+    before = home.paths.kiro_agent.read_bytes()
+    home.paths.kiro_agent.unlink()
+    install()
+    assert home.paths.kiro_agent.read_bytes() == before
+
+
+def test_what_the_user_emptied_or_removed_stays_so(home, install):
+    kiro_cli(home, MIDDLE)
+    install()
+    agent = read(home.paths.kiro_agent) | {"tools": []}
+    del agent["resources"]
+    write(home.paths.kiro_agent, json.dumps(agent))
+    install()
+    assert read(home.paths.kiro_agent) == agent
+
+
+def test_an_agent_of_the_users_that_is_called_hookd_gains_only_hooks(home, ctl, install):
+    kiro_cli(home, MIDDLE)
+    before = kiro_agent(home, "hookd").read_bytes()
+    install()
+    install()
+    assert list(read(home.paths.kiro_agent)) == ["name", "tools", "hooks"]
+    ctl("uninstall")
+    assert home.paths.kiro_agent.read_bytes() == before
+
+
+def test_files_in_sub_folders_are_edited_only_by_name(home, install):
+    names = "tools/package.json", "data/list.json", ".old/review.json", "team/mine.json"
+    *others, mine = (write(home.paths.kiro / "agents" / name, "{}") for name in names)
+    others[1].write_text("[]")
+    install("--yes", "--agent", "team/mine")
+    assert commands(mine) and [path.read_text() for path in others] == ["{}", "[]", "{}"]
 
 
 def test_a_new_prompt_is_copied_and_the_users_edits_stay(home, ctl, install):
@@ -138,7 +203,9 @@ def test_after_the_first_release(home, ctl, install, version):
 def test_a_default_that_the_first_release_displaced_is_given_back(home, install, version):
     released_install(home, "own-default")
     kiro_cli(home, version)
-    assert "default agent is writer again" in install()
+    said = install()
+    assert "default agent is writer again" in said
+    assert (HEADLESS if version == NEW else "plain chats run unguarded") in said
     assert home.paths.kiro_settings.read_text() == '{"chat.defaultAgent": "writer"}\n'
     assert install("--yes").startswith("Already installed")
 

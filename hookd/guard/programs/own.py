@@ -45,7 +45,7 @@ def check_approval(cmd: Invocation, words: list[str]) -> None:
         return
     given, piped = " ".join(words).lower(), cmd.stdin.lower()
     # Input may be a whole document, where only a line of its own could become a prompt.
-    if ("approve" in given and re.search(APPROVAL, given)) or (
+    if ("approve" in given and re.search(APPROVAL, given, re.IGNORECASE)) or (
         "approve" in piped
         and any(codes_in(each) for each in (piped, *piped.splitlines()) if "approve" in each)
     ):

@@ -24,7 +24,7 @@
 - tool: code
   built_in: true
   when: {operation: 'pattern_search|get_document_symbols|lookup_symbols|pattern_rewrite'}
-  reads: file_path
+  searches: [file_path, path]
 - tool: [move_file, rename_file, smart_relocate]
   runs: mv -- {source|source_path|old_path|from} {destination|destination_path|new_path|to}
 - tool: copy_file

@@ -130,7 +130,9 @@ class Copilot(Host):
     def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
         own = _folder(paths, os.environ) / "settings.json"
         local = (*self.project_files, *(f".claude/{name}" for name in _SETTINGS))
-        for path in (own, *(Path(cwd, name) for name in local)):
+        above = (place for place in (Path(cwd), *Path(cwd).parents) if (place / ".git").exists())
+        root = next(above, Path(cwd))
+        for path in (own, *(root / name for name in local)):
             if path.is_file() and _HOOKS_OFF.search(files.read_regular(path, 16 << 20)):
                 message = f"`disableAllHooks` in {path} can switch hookd off in {self.title}"
                 yield problem("hooks", message, "remove that setting")

@@ -2,15 +2,16 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from hookd.errors import DocumentError
 from hookd.events import AFTER_TOOL, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, last_number, text
-from hookd.hosts.host import Host, Reading
+from hookd.hosts.host import Host, Installer, Reading
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, command_line
 from hookd.paths import Paths, is_within
 from hookd.protocol import lenient
@@ -123,9 +124,13 @@ class Cursor(Host):
     dialects = (DIALECT,)
     shared_files = (".cursor/hooks.json",)
     file_names = ("hooks.json",)
+    also_runs = _SHARED_WITH
 
     def claims(self, payload: Payload, request: Request) -> bool:
-        return "cursor_version" in payload or "workspace_roots" in payload
+        """Others may come to send its keys, and Kiro's older engines have two of its events."""
+        is_shared = request.option("--host") == _SHARED_WITH and "workspace_roots" in payload
+        is_marked = is_shared or "cursor_version" in payload
+        return is_marked and self.event_name(payload, request) in DIALECT.events
 
     def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
         if text(payload, "failure_type") == "permission_denied":
@@ -158,13 +163,18 @@ class Cursor(Host):
         path, skeleton = _hook_file(paths), {"version": 1}
         return [Registration(path=path, dialect=self.name, hooks=hooks, skeleton=skeleton)]
 
+    def install(self, plan: Installer, names: list[str], ask: Callable[[str], bool]) -> list[str]:
+        return [f"{each.message}. To fix it: {each.fix}" for each in self.diagnose(plan.paths, "")]
+
     def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
         path = _hook_file(paths)
-        document = JsonFile(path).document
-        if type(document.get("version")) is not int:
-            yield problem(
-                "hooks", f"Cursor ignores {path}, which has no version", 'add "version": 1'
-            )
+        try:
+            document = JsonFile(path).document
+        except DocumentError:
+            return  # The check of the registration reports that.
+        if document and type(document.get("version")) is not int:
+            message = f"Cursor ignores {path}, which has no version number"
+            yield problem("hooks", message, 'put "version": 1 in it')
         hooks = document.get("hooks")
         if isinstance(hooks, dict) and (unknown := hooks.keys() - DIALECT.events):
             message = f"Cursor ignores all of {path} if it does not know `{min(unknown)}`"

@@ -5,17 +5,18 @@ const SHIM = "hookd-shim"
 
 // The shim's answer: any of `refusal`, `context` and `notice`, or `failure` if it did not run.
 function run(payload) {
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
     const shim = spawn(SHIM, ["--host", "opencode"], { timeout: 60_000 })
     const said = { stdout: "", stderr: "" }
     for (const name in said) shim[name].setEncoding("utf8").on("data", (s) => (said[name] += s))
-    shim.on("error", (error) => resolve({ failure: error.message }))
-    shim.on("close", (code, signal) => {
-      if (code === 0) resolve(JSON.parse(said.stdout || "{}"))
-      else resolve(code === 2 ? { refusal: said.stderr } : { failure: `it ended with ${signal ?? code}` })
-    })
+    shim.on("error", reject).on("close", (code, signal) => resolve({ end: signal ?? code, ...said }))
     shim.stdin.on("error", () => {}).end(JSON.stringify(payload))
-  }).catch((error) => ({ failure: error.message }))
+  })
+    .then(({ end, stdout, stderr }) => {
+      if (end === 0) return JSON.parse(stdout || "{}")
+      return end === 2 ? { refusal: stderr || "Blocked by hookd." } : { failure: `it ended with ${end}` }
+    })
+    .catch((error) => ({ failure: error.message }))
 }
 
 export const Hookd = async ({ client, directory }) => {

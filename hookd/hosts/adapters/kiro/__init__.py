@@ -49,7 +49,7 @@ V1 = Dialect(
     context_cap=Cap(10_240, "bytes"),
     shell_tool="execute_bash",
     sets_own_title=lambda paths: agents.is_on(paths, "chat.terminalTitle"),
-    asks_unannounced=True,
+    asks_unannounced=True,  # until 3.4
     block_cancels_batch=True,  # Known of V1. If the others do not, an approval ends as usual.
     own_prompts=(
         r"I deny this tool request\. Ask a follow up question"
@@ -69,7 +69,6 @@ V3 = replace(
     context_cap=Cap(3000, "characters"),
     can_ask=True,
     may_skip_ask=True,  # --trust-all-tools
-    asks_unannounced=False,
 )
 
 
@@ -103,12 +102,12 @@ class Kiro(Host):
 
     def steering(self, paths: Paths) -> Steering:
         return Steering(
-            paths.kiro / "steering" / "hookd-telos.md",
+            agents.steering_file(paths),
             needs=_hook_file(paths),
             beside=replace(V3.context_cap, size=2200),
             front_matter="---\ninclusion: always\n---\n",
             escape=lambda note: note.replace("#[[", "# [["),  # `#[[file:name]]` would be included
-            skipped_by=lambda cwd: NO_INHERITING * agents.is_on(paths, NO_INHERITING, cwd),
+            skipped_by=lambda cwd: NO_INHERITING if agents.is_on(paths, NO_INHERITING, cwd) else "",
         )
 
     def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:

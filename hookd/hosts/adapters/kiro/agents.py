@@ -34,6 +34,8 @@ SKELETON = {
 """hookd's agent, until it can be based on the built-in one."""
 DEFAULT_AGENT = "chat.defaultAgent"
 NO_INHERITING = "chat.disableInheritingDefaultResources"
+INHERITS_STEERING = 2, 7
+"""From this version, an agent loads the steering files without naming them."""
 _MAX_BYTES = 1 << 20
 _NAME_IN_FRONT_MATTER = re.compile(r"""(?ms)\A---\s*$(?:(?!^---).)*?^name:[ \t"']*([^\r\n"']+)""")
 
@@ -43,6 +45,8 @@ class Agent(NamedTuple):
     names: tuple[str, ...]
     """What Kiro calls it, which need not be the file's name; then its other spellings."""
     document: JsonObject
+    is_for_v3: bool
+    """It is Markdown, or in a sub-folder, where a JSON file may not even be an agent."""
 
     @property
     def name(self) -> str:
@@ -54,8 +58,8 @@ class Agent(NamedTuple):
 
     @property
     def is_unguarded(self) -> bool:
-        """On V1 and V2. Only V3 reads Markdown, and there the global hook file covers it."""
-        return self.path.suffix == ".json" and not self.runs_hookd
+        """On V1 and V2. On V3 the global hook file covers it."""
+        return not (self.is_for_v3 or self.runs_hookd)
 
     @property
     def command_to_add(self) -> str:
@@ -66,18 +70,31 @@ def own_agent(paths: Paths) -> Path:
     return paths.kiro / "agents" / f"{OWN}.json"
 
 
+def steering_file(paths: Paths) -> Path:
+    return paths.kiro / "steering" / "hookd-telos.md"
+
+
 def settings_file(paths: Paths) -> Path:
     return paths.kiro / "settings" / "cli.json"
 
 
 def setting(paths: Paths, key: str, cwd: str = "") -> object:
     """A workspace's own wins."""
-    for path in [Path(cwd, ".kiro/settings/cli.json")] * bool(cwd) + [settings_file(paths)]:
+    local = [Path(cwd, ".kiro/settings/cli.json")] if cwd else []
+    for path in (*local, settings_file(paths)):
         with contextlib.suppress(OSError, ValueError):
             document = lenient.decode(files.read_regular(path, _MAX_BYTES))
             if isinstance(document, dict) and key in document:
                 return document[key]
     return None
+
+
+def fault_in_settings(paths: Paths) -> str:
+    try:
+        JsonFile(settings_file(paths))
+    except DocumentError as error:
+        return f"{error}. So hookd cannot tell which of Kiro's chats are guarded"
+    return ""
 
 
 def is_on(paths: Paths, key: str, cwd: str = "") -> bool:
@@ -100,7 +117,7 @@ def registration(path: Path, shim: Path) -> Registration:
             extra = {"max_output_size": CONTEXT_CAP}
         timeout = {"timeout_ms": HOST_TIMEOUT_SECONDS * 1000}
         hooks[event] = {"command": command_line(shim, *arguments), **timeout, **extra}
-    present = _document(path).get("hooks")
+    present = document_of(path).get("hooks")
     is_upgraded = isinstance(present, list) and present
     listed = [_upgraded(*each, present) for each in hooks.items()] if is_upgraded else None
     return Registration(path=path, dialect="kiro-v2", hooks=listed or hooks, shell="bash")
@@ -120,11 +137,15 @@ def _upgraded(event: str, entry: JsonObject, present: Any) -> JsonObject:
 
 def agents_in(folder: Path) -> list[Agent]:
     found = []
-    for path in sorted(folder.rglob("[!.]*")):  # macOS leaves ._name.json on some disks
-        if path.suffix in (".json", ".md") and path.is_file():
-            document, place = _document(path), str(path.relative_to(folder).with_suffix(""))
-            names = str(document.get("name") or place), place, path.stem
-            found.append(Agent(path, names, document))
+    for path in sorted(folder.rglob("*")):
+        place = path.relative_to(folder)
+        # macOS leaves ._name.json on some disks.
+        is_hidden = any(part.startswith(".") for part in place.parts)
+        if path.suffix in (".json", ".md") and not is_hidden and path.is_file():
+            document, spelling = document_of(path), str(place.with_suffix(""))
+            names = str(document.get("name") or spelling), spelling, path.stem
+            is_for_v3 = path.suffix == ".md" or path.parent != folder
+            found.append(Agent(path, names, document, is_for_v3))
     return found
 
 
@@ -132,7 +153,12 @@ def users_agents(paths: Paths) -> list[Agent]:
     return [agent for agent in agents_in(own_agent(paths).parent) if agent.path != own_agent(paths)]
 
 
-def _document(path: Path) -> JsonObject:
+def has_instructions(agent: JsonObject) -> bool:
+    """An agent's prompt and resources replace Kiro's own, and a missing prompt is an empty one."""
+    return bool(agent.get("prompt") or agent.get("resources"))
+
+
+def document_of(path: Path) -> JsonObject:
     with contextlib.suppress(DocumentError, OSError):
         if path.suffix == ".json":
             return JsonFile(path).document

@@ -9,16 +9,16 @@ from hookd.hosts.adapters.kiro.install import HEADLESS
 from hookd.paths import Paths
 from hookd.support.diagnosis import Diagnosis, note, ok, problem
 
-_INHERITS_STEERING = 2, 7
-
 
 def diagnose(paths: Paths, cwd: str) -> Iterator[Diagnosis]:
+    if fault := agents.fault_in_settings(paths):
+        yield problem("agent", fault, "mend the file, then: hookctl install")
+        return
     version, name = program.version(paths), str(agents.setting(paths, DEFAULT_AGENT, cwd) or "")
     is_v3 = agents.plain_chats_use_v3(paths, version)
     own = agents.agents_in(agents.own_agent(paths).parent)
     local = agents.agents_in(Path(cwd, ".kiro", "agents"))  # these win a clash of names
     active = next((agent for agent in [*local, *own] if name in agent.names), None)
-    yield ok("agent", "the global hook file covers every agent on V3, in the CLI and in the IDE")
     if active and active.path == agents.own_agent(paths):
         yield _own_as_default(active, is_v3=is_v3)
     elif active and active.runs_hookd:
@@ -34,7 +34,7 @@ def diagnose(paths: Paths, cwd: str) -> Iterator[Diagnosis]:
         if agent != active and agent.is_unguarded:
             message = f"the Kiro agent `{agent.name}` runs without hookd on V1 and V2"
             yield note("agent", message, agent.command_to_add)
-        elif agent.runs_hookd and (2,) <= version < _INHERITS_STEERING:
+        elif agent.runs_hookd and (2,) <= version < agents.INHERITS_STEERING:
             message = f"before Kiro 2.7, `{agent.name}` may get only the start of a long TELOS"
             yield note("context", message, "upgrade Kiro, or set `steering: false`")
 
@@ -48,7 +48,7 @@ def _own_as_default(agent: Agent, *, is_v3: bool) -> Diagnosis:
         message = f"the default agent is `{OWN}`, whose prompt takes the place of V3's own"
         by_hand = f"kiro-cli settings {DEFAULT_AGENT} {program.BUILT_IN_AGENT}"
         return problem("agent", message, f"hookctl install, or if you chose it yourself: {by_hand}")
-    if not (agent.document.get("prompt") or agent.document.get("resources")):
+    if not agents.has_instructions(agent.document):
         message = f"the default agent is `{OWN}`, which lacks Kiro's own prompt and resources"
         return problem("agent", message, "with kiro-cli on the PATH and logged in: hookctl install")
     return ok("agent", f"Kiro's default agent, `{OWN}`, has hookd's hooks")
@@ -60,9 +60,9 @@ def _default_without_hooks(name: str, version: tuple[int, ...], *, is_v3: bool) 
     fact = f"Kiro's default agent is {which}"
     if is_v3:
         message = f"{fact}, so headless runs, which use V2, are unguarded unless they name an agent"
-        return note("agent", message, HEADLESS)
+        return note("agent", message, f"start them with: {HEADLESS}")
     if not version:
-        message = f"kiro-cli was not found. {fact}, so plain chats on V1 and V2 run no hooks"
+        message = f"kiro-cli is missing or silent. {fact}, so plain chats on V1 and V2 run no hooks"
         return note("agent", message, "with kiro-cli on the PATH: hookctl install")
     fix = "hookctl install --yes" if is_built_in else f"kiro-cli settings {DEFAULT_AGENT} {OWN}"
     return problem("agent", f"{fact}, so plain chats on V1 and V2 run no hooks", fix)

@@ -14,13 +14,12 @@ from hookd.paths import Paths
 from hookd.support.jsonfile import JsonFile
 
 BUILT_IN_AGENT = "kiro_default"
-_SECONDS = 30
 _COPY = "hookd-copy"
 
 
 def version(paths: Paths) -> tuple[int, ...]:
     """Empty if there is no telling."""
-    found = re.search(r"(\d+)\.(\d+)", _run(paths, "--version"))
+    found = re.search(r"(\d+)\.(\d+)", _run(paths, "--version", seconds=10))
     return tuple(map(int, found.groups())) if found else ()
 
 
@@ -34,7 +33,7 @@ def built_in_agent(paths: Paths) -> JsonObject:
     return {}
 
 
-def _run(paths: Paths, *arguments: str) -> str:
+def _run(paths: Paths, *arguments: str, seconds: int = 20) -> str:
     search = f"{os.environ.get('PATH', os.defpath)}:{paths.home}/.local/bin"  # its own default
     if not (program := shutil.which("kiro-cli", path=search)):
         return ""
@@ -46,7 +45,7 @@ def _run(paths: Paths, *arguments: str) -> str:
             cwd="/",  # away from any project's agents
             env={**os.environ, "EDITOR": "true", "VISUAL": "true"},  # It opens what it creates.
             start_new_session=True,
-            timeout=_SECONDS,
+            timeout=seconds,
             check=True,
         )
     except (OSError, subprocess.SubprocessError):
