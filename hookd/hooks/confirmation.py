@@ -9,6 +9,7 @@ from hookd.dispatch.hook import Hook
 from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome, Tool
 from hookd.paths import Paths
 from hookd.store.approvals import Approvals, Question, fingerprint
+from hookd.store.chats import MAX_OPEN_CHATS
 from hookd.support import consent, redact
 from hookd.support.threads import ThreadPool
 
@@ -23,6 +24,8 @@ class Confirmation(Hook):
     def __init__(self, paths: Paths) -> None:
         self._approvals = Approvals(paths)
         self._pool = ThreadPool("keeping approval codes", timeout=2)
+        self._settled: set[str] = set()
+        """Chats with no refusal or approval since their last prompt, whose next needs no disk."""
 
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         kind, tool, tool_call = call.event.kind, call.event.tool, call.tool_call
@@ -35,6 +38,8 @@ class Confirmation(Hook):
             if tool_call.was_approved or tool_call.clock is None:
                 await self._pool.run(lambda: self._approvals.end_grant(_identity(call, tool)))
             return ruling
+        if not ruling.outcome.allowed:
+            self._settled.discard(call.chat.id)
         if ruling.outcome.decision is Decision.ASK and not call.dialect.can_ask:
             ruling = await self._lift_or_offer_code(call, tool, ruling)
         if (ruling.blocked or ruling.offered_code) and call.dialect.block_cancels_batch:
@@ -62,7 +67,13 @@ class Confirmation(Hook):
     async def _hear(self, call: Call, ruling: Ruling) -> Ruling:
         """Facts for the model, and for the user what they would otherwise wait for in vain."""
         prompt, chat = call.event.prompt, call.chat.id
+        is_meant = call.is_approval or consent.holds_approval(prompt)
+        if chat in self._settled and not is_meant:
+            return ruling
         waiting = await self._pool.run(self._approvals.begin_turn, chat)
+        if len(self._settled) > MAX_OPEN_CHATS:
+            self._settled.clear()
+        self._settled.add(chat)
         granted, faults = [], []
         for code in consent.codes_in(prompt) if call.is_approval else ():
             if question := await self._pool.run(self._approvals.grant, code, chat):
@@ -70,8 +81,7 @@ class Confirmation(Hook):
                 waiting = [each for each in waiting if each != code]
             else:
                 faults.append(f"The code {code} is unknown in this chat, used or expired.")
-        is_slip = not granted and (call.is_approval or consent.holds_approval(prompt))
-        if waiting and (faults or is_slip):
+        if waiting and (faults or (is_meant and not granted)):
             reply = f"approve {' '.join(waiting[-_MAX_SHOWN:])}"
             faults.append(f"To allow what still waits, the whole message must be `{reply}`.")
         facts = [

@@ -105,7 +105,7 @@ def test_hookctl_approves_the_codes_that_it_knows(warm):
 
 
 def test_a_call_that_was_interrupted_gets_no_second_pass_in_a_later_turn(warm):
-    warm.ctl("approve", *run_batch(warm, [CONFIRMED], "v2"))
+    warm.shim(kiro.prompt(f"approve {run_batch(warm, [CONFIRMED], 'v2')[0]}", "v2"))
     assert passes(warm)
     warm.shim(kiro.prompt("no, do something else", "v2"))
     assert not passes(warm, BLOCKED) and not passes(warm)
