@@ -15,7 +15,7 @@ from hookd.events import AFTER_TOOL, Decision, EventKind, Tier, Tool
 from hookd.guard.effects import ON_FILES, Effects
 from hookd.guard.globs import above_picks
 from hookd.guard.marks import UNKNOWN
-from hookd.hosts.dialect import text
+from hookd.hosts.dialect import exit_code, text
 from hookd.paths import Paths, is_within
 from hookd.store.journal.entries import CommandRun
 from hookd.store.journal.ledger import MAX_STEPS
@@ -170,8 +170,7 @@ def _reported_commands(payload: Mapping[str, Any]) -> tuple[CommandRun, ...]:
     )
     found = []
     for index, command in enumerate(commands):
-        outcome = outcomes[index] if index < len(outcomes) else None
-        status = outcome if type(outcome) is int and abs(outcome) < 2**31 else None
+        status = exit_code(outcomes[index]) if index < len(outcomes) else None
         if line := command if isinstance(command, str) else text(command, "command"):
             found.append(CommandRun(redact.head(line, MAX_COMMAND), status))
     return tuple(found)

@@ -32,7 +32,7 @@ class Twins:
             return await answer()
         tool = event.tool
         likeness = hash((event.kind, event.prompt, tool and (tool.name, tool.subject)))
-        unpaired = self._of_this_turn(event)
+        unpaired = self._of_this_turn(event, likeness)
         for first in unpaired:
             if first.likeness == likeness and dialect.is_spare == (first.spares_reply is None):
                 unpaired.remove(first)
@@ -44,12 +44,11 @@ class Twins:
         unpaired.append(_Heard(likeness, reply))
         return await (reply or answer())
 
-    def _of_this_turn(self, event: Event) -> deque[_Heard]:
+    def _of_this_turn(self, event: Event, likeness: int) -> deque[_Heard]:
         """A chat may be resumed in a process that loads the other registration alone."""
         unpaired = self._unpaired.pop(event.session_id, None) or deque(maxlen=_MAX_BATCH)
         if event.kind is EventKind.USER_PROMPT_SUBMIT:
-            same_prompt = hash((event.kind, event.prompt, None))
-            last = [unpaired[-1]] if unpaired and unpaired[-1].likeness == same_prompt else []
+            last = [unpaired[-1]] if unpaired and unpaired[-1].likeness == likeness else []
             unpaired = deque(last, _MAX_BATCH)
         self._unpaired[event.session_id] = unpaired
         if len(self._unpaired) > MAX_OPEN_CHATS:

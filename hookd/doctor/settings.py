@@ -54,12 +54,12 @@ def context(setup: Setup) -> Iterator[Diagnosis]:
             return
         short = [file for file in report["files"] if file["state"] != "whole"]
         whole = len(report["files"]) - len(short)
-        message = f"{host.title} gets {whole} of {len(report['files'])} TELOS files in full"
-        if late := delay(report):
-            message = f"{host.title} gets only the start of TELOS at once. {late}"
+        late = delay(report)
+        how = "in the end" if late else "in full"
+        message = f"{host.title} gets {whole} of {len(report['files'])} TELOS files {how}"
+        if late:
             fix = "switch that setting off, or put what matters first with `rank`"
-            yield note("context", message, fix)
-            message = f"{host.title} gets {whole} of {len(report['files'])} TELOS files in the end"
+            yield note("context", f"{host.title} gets only the start of TELOS at once. {late}", fix)
         elif not short:
             yield ok("context", message)
         if not short:

@@ -34,11 +34,8 @@ class LoadContext(Hook):
 
     async def prepare(self, call: Call, context: str) -> str:
         """TELOS, then what other hooks had to say. When room is short, they get a third of it."""
-        kind, cap, owed = (
-            call.event.kind,
-            call.dialect.context_cap,
-            self._owed.pop(call.chat.id, ""),
-        )
+        kind, cap = call.event.kind, call.dialect.context_cap
+        owed = self._owed.pop(call.chat.id, "")
         is_start = kind is EventKind.SESSION_START
         if call.chat.private or kind is EventKind.SESSION_END or not (is_start or owed):
             return context

@@ -172,6 +172,11 @@ def text(source: object, *keys: str) -> str:
     return ""
 
 
+def exit_code(value: object) -> int | None:
+    """What an agent sent as an exit status, if it can be one."""
+    return value if type(value) is int and abs(value) < 2**31 else None
+
+
 def asks_permission(event: Event) -> bool:
     """Whether the host says that it waits for the user's yes."""
     if event.kind is EventKind.NOTIFICATION:

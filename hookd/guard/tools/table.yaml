@@ -17,7 +17,7 @@
     replace_symbol_body, replace_lines, delete_lines, insert_at_line, 'insert_*_symbol',
     semantic_rename, edit_code]
   edits: [path, file_path, relative_path, path_in_project]
-- tool: code  # Kiro's. Its rewrites are said to be dry runs unless told otherwise.
+- tool: code  # Kiro's. A rewrite counts as an edit unless it says that it is a dry run.
   built_in: true
   when: {operation: 'pattern_rewrite|rename_symbol|format|apply_code_action', dry_run: 'false|none'}
   edits: [file_path, path]

@@ -18,6 +18,7 @@ from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
 from hookd.support import files
 from hookd.support.diagnosis import Diagnosis, problem
+from hookd.worktree.project import project_root
 
 # Its `PermissionRequest` comes before every command and edit, whether or not anyone is asked.
 _NOT_REGISTERED = EventKind.PERMISSION_REQUEST, EventKind.CONTEXT_CHANGE
@@ -130,8 +131,7 @@ class Copilot(Host):
     def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
         own = _folder(paths, os.environ) / "settings.json"
         local = (*self.project_files, *(f".claude/{name}" for name in _SETTINGS))
-        above = (place for place in (Path(cwd), *Path(cwd).parents) if (place / ".git").exists())
-        root = next(above, Path(cwd))
+        root = Path(project_root(cwd, paths.home))
         for path in (own, *(root / name for name in local)):
             if path.is_file() and _HOOKS_OFF.search(files.read_regular(path, 16 << 20)):
                 message = f"`disableAllHooks` in {path} can switch hookd off in {self.title}"

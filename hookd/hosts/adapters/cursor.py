@@ -10,7 +10,16 @@ from msgspec.structs import replace
 from hookd.errors import DocumentError
 from hookd.events import AFTER_TOOL, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
-from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, last_number, text
+from hookd.hosts.dialect import (
+    TURN_ENDS,
+    Cap,
+    Dialect,
+    Payload,
+    exit_code,
+    finished,
+    last_number,
+    text,
+)
 from hookd.hosts.host import Host, Installer, Reading
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, command_line
 from hookd.paths import Paths, is_within
@@ -72,8 +81,7 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
     if tool.command is not None and isinstance(response, str):
         with contextlib.suppress(ValueError):
             response = lenient.decode(response.encode())
-    status = response.get("exitCode") if isinstance(response, dict) else None
-    status = status if type(status) is int and abs(status) < 2**31 else None
+    status = exit_code(response.get("exitCode")) if isinstance(response, dict) else None
     return finished(replace(tool, response=response), status, text(response, "output", "stdout"))
 
 

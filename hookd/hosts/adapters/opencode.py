@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hookd.events import AFTER_TOOL, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.adapters import patch
-from hookd.hosts.dialect import Cap, Dialect, Payload, finished, text
+from hookd.hosts.dialect import Cap, Dialect, Payload, exit_code, finished, text
 from hookd.hosts.host import Host, Reading
 from hookd.hosts.registration import Registration, command_line, folder
 from hookd.paths import Paths
@@ -43,8 +43,7 @@ def read_tool(name: str, arguments: Payload) -> Tool:
 
 
 def read_result(tool: Tool, payload: Payload) -> Tool:
-    status = tool.response.get("exit") if isinstance(tool.response, dict) else None
-    status = status if type(status) is int and abs(status) < 2**31 else None
+    status = exit_code(tool.response.get("exit")) if isinstance(tool.response, dict) else None
     return finished(tool, status, text(tool.response, "output"))
 
 

@@ -30,7 +30,7 @@ def diagnose(paths: Paths, cwd: str) -> Iterator[Diagnosis]:
         yield problem("agent", message, active.command_to_add if active in own else by_hand)
     else:
         yield _default_without_hooks(name, version, is_v3=is_v3)
-    for agent in agents.users_agents(paths):
+    for agent in (each for each in own if each.path != agents.own_agent(paths)):
         if agent != active and agent.is_unguarded:
             message = f"the Kiro agent `{agent.name}` runs without hookd on V1 and V2"
             yield note("agent", message, agent.command_to_add)
