@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The Python for a new environment. Without it, one that is new enough is looked for.
+PYTHON ?=
 VENV ?= .venv
 # Where `make install` puts hookd's own environment, and the links to its executables.
 PREFIX ?= $(HOME)/.local
@@ -6,9 +7,10 @@ INSTALL_FLAGS ?=
 
 BIN = $(VENV)/bin
 READY = $(VENV)/.ready
+PIP_INSTALL = -m pip install --quiet --prefer-binary
 STRICT_C = -std=c11 -O2 -Wall -Wextra -Werror -pedantic -c -o /dev/null
 
-.PHONY: demo test lint install uninstall bench stress fuzz test-clients test-packages clean
+.PHONY: demo test lint install uninstall bench stress fuzz test-clients test-packages clean lost-python
 
 demo: $(READY)
 	@$(BIN)/python -m tests.demo
@@ -21,12 +23,13 @@ lint: $(READY)
 	[ "$$(uname -sm)" != "Linux x86_64" ] || $(CC) $(STRICT_C) -ffreestanding shims/bare.c
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	$(BIN)/mypy --platform linux
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports
 
 install:
-	$(PYTHON) -m venv "$(PREFIX)/share/hookd"
-	"$(PREFIX)/share/hookd/bin/python" -m pip install --quiet .
+	@sh shims/environment.sh "$(PREFIX)/share/hookd" $(PYTHON)
+	"$(PREFIX)/share/hookd/bin/python" $(PIP_INSTALL) .
 	mkdir -p "$(PREFIX)/bin"
 	for name in hookd hookctl hookd-shim; do \
 		ln -sf "$(PREFIX)/share/hookd/bin/$$name" "$(PREFIX)/bin/$$name"; \
@@ -56,7 +59,7 @@ stress: $(READY)
 	$(BIN)/python -m tests.stress
 
 fuzz: $(READY)
-	$(BIN)/python -m pip install --quiet atheris
+	$(BIN)/python $(PIP_INSTALL) atheris
 	$(BIN)/python -m tests.fuzz.fuzz_guard -max_total_time=600
 	$(BIN)/python -m tests.fuzz.fuzz_decoders -max_total_time=120
 
@@ -67,8 +70,8 @@ clean:
 	git clean -dX --force
 
 # An editable install copies the compiled shim once, so a change to its source installs again.
-$(READY): pyproject.toml $(wildcard shims/*.*)
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hookd needs Python 3.11 or later; try: make PYTHON=python3.11")'
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+$(READY): pyproject.toml $(wildcard shims/*.*) $(shell test -x $(BIN)/python || echo lost-python)
+	@rm -f $@
+	@sh shims/environment.sh $(VENV) $(PYTHON)
+	$(BIN)/python $(PIP_INSTALL) --editable '.[dev]'
 	@touch $@

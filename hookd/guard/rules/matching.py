@@ -17,7 +17,12 @@ WILDCARD = re.compile(r"[*?\[]")
 
 def linear_search(pattern: str) -> Search:
     """Compiles a user's pattern with RE2, which cannot be slow. Raises ValueError."""
-    import re2  # Several megabytes, so only those who write patterns pay for it.
+    try:
+        import re2  # Several megabytes, so only those who write patterns pay for it.
+    except ImportError:
+        raise ValueError(
+            "not usable without RE2; add the package google-re2 to hookd's environment"
+        ) from None
 
     options = re2.Options()
     options.log_errors = False
