@@ -33,15 +33,21 @@ def install(
     host_names: Hosts = None,
     dry_run: DryRun = False,
     yes: Yes = False,
-    no_service: Annotated[
-        bool, typer.Option("--no-service", help="Leave starting the daemon to the shim.")
-    ] = False,
+    service: Annotated[
+        bool | None,
+        typer.Option(
+            "--service/--no-service",
+            help="Set up a user service, or leave starting the daemon to the shim."
+            " The default is a service, except on macOS.",
+            show_default=False,
+        ),
+    ] = None,
     agent_names: Annotated[
         list[str] | None,
         typer.Option("--agent", metavar="NAME", help="Also add hookd to this Kiro V1/V2 agent."),
     ] = None,
 ) -> None:
-    """Register hookd with an agent. The default is Kiro; this also sets up the user service."""
+    """Register hookd with an agent. The default is Kiro."""
 
     def consents(question: str) -> bool:
         return yes or (not dry_run and _can_ask() and typer.confirm(question))
@@ -60,7 +66,7 @@ def install(
         agents.register(plan, host)
         notes += [host.after_install, *host.install(plan, agent_names or [], consents)]
         notes.append(agents.add_steering(plan, host, settings))
-    manager, why_none = ("", "") if no_service else _manager_to_use(paths)
+    manager, why_none = ("", "") if service is False else _manager_to_use(paths, bool(service))
     units_change = bool(manager) and units.add(plan, manager)
     notes.append(why_none)
     notes += [
@@ -85,11 +91,13 @@ def install(
     _exit_with(plan.errors)
 
 
-def _manager_to_use(paths: Paths) -> tuple[str, str]:
+def _manager_to_use(paths: Paths, is_asked_for: bool) -> tuple[str, str]:
     """The service manager, or a note on why there is none."""
     manager = managers.available_manager(paths)
     if not manager:
         why = "There is no service manager here"
+    elif manager == "launchd" and not (is_asked_for or units.exists(paths, manager)):
+        why = "A LaunchAgent would not have your terminal's access to Documents and Desktop"
     elif owner := units.other_owner(paths, manager):
         why = f"The user service works for another Kiro home, {owner}"
     else:
@@ -98,24 +106,32 @@ def _manager_to_use(paths: Paths) -> tuple[str, str]:
 
 
 @app.command(epilog="Example: hookctl uninstall --host claude")
-def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = False) -> None:
+def uninstall(
+    host_names: Hosts = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    service: Annotated[
+        bool, typer.Option("--service", help="Remove the user service, and leave the agents.")
+    ] = False,
+) -> None:
     """Remove hookd from one agent, or from all of them. Your data stays."""
     paths = Paths()
-    hosts = _named(host_names or list(HOSTS))
+    hosts = _named(host_names or ([] if service else list(HOSTS)))
     plan = Plan(paths, undoing=True)
     for host in hosts:
         agents.unregister(plan, host)
     others = (host for host in HOSTS.values() if host not in hosts)
     remaining = [host.title for host in others if agents.is_registered(host, paths)]
-    managers = [] if remaining else units.remove(plan)
+    managers = units.remove(plan) if service or not remaining else []
     if plan.changes and not (yes or dry_run) and _can_ask():
         listed = "".join(f"{change.verb} {change.path}\n" for change in plan.changes)
         typer.confirm(f"{escaped(listed)}Go ahead?", abort=True)
 
-    stopping = not (dry_run or remaining)
+    stopping = not dry_run and bool(managers or not remaining)
     for manager in managers if stopping else ():
         units.deactivate(paths, manager)
-    _apply(plan, dry_run=dry_run, if_empty="hookd is not registered; nothing to remove.")
+    absent = "hookd is not registered" if hosts else "There is no service"
+    _apply(plan, dry_run=dry_run, if_empty=f"{absent}; nothing to remove.")
     if stopping:
         control.stop(paths)  # only now, when no agent's next event would start it again
         for manager in managers:
@@ -125,7 +141,8 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
             steering.path.unlink(missing_ok=True)  # the daemon may have written it just now
 
     if remaining:
-        say(f"\nThe daemon stays, for {', '.join(remaining)}.")
+        how = "The shim starts the daemon when needed" if service else "The daemon stays"
+        say(f"\n{how}, for {', '.join(remaining)}.")
     _say_what_is_kept(paths)
     _exit_with(plan.errors)
 

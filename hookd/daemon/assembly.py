@@ -10,6 +10,7 @@ from hookd.dispatch.phases import Phases
 from hookd.dispatch.tool_calls import ToolCalls
 from hookd.hooks.audit_trail import AuditSpool, AuditTrail
 from hookd.hooks.confirmation import Confirmation
+from hookd.hooks.folder_access import FolderAccess
 from hookd.hooks.load_context import LoadContext
 from hookd.hooks.notices import Notices
 from hookd.hooks.progress import Progress
@@ -59,6 +60,7 @@ def _assemble(
     decide = SecurityValidator(paths, undo), plugins, StrictMode(), Confirmation(paths)
     prepare = (
         TelosAutoUpdate(paths, tool_calls),
+        FolderAccess(paths, problems),
         Notices(problems),
         undo,
         Recap(paths),

@@ -27,6 +27,7 @@ def examine(paths: Paths) -> Iterator[Diagnosis]:
     yield verdict
     if status:
         yield from _guarded("version", running.versions(status))
+        yield from _guarded("access", running.access(setup))
         yield from _guarded("events", traffic.last_events(setup, status))
         yield from _guarded("latency", traffic.latency(setup, status))
     yield from _guarded("service", running.user_service(setup, status))

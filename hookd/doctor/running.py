@@ -1,4 +1,4 @@
-"""The daemon: whether it answers, is this version, and runs under the service if there is one."""
+"""The daemon: whether it answers, is this version, may read your folders, and who started it."""
 
 import os
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from hookd.install import units
 from hookd.service import control, managers
 from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.version import __version__
+from hookd.worktree.project import project_root
 
 
 def daemon(setup: Setup) -> tuple[Status | None, Diagnosis]:
@@ -36,6 +37,22 @@ def versions(status: Status) -> Iterator[Diagnosis]:
         yield problem("version", message, "hookctl install, then hookctl restart")
     else:
         yield ok("version", f"hookctl and the daemon are both {__version__}")
+
+
+def access(setup: Setup) -> Iterator[Diagnosis]:
+    """The daemon is asked, since this terminal's access says nothing about its own."""
+    paths = setup.paths
+    needed = {
+        project_root(setup.cwd, paths.home): "undo and project rules are off there",
+        str(setup.source.current.settings.telos_folder(paths)): "chats get no TELOS",
+    }
+    fix = managers.how_to_gain_access(paths)
+    found = [
+        problem("access", f"the daemon may not read {folder}, so {loss}", fix)
+        for folder, loss in needed.items()
+        if control.call(paths, "folder.denied", {"path": folder})
+    ]
+    yield from found or [ok("access", "the daemon can read this project and the TELOS folder")]
 
 
 def user_service(setup: Setup, status: Status | None) -> Iterator[Diagnosis]:

@@ -73,6 +73,15 @@ class Disk:
     def is_link(self, path: str) -> bool:
         return self.exists(path) and os.path.islink(path)
 
+    def is_hidden(self, path: str) -> bool:
+        """Whether it is in a folder that may not be entered, and so only seems to be missing."""
+        try:
+            if self.exists("/"):
+                os.lstat(path)
+        except (OSError, ValueError) as error:
+            return isinstance(error, PermissionError)
+        return False
+
     def is_same(self, path: str, other: str) -> bool:
         return self.stamp(path) == self.stamp(other)
 

@@ -214,6 +214,7 @@ class Inspection:
 
     def _stake_what_passes(self, access: Access, path: str, scope: Scope, lifted: Tier) -> None:
         may_be_there = self.disk.exists(path) or not path.isascii() or is_glob(path)
+        may_be_there = may_be_there or self.disk.is_hidden(path)
         if not (may_be_there and self.policy.may_hold_work(path) and self._has_room_for_stakes()):
             return
         findings, lifted = self.findings, max(lifted, self.allowance.of_path(path))

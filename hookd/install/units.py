@@ -25,8 +25,8 @@ def render(manager: str, paths: Paths) -> dict[Path, bytes | None]:
     env = {"KIRO_HOME": str(paths.kiro), "HOOKD_SOCKET": str(paths.socket)}
     if manager == "launchd":
         job = plistlib.loads(_template("launchd/hookd.plist"))
-        job["ProgramArguments"] = [program]
-        job["EnvironmentVariables"] |= env
+        job["Label"], job["ProgramArguments"] = managers.launchd_label(paths), [program]
+        job["EnvironmentVariables"] |= env | {"HOME": str(paths.home)}
         return {paths.launchd_plist: plistlib.dumps(job, sort_keys=False)}
 
     variables = "".join(f"\nEnvironment={_quoted('='.join(pair))}" for pair in env.items())
@@ -48,6 +48,11 @@ def other_owner(paths: Paths, manager: str) -> Path | None:
         theirs = Paths({"HOME": str(paths.home), "KIRO_HOME": str(owner)})
         return owner if theirs.service.exists() else None
     return None
+
+
+def exists(paths: Paths, manager: str) -> bool:
+    """Whether the manager has unit files for this Kiro home."""
+    return _is_this_home(_owner(paths, manager), paths)
 
 
 def starts_this_installation(paths: Paths, manager: str) -> bool:
@@ -88,7 +93,7 @@ def activate(paths: Paths, manager: str, *, changed: bool) -> None:
 def remove(plan: Plan) -> list[str]:
     """Returns the managers that have a service for this Kiro home."""
     paths = plan.paths
-    ours = [name for name in managers.MANAGERS if _is_this_home(_owner(paths, name), paths)]
+    ours = [name for name in managers.MANAGERS if exists(paths, name)]
     for manager in ours:
         for path in render(manager, paths):
             plan.put(path, None)

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import pwd
 import socket
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -13,7 +15,6 @@ from hookd.paths import Paths
 from hookd.support.locks import wait_for
 
 MANAGERS = ("systemd", "launchd")
-LAUNCHD_LABEL = "hookd"
 _FIRST_INHERITED_DESCRIPTOR = 3
 _INHERITED = ("LISTEN_PID", "LISTEN_FDS", "LISTEN_FDNAMES")
 _SUPERVISION = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID", "HOOKD_MANAGED")
@@ -85,6 +86,15 @@ def unit_file(paths: Paths, manager: str) -> Path:
     return paths.launchd_plist if manager == "launchd" else paths.systemd_units / "hookd.service"
 
 
+def launchd_label(paths: Paths) -> str:
+    """launchd has one set of jobs per user, whatever HOME is. So another home has another name."""
+    home = os.path.realpath(paths.home)
+    with contextlib.suppress(KeyError, OSError):
+        if os.path.samefile(home, pwd.getpwuid(os.getuid()).pw_dir):
+            return "hookd"
+    return f"hookd.{zlib.crc32(os.fsencode(home)):08x}"
+
+
 def systemd_units(paths: Paths) -> list[str]:
     return [n for n in ("hookd.socket", "hookd.service") if (paths.systemd_units / n).exists()]
 
@@ -97,14 +107,21 @@ def installed_manager(paths: Paths) -> str:
     return next((name for name in MANAGERS if unit_file(paths, name).exists()), "")
 
 
+def how_to_gain_access(paths: Paths) -> str:
+    """For a daemon that is denied a folder. It has the access of whatever started it."""
+    command = "hookctl uninstall --service" if installed_manager(paths) else "hookctl restart"
+    return f"run `{command}` in a terminal that can read the folder"
+
+
 def ask(manager: str, paths: Paths, action: Action) -> None:
     """Have the manager do it. Raises HookdError with what the manager said."""
-    job = f"{_launchd_domain()}/{LAUNCHD_LABEL}"
     if manager == "systemd":
         # A restart leaves the socket alone, so that events queue instead of failing.
         units = ["hookd.service"] if action == "restart" else systemd_units(paths)
         run(["systemctl", "--user", action, *units])
-    elif action == "stop":  # with KeepAlive, only unloading stops it
+        return
+    job = f"{_launchd_domain()}/{launchd_label(paths)}"
+    if action == "stop":  # with KeepAlive, only unloading stops it
         run(["launchctl", "bootout", job])
     else:
         with contextlib.suppress(HookdError):  # already loaded

@@ -11,7 +11,7 @@ import struct
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 HAS_PROC = sys.platform == "linux"
 _MAX_ADDRESS = 100  # sun_path holds 107 bytes on Linux and 103 on macOS
@@ -112,6 +112,22 @@ def open_files() -> set[str]:
     return {file.path for files in found for file in files or ()}
 
 
+def is_denied(path: str) -> bool:
+    """Whether this process may not list the nearest folder at or above `path`.
+
+    Only opening it shows that: macOS's folder privacy lets `stat` through.
+    """
+    for folder in (path, *Path(path).parents):
+        try:
+            os.scandir(folder).close()
+        except PermissionError:
+            return True
+        except (OSError, ValueError):
+            continue
+        break
+    return False
+
+
 def birth_time(path: str) -> int | None:
     """When a file was made, in nanoseconds, where the disk says. A move keeps it."""
     if sys.platform != "linux":
@@ -170,10 +186,18 @@ def _process_from_psutil(pid: int) -> Process | None:
         with found.oneshot():
             if found.status() == psutil.STATUS_ZOMBIE:
                 return None
-            started = int(found.create_time() * 100)
+            started = int(_start_time(found) * 100)
             # psutil lists the terminals once, and so would miss every tab that is opened later.
             with contextlib.suppress(AttributeError):
                 psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]
             return Process(pid, started, found.ppid(), found.name(), found.terminal() or "")
     except psutil.Error:
         return None
+
+
+def _start_time(found: Any) -> float:
+    """As the kernel noted it. psutil's public figure moves whenever the clock is set."""
+    try:
+        return float(found._proc.create_time(monotonic=True))
+    except (AttributeError, TypeError):  # an older psutil, which leaves it alone on macOS
+        return float(found.create_time())

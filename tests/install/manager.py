@@ -76,7 +76,7 @@ class Manager:
 
 
 class Systemd(Manager):
-    name, program = "systemd", "systemctl"
+    name, program, flags = "systemd", "systemctl", ()
     listener = None
 
     def carry_out(self, verb, units):
@@ -135,7 +135,7 @@ class Systemd(Manager):
 
 
 class Launchd(Manager):
-    name, program = "launchd", "launchctl"
+    name, program, flags = "launchd", "launchctl", ("--service",)
     job = None
 
     def log_in(self):

@@ -1,4 +1,6 @@
+import os
 import plistlib
+import pwd
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +10,7 @@ import pytest
 from hookd import relay
 from hookd.install import units
 from hookd.paths import Paths
+from hookd.service import managers
 from tests.harness import kiro
 from tests.harness.commands import BLOCKED
 from tests.harness.home import REPOSITORY, wait_for, write
@@ -88,7 +91,7 @@ def test_the_plist_keeps_the_daemon_alive_and_names_this_home(home):
 def test_the_manager_owns_the_daemon_from_install_to_uninstall(home, ctl, manager):
     home.start()  # as the shim would have
     before = snapshot(home, with_hookds_own=False)
-    assert f"hookd runs under {manager.name}." in ctl("install", "--yes")
+    assert f"hookd runs under {manager.name}." in ctl("install", "--yes", *manager.flags)
     assert is_the_managers(home, manager) == manager.name
     assert f"the daemon runs under {manager.name}" in ctl("doctor", code=None)
 
@@ -107,8 +110,32 @@ def test_the_manager_owns_the_daemon_from_install_to_uninstall(home, ctl, manage
     assert snapshot(home, with_hookds_own=False) == before
 
 
+def test_only_the_accounts_own_home_has_the_plain_launchd_label():
+    own = Paths({"HOME": pwd.getpwuid(os.getuid()).pw_dir})
+    labels = [
+        managers.launchd_label(each) for each in (Paths({"HOME": "/a"}), Paths({"HOME": "/b"}))
+    ]
+    assert len({"hookd", *labels}) == 3
+    if own.home.exists():
+        assert managers.launchd_label(own) == "hookd"
+
+
+def test_a_launch_agent_is_on_request_and_a_scratch_home_never_names_the_real_job(home, ctl):
+    with Launchd(home) as launchd:
+        assert "so the shim starts the daemon" in ctl("install")
+        assert not home.paths.launchd_plist.exists()
+        ctl("install", "--service")
+        assert launchd.job["EnvironmentVariables"]["HOME"] == str(home.root)
+        ctl("restart")
+
+        assert "The shim starts the daemon when needed, for Kiro" in ctl("uninstall", "--service")
+        assert (launchd.job, home.daemons()) == (None, [])
+        assert home.paths.kiro_hook_file.exists() and not home.paths.launchd_plist.exists()
+    assert [call for call in launchd.calls if call.endswith("/hookd")] == []
+
+
 def test_shims_that_find_no_daemon_ask_the_manager(home, ctl, manager):
-    ctl("install")
+    ctl("install", *manager.flags)
     ctl("stop")
     with ThreadPoolExecutor(3) as pool:
         answers = pool.map(lambda _: home.shim(kiro.shell(BLOCKED)).returncode, range(3))
@@ -118,7 +145,7 @@ def test_shims_that_find_no_daemon_ask_the_manager(home, ctl, manager):
 
 
 def test_events_during_a_restart_are_answered(home, ctl, manager):
-    ctl("install")
+    ctl("install", *manager.flags)
     old, manager.calls, answers = manager.daemon.pid, [], []
     with ThreadPoolExecutor(1) as pool:
         restart = pool.submit(home.ctl, "restart")
@@ -132,7 +159,7 @@ def test_events_during_a_restart_are_answered(home, ctl, manager):
 
 
 def test_the_service_takes_over_from_a_daemon_started_out_of_its_reach(home, ctl, manager):
-    ctl("install")
+    ctl("install", *manager.flags)
     ctl("stop")
     manager.refuses = ""
     stand_in = home.start()

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from hookd.errors import HookdError
 from hookd.events import Tier
 from hookd.guard.effects import Access
+from hookd.guard.globs import above_picks
 from hookd.guard.losses import git
 from hookd.guard.losses.files import Survey
 from hookd.guard.losses.loss import Item, Loss
@@ -19,9 +20,11 @@ from hookd.guard.marks import SOME
 from hookd.guard.stakes import NO_HIT, Files, Hit, Stake
 from hookd.guard.verdict import Verdict
 from hookd.store.custody import Answer, Question
+from hookd.support.system import is_denied
 from hookd.worktree.deadline import Deadline
 
 _MAX_TARGETS = 100
+_UNSEEN = "would destroy files that hookd may not read, so undo has no copy (see `hookctl doctor`)"
 Ask = Callable[[Question], Answer | None]
 """Puts a question to undo. None is no answer in time."""
 
@@ -66,15 +69,19 @@ class _Scales:
     def raise_(self, stakes: list[Stake]) -> list[Hit]:
         """For the deletes and overwrites that pass. Those of a kind are weighed as one."""
         groups: dict[tuple[Tier, Tier, bool], dict[str, Stake]] = {}
+        unseen = []
         for stake in stakes:
             assert isinstance(stake.target, Files)
             key = stake.if_unsaved.tier, stake.if_saved.tier, stake.target.access is Access.WRITE
             try:
                 paths = _likeliest_unsaved(targets_of(stake.target, self._survey.deadline))
             except (HookdError, OSError):
-                continue
-            groups.setdefault(key, {}).update(dict.fromkeys(paths, stake))
-        return [self._raise(group, is_write) for (*_, is_write), group in groups.items() if group]
+                paths = None
+            if paths != [] and stake.if_unsaved.tier and is_denied(above_picks(stake.target.path)):
+                unseen.append(replace(stake.if_unsaved, stake=_UNSEEN))
+            elif paths:
+                groups.setdefault(key, {}).update(dict.fromkeys(paths, stake))
+        return unseen + [self._raise(group, is_write) for (*_, is_write), group in groups.items()]
 
     def _raise(self, stakes: dict[str, Stake], is_write: bool) -> Hit:
         paths = list(stakes)
