@@ -50,7 +50,7 @@ uninstall:
 
 # It needs the package index. ONLY chooses among the checks, as pytest's -k does.
 test-packages: $(READY)
-	$(BIN)/python -m pytest -q tests/packaging/check_packages.py -k '$(ONLY)'
+	$(BIN)/python -m pytest -q tests/packaging/check_*.py -k '$(ONLY)'
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench

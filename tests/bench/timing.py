@@ -6,7 +6,7 @@ import random
 import time
 from collections import defaultdict
 
-BASELINE = "/bin/true"
+BASELINE = "/bin/true" if os.path.exists("/bin/true") else "/usr/bin/true"
 
 
 def spawn(argv, stdin, env):

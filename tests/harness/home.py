@@ -38,8 +38,9 @@ def write(path, content):
 
 class Home:
     def __init__(self, name="home", bin=BIN):
-        # Not pytest's tmp_path, whose length would put every socket on the long-path route.
-        self.scratch = Path(tempfile.mkdtemp(prefix="hookd-")).resolve()
+        # Not pytest's tmp_path or a Mac's TMPDIR, which would be too long for a socket's address.
+        short = "/tmp" if sys.platform == "darwin" else None
+        self.scratch = Path(tempfile.mkdtemp(prefix="hookd-", dir=short)).resolve()
         self.root = self.scratch / name
         self.project = self.root / "app"
         (self.project / ".git").mkdir(parents=True)

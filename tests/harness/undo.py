@@ -58,8 +58,10 @@ def tree(folder, *, with_git=False):
 
 
 def without_inotify(home):
-    """The daemon's worker then takes the path that macOS takes, where the library is missing."""
+    """A daemon from `home.start` then takes the paths that macOS takes: no inotify and no /proc."""
     write(home.scratch / "macos" / "inotify_simple.py", "raise ImportError\n")
+    no_proc = "from hookd.support import system\nsystem.HAS_PROC = False\n"
+    write(home.scratch / "macos" / "sitecustomize.py", no_proc)
     home.env["PYTHONPATH"] = str(home.scratch / "macos")
 
 

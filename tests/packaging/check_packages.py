@@ -21,10 +21,8 @@ PROGRAMS = ("hookd", "hookctl", "hookd-shim")
 _FOR_THE_INDEX = re.compile(r"^(PIP|UV|SSL)_|_CA_|_proxy$", re.IGNORECASE)
 
 
-def run(*command, **options):
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, **options
-    )
+def run(*command, input="", **options):
+    done = subprocess.run(command, input=input, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -102,9 +100,11 @@ def install_with(request, home, env):
 def check_the_main_job(home, shim="native"):
     assert (home.bin / "hookd-shim").is_symlink()
     home.telos("GOALS.md", "# Goals\nShip the importer.\n")
+    home.configure("hooks: {security_validator: {patterns: {blocked: ['^make deploy']}}}")
     assert kiro.decision(home.shim(kiro.shell(BLOCKED))) == "block"
     wait_for(home.answers)  # started by the shim, through the symlink
     assert kiro.decision(home.shim(kiro.shell(HARMLESS))) == "allow"
+    assert kiro.decision(home.shim(kiro.shell("make deploy"))) == "block"  # RE2 came with it
     assert "Ship the importer." in home.shim(kiro.start()).stdout
     status = home.ctl_json("status")
     assert (status["shim"], status["problems"]) == (shim, [])
@@ -156,6 +156,9 @@ def test_make_installs_upgrades_and_uninstalls(home, env, repository):
     check_the_main_job(home)
 
     (clone / "hookd/version.py").write_text('__version__ = "99.0"\n')
+    python = home.root / ".local/share/hookd/bin/python"
+    python.unlink()
+    python.symlink_to(home.root / "an uninstalled Python")
     run(*make, "install", cwd=clone, env=env)
     assert kiro.decision(home.shim(kiro.shell(BLOCKED))) == "block"
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import shlex
+import shutil
 
 import pytest
 
@@ -15,6 +16,10 @@ from hookd.plugins.runner import PluginInput, Runner
 from hookd.support import system
 from tests.harness import plugins
 from tests.harness.home import Home, wait_for, write
+
+needs_timeout = pytest.mark.skipif(
+    not shutil.which("timeout", path=os.defpath), reason="macOS has no `timeout`"
+)
 
 
 def prepared(home, command, *, flat=False, event="PreToolUse", size=1, **keys):
@@ -99,7 +104,7 @@ async def test_a_background_child_is_neither_waited_for_nor_left(home):
         ("say.sh", {}),
         ('"./say.sh"', {}),
         ("[ $((4/2)) = 2 ] && A=1 bash -e say.sh", {}),
-        ("timeout 5 nice ./say.sh", {}),
+        pytest.param("timeout 5 nice ./say.sh", {}, marks=needs_timeout),
         ("if true; then { ./say.sh; }; fi", {}),
         ("x=$(./say.sh); echo $x", {}),
         ("bash -o pipefail < say.sh", {}),

@@ -118,7 +118,10 @@ def run_by_bash(script, folder):
     return set(result.stdout.decode().replace("\3", "\n").split("\2")[:-1])
 
 
-pytestmark = pytest.mark.skipif(BASH is None, reason="needs bash")
+pytestmark = pytest.mark.skipif(
+    BASH is None or subprocess.run([BASH, "-c", "((BASH_VERSINFO < 5))"]).returncode == 0,
+    reason="needs bash 5; the 3.2 of macOS cannot parse every shape",
+)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -1,5 +1,7 @@
 """Deletes and overwrites, weighed against a real disk and a real undo store."""
 
+import sys
+
 import pytest
 
 from hookd.hosts import tools
@@ -121,6 +123,7 @@ def test_a_link_is_deleted_itself_and_written_through(scene):
     assert (scene.tier("rm link"), scene.tier("echo > link")) == ("alert", "confirm")
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="APFS refuses such a name")
 def test_a_name_that_is_not_text_is_weighed_and_shown_safely(scene):
     scene.fill({"data/\x1b[31m\udcff.bin": HUGE})
     verdict = scene.judge("rm data/*")
