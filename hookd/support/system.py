@@ -117,7 +117,7 @@ def is_denied(path: str) -> bool:
 
     Only opening it shows that: macOS's folder privacy lets `stat` through.
     """
-    for folder in (path, *Path(path).parents):
+    for folder in (Path(path), *Path(path).parents):
         try:
             os.scandir(folder).close()
         except PermissionError:
