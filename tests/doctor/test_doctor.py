@@ -1,9 +1,11 @@
+import fcntl
 import json
 import os
 import pty
 import shlex
 import shutil
 import subprocess
+import termios
 import time
 from types import SimpleNamespace
 
@@ -60,7 +62,7 @@ def test_a_sound_install_of_every_host_passes_and_leaves_no_trace(home, install)
     install("--yes", *EVERY_HOST)
     screen, device = pty.openpty()
     command = [home.bin / "hookctl", "doctor", "--json"]
-    done = subprocess.run(command, stdin=device, env=home.env, capture_output=True, timeout=120)
+    done = home.run(command, preexec_fn=lambda: fcntl.ioctl(device, termios.TIOCSCTTY, 0))
     report = json.loads(done.stdout)
     problems = [each["check"] for each in report["findings"] if each["level"] == "problem"]
     assert set(problems) <= {"latency"}

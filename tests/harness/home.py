@@ -20,6 +20,11 @@ from hookd.support import system
 BIN = Path(sys.executable).parent
 REPOSITORY = Path(__file__).parents[2]
 
+if sys.platform == "darwin":
+    # Its TMPDIR is long for a socket. That and /tmp are also links into /private, so each path
+    # would have two spellings.
+    tempfile.tempdir = "/Users/Shared"
+
 
 def wait_for(condition, seconds=15):
     """The first true value of `condition()`."""
@@ -38,9 +43,8 @@ def write(path, content):
 
 class Home:
     def __init__(self, name="home", bin=BIN):
-        # Not pytest's tmp_path or a Mac's TMPDIR, which would be too long for a socket's address.
-        short = "/tmp" if sys.platform == "darwin" else None
-        self.scratch = Path(tempfile.mkdtemp(prefix="hookd-", dir=short)).resolve()
+        # Not pytest's tmp_path, whose length would put every socket on the long-path route.
+        self.scratch = Path(tempfile.mkdtemp(prefix="hookd-")).resolve()
         self.root = self.scratch / name
         self.project = self.root / "app"
         (self.project / ".git").mkdir(parents=True)
