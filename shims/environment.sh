@@ -52,7 +52,7 @@ fi
 if [ -f "$folder/pyvenv.cfg" ] && "$folder/bin/python" -c "$NEW_ENOUGH" 2>/dev/null; then
     kept=$(version_of "$folder/bin/python")
     if [ $# -gt 0 ] && [ "$kept" != "$(version_of "$@")" ]; then
-        echo "$folder works, so it keeps Python $kept. To change that, remove it first." >&2
+        echo "$folder works, so it keeps Python $kept. For another, uninstall or clean first." >&2
     fi
 else
     if [ $# -eq 0 ]; then
