@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from hookd.config import Settings
 from hookd.events import Event, EventKind
 from hookd.paths import Paths, is_within
+from hookd.store import chat_file
 from hookd.support import linefile, system
 from hookd.support.text import encodable
 from hookd.worktree.project import may_be_project, project_root
@@ -22,7 +23,6 @@ PRIVATE_VARIABLE = "HOOKD_PRIVATE"
 INSIDE_HOOK_VARIABLE = "HOOKD_INSIDE_HOOK"
 PROBE_CHAT = "hookctl-doctor"
 """The chat of the doctor's made-up events, which are judged as usual and leave no trace."""
-_MAX_FILE_BYTES = 1 << 20
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"})
 _LAUNCHERS = frozenset({"env", "timeout", "nice", "time", "setsid"})
 
@@ -113,17 +113,18 @@ class Chats:
 
     def __init__(self, paths: Paths, *, persistent: bool) -> None:
         self._paths = paths
-        self._file = linefile.LineFile(paths.chats) if persistent else None
         self._chats: dict[str, Chat] = {}
         self._heard: dict[str, float] = {}  # on a clock that neither jumps nor counts sleep
         self._just_ended: dict[str, None] = {}
         self.configure(Settings())
-        with contextlib.suppress(OSError):
-            for chat in linefile.records(linefile.lines(paths.chats), _decoder):
-                self._forget(chat.id)
-                if not chat.ended:
-                    self._chats[chat.id] = chat
-                    self._heard[chat.id] = time.monotonic() - max(0, time.time() - chat.last_seen)
+        for chat in _stored(paths):
+            self._chats[chat.id] = chat
+            self._heard[chat.id] = time.monotonic() - max(0, time.time() - chat.last_seen)
+        self._file = None
+        if persistent:
+            self._file = chat_file.ChatFile(
+                paths.chats, self._chats.keys(), lambda chat_id: _encode(self._chats[chat_id])
+            )
 
     def __iter__(self) -> Iterator[Chat]:
         return iter(self._chats.values())
@@ -162,7 +163,7 @@ class Chats:
             chat.agent = agent.pid, agent.started
         chat.private = chat.private or self._privacy.covers(event.cwd, caller.env)
         chat.last_seen = time.time()
-        self._forget(chat_id)
+        self._drop(chat_id)
         self._chats[chat_id], self._heard[chat_id] = chat, time.monotonic()
         if before != (chat.cwd, chat.agent, chat.private, True):
             self.save(chat)
@@ -178,7 +179,7 @@ class Chats:
 
     def end(self, chat: Chat) -> None:
         chat.ended = True
-        self._forget(chat.id)
+        self._drop(chat.id)
         self._just_ended[chat.id] = None
         if len(self._just_ended) > MAX_OPEN_CHATS:
             del self._just_ended[next(iter(self._just_ended))]
@@ -199,18 +200,16 @@ class Chats:
         return found
 
     def save(self, chat: Chat) -> None:
-        """Keep the chat's present state for the next daemon. The last line about a chat wins."""
+        """Keep the chat's present state for the next daemon."""
         if self._file is None or not (chat.ended or chat.id in self):
             return
         with contextlib.suppress(OSError):  # a chat that is lost begins again at its next event
             self._file.append(_encode(chat))
-            if self._file.size > _MAX_FILE_BYTES:
-                self.save_all()
 
     def save_all(self) -> None:
-        if self._file is not None and (self._chats or self._paths.chats.exists()):
+        if self._file is not None:
             with contextlib.suppress(OSError):
-                self._file.replace([_encode(chat) for chat in self], durable=False)
+                self._file.rewrite()
 
     def forget_titles(self, text: str, id_prefix: str) -> None:
         """Titles come from prompts, so forgetting a prompt reaches them too."""
@@ -220,9 +219,17 @@ class Chats:
                 chat.title = chat.summary = ""
         self.save_all()
 
-    def _forget(self, chat_id: str) -> None:
+    def _drop(self, chat_id: str) -> None:
         self._chats.pop(chat_id, None)
         self._heard.pop(chat_id, None)
+
+
+def _stored(paths: Paths) -> list[Chat]:
+    latest: dict[str, Chat] = {}
+    with contextlib.suppress(OSError):
+        for chat in linefile.records(chat_file.lines(paths.chats), _decoder):
+            latest[chat.id] = chat
+    return sorted((c for c in latest.values() if not c.ended), key=lambda chat: chat.last_seen)
 
 
 def _encode(chat: Chat) -> bytes:

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from hookd.events import Event, EventKind
-from hookd.store.chats import Caller, Chats
-from hookd.support import system
+from hookd.store.chats import MAX_OPEN_CHATS, Caller, Chats
+from hookd.support import files, system
 from tests.harness import kiro
 from tests.harness.agent import Agent
 from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
@@ -55,6 +55,44 @@ def test_the_least_recent_chats_end_when_there_are_too_many(home, monkeypatch):
     for name in "abca":
         open_chats.chat_for(Event(kind=EventKind.STOP, session_id=name, cwd="/"), Caller())
     assert [chat.id for chat, _ in open_chats.finished()] == ["b"]
+
+
+def visit(open_chats, name):
+    event = Event(kind=EventKind.STOP, session_id=name, cwd="/")
+    return open_chats.chat_for(event, Caller(env={"PATH": "/a/long/path:" * 100}))
+
+
+def test_no_change_writes_more_than_a_few_chats_and_the_files_stay_bounded(home, monkeypatch):
+    written = []
+    write_all = files.write_all
+    monkeypatch.setattr(files, "write_all", lambda *a: (written.append(len(a[1])), write_all(*a)))
+    open_chats, most_written, most_stored = Chats(home.paths, persistent=True), 0, 0
+    for number in range(3 * MAX_OPEN_CHATS):
+        written.clear()
+        visit(open_chats, f"chat-{number}")
+        if number >= MAX_OPEN_CHATS:
+            open_chats.end(next(iter(open_chats)))
+        most_written = max(most_written, sum(written))
+        most_stored = max(most_stored, sum(p.stat().st_size for p in home.paths.state.iterdir()))
+    line = max(written)
+    assert most_written < 12 * line
+    assert most_stored < 5 * MAX_OPEN_CHATS * line
+    assert list(Chats(home.paths, persistent=False)) == list(open_chats)
+
+
+def test_a_daemon_that_dies_at_any_change_loses_no_chat_and_revives_none(home, monkeypatch):
+    monkeypatch.setattr("hookd.store.chat_file._SLACK_BYTES", 20_000)
+    open_chats, seen_files = Chats(home.paths, persistent=True), set()
+    for number in range(80):
+        visit(open_chats, f"chat-{number}")
+        if number % 2:
+            open_chats.end(next(iter(open_chats)))
+        seen_files.add(len(os.listdir(home.paths.state)))
+        successor = Chats(home.paths, persistent=True)
+        assert list(successor) == list(open_chats)
+        if number % 13 == 0:
+            open_chats = successor
+    assert seen_files == {1, 2}
 
 
 def test_tail_streams_redacted_events_past_a_stalled_subscriber(warm):
