@@ -9,20 +9,17 @@ import typer
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from hookd.cli import forgetting
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit, Yes
 from hookd.cli.output import latest, local_time, one_line, print_json, print_json_array, say, table
 from hookd.cli.when import Since, Until, stored_time
 from hookd.errors import HookdError
 from hookd.paths import Paths
-from hookd.service import control
-from hookd.store.chats import Chats
 from hookd.store.journal import markdown
 from hookd.store.journal.entries import Entry, Turn
 from hookd.store.journal.reader import JournalFiles, line_may_mention, read
 from hookd.store.journal.selection import Selection
-from hookd.store.journal.selection import forget as forget_entries
-from hookd.store.journal.writer import Journal
 from hookd.support.text import encodable
 from hookd.support.timestamps import duration
 from hookd.titles.summary import summarise
@@ -121,7 +118,7 @@ def forget(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List them; remove none.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Remove the matching entries for good. They go from every file of the journal."""
+    """Remove the matching entries for good. Titles and undo forget them; the audit log cannot."""
     selection = _selection(context)
     if selection == Selection():
         raise typer.BadParameter(
@@ -129,34 +126,16 @@ def forget(
         )
     if dry_run or (sys.stdin.isatty() and not yes):
         found = _print(context, _read(selection))
-        if dry_run or not found:
+        if dry_run:
+            forgetting.tell_of_audit_log(selection)
             return
-        typer.confirm("Forget these for good?", abort=True)
-    count = _forget(selection)
-    _forget_in_undo(selection)
+        elsewhere = "Forget what matches in titles and undo's history?"
+        typer.confirm("Forget these for good?" if found else elsewhere, abort=True)
+    count = forgetting.forget(selection)
     say(f"Forgot {count} {'entry' if count == 1 else 'entries'}." if count else "Nothing matched.")
+    forgetting.tell_of_audit_log(selection)
+    forgetting.tell_of_files(selection.text)
     raise typer.Exit(not count)
-
-
-def _forget(selection: Selection) -> int:
-
-    paths = Paths()
-    with control.sole_writer(paths) as alone:
-        if not alone:
-            answer = control.call(paths, "journal.forget", to_builtins(selection), seconds=120)
-            return int(answer["forgotten"])
-        settings = in_force(paths).settings
-        Chats(paths, persistent=True).forget_titles(selection.text, selection.chat)
-        writer = Journal(JournalFiles(paths, settings.journal_file(paths)), lambda _: None)
-        return forget_entries(writer, settings.markdown_folder(paths), selection)
-
-
-def _forget_in_undo(selection: Selection) -> None:
-    """Undo's history quotes prompts and commands too."""
-    from hookd.undo.forgetting import forget_words
-
-    paths = Paths()
-    forget_words(paths, in_force(paths).settings.hooks.undo, selection)
 
 
 def _option(context: typer.Context, name: str) -> Any:

@@ -51,6 +51,7 @@ class UpdateTabTitle(Hook):
         """For each chat that has been seen, its terminal or ""."""
         self._drawn: dict[str, tuple[str, str]] = {}
         self._is_warm = False
+        chats.on_title_forgotten = self._retitle
 
     def configure(self, configuration: Configuration) -> None:
         self._settings = configuration.settings.hooks.update_tab_title
@@ -119,6 +120,10 @@ class UpdateTabTitle(Hook):
                     self._tabs[device].terminal.save_title()
             self._tabs[device].chats[chat.id] = chat
             self._devices[chat.id], chat.titled = device, True
+
+    def _retitle(self, chat: Chat) -> None:
+        chat.title = title_of(chat, self._settings)
+        self._draw(chat)
 
     def _draw(self, chat: Chat) -> None:
         if tab := self._tabs.get(self._devices.get(chat.id, "")):

@@ -123,10 +123,14 @@ class WorkCapture(JournalSpool):
             selection = msgspec.convert(params, Selection)
             if selection == Selection():
                 raise HookdError("say what to forget")
-            self._chats.forget_titles(selection.text, selection.chat)
             self._activity.recent.clear()
-            work = self._pool.start(lambda: forget(self._open(), self._markdown, selection))
-            return {"forgotten": await work}
+            async with self._exporting:  # what the spool held must not reach Markdown afterwards
+                work = self._pool.start(lambda: forget(self._open(), self._markdown, selection))
+                count, chats = await work
+                for entry in list(filter(selection, self._unexported)):
+                    self._unexported.remove(entry)
+            self._chats.forget_titles(selection, chats)
+            return {"forgotten": count}
 
         return {"journal.forget": forget_entries}
 

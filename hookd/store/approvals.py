@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -110,6 +110,13 @@ class Approvals:
         for suffix in _GRANTS:
             with contextlib.suppress(*files.MISSING):
                 (self._folder / f"{call}{suffix}").unlink()
+
+    def withdraw(self, is_meant: Callable[[Question, float], bool]) -> None:
+        """Drop codes and grants by what they are for and when. A repeat gets a new code."""
+        for path in self._current():
+            with contextlib.suppress(FileNotFoundError):
+                if (question := _question(path)) and is_meant(question, path.stat().st_mtime):
+                    path.unlink()
 
     def _waiting(self) -> list[Path]:
         return [path for path in self._current() if path.suffix not in _GRANTS]

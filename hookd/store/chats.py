@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Literal
 
 import msgspec
@@ -14,7 +14,8 @@ from hookd.config import Settings
 from hookd.events import Event, EventKind
 from hookd.paths import Paths, is_within
 from hookd.store import chat_file
-from hookd.support import linefile, system
+from hookd.store.journal.selection import Selection
+from hookd.support import linefile, system, timestamps
 from hookd.support.text import encodable
 from hookd.worktree.project import may_be_project, project_root
 
@@ -116,6 +117,7 @@ class Chats:
         self._chats: dict[str, Chat] = {}
         self._heard: dict[str, float] = {}  # on a clock that neither jumps nor counts sleep
         self._just_ended: dict[str, None] = {}
+        self.on_title_forgotten: Callable[[Chat], None] = lambda _: None
         self.configure(Settings())
         for chat in _stored(paths):
             self._chats[chat.id] = chat
@@ -211,13 +213,15 @@ class Chats:
             with contextlib.suppress(OSError):
                 self._file.rewrite()
 
-    def forget_titles(self, text: str, id_prefix: str) -> None:
-        """Titles come from prompts, so forgetting a prompt reaches them too."""
+    def forget_titles(self, selection: Selection, forgotten_in: Container[str]) -> None:
+        """A title rewords a prompt, so it goes with any of its chat's entries, whatever it says."""
         for chat in self:
-            is_named = id_prefix and chat.id.startswith(id_prefix)
-            if is_named or (text and text.lower() in chat.summary.lower()):
+            words, when = f"{chat.title}\n{chat.summary}", timestamps.iso(chat.last_seen)
+            if chat.id in forgotten_in or selection.covers(words, when, chat.id, chat.project):
                 chat.title = chat.summary = ""
-        self.save_all()
+                self.on_title_forgotten(chat)
+        if self._file is not None:
+            self._file.rewrite()  # earlier lines hold earlier titles
 
     def _drop(self, chat_id: str) -> None:
         self._chats.pop(chat_id, None)

@@ -4,7 +4,6 @@ import contextlib
 
 from hookd.config.schema import UndoSettings
 from hookd.paths import Paths
-from hookd.store.journal.ledger import Step
 from hookd.store.journal.selection import Selection
 from hookd.support import timestamps
 from hookd.undo.records import Turn
@@ -39,18 +38,8 @@ def forget_words(paths: Paths, settings: UndoSettings, selection: Selection) -> 
     for root in stores.roots():
 
         def is_meant(turn: Turn, commands: list[str], root: str = root) -> bool:
-            return selection(
-                Step(
-                    v=1,
-                    id="",
-                    timestamp=timestamps.iso(turn.started / 1e9),
-                    session_id=turn.chat,
-                    host=turn.host,
-                    project=root,
-                    kind="prompt",
-                    text="\n".join([turn.prompt, *commands]),
-                )
-            )
+            text = "\n".join([turn.prompt, *commands])
+            return selection.covers(text, timestamps.iso(turn.started / 1e9), turn.chat, root)
 
         with (
             contextlib.suppress(Damaged),

@@ -38,15 +38,36 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
             and (not self.text or mentions(entry, self.text))
         )
 
+    def covers(self, text: str, timestamp: str, chat: str, project: str) -> bool:
+        """The same question, about words that are kept outside the journal."""
+        step = Step(
+            v=1,
+            id="",
+            timestamp=timestamp,
+            session_id=chat,
+            host="",
+            project=project,
+            kind="prompt",
+            text=text,
+        )
+        return self(step)
+
     def _is_project(self, project: str) -> bool:
         if self.project.startswith("/"):
             return is_within(project, self.project)
         return os.path.basename(project).lower() == self.project.lower()
 
 
-def forget(journal: Journal, markdown_folder: Path, selection: Selection) -> int:
-    """Remove the selected entries from every copy that hookd wrote. Returns how many went."""
+def forget(journal: Journal, markdown_folder: Path, selection: Selection) -> tuple[int, set[str]]:
+    """Remove the selected entries from every copy. Returns how many went, and from which chats."""
+    chats = set()
+
+    def chosen(record: Entry | Step) -> bool:
+        if is_chosen := selection(record):
+            chats.add(record.session_id)
+        return is_chosen
+
     torn = line_may_mention(selection.text or selection.chat or "\0")
-    gone = journal.forget(selection, torn)
+    gone = journal.forget(chosen, torn)
     markdown.forget(markdown_folder, gone)
-    return len(gone)
+    return len(gone), chats
