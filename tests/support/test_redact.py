@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import string
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -109,6 +110,13 @@ PLACES = r"""
 """
 PLACES = [line.strip().replace("⏎", "\n") for line in PLACES.strip().splitlines()]
 
+# § takes a password, and ¶ a token of no known format.
+LABELLED = {
+    heading: [line.replace("⏎", "\n") for line in lines]
+    for section in ("\n" + Path(__file__).with_name("secrets.txt").read_text()).split("\n# ")[1:]
+    for heading, *lines in [section.splitlines()]
+}
+
 ORDINARY = r"""
     mkdir -p src/auth/tokens && cp -p a b
     ssh -p 2222 host
@@ -166,8 +174,47 @@ ORDINARY = r"""
     switch the token to oauth2
     fix authorization: admins cannot log in
     pip install scikit-learn sk-learn-with-a-rather-long-name
+    TOKEN=`cat ~/.token` make
+    the token is `GITHUB_TOKEN`, and the password is `$DB_PASSWORD`
+    **Password:** required
+    **Token:** see `docs/auth2.md`
+    - `password`: the user's password, hashed with argon2id
+    password: `hash_password()`
+    the token is signed with RS256 and lasts 30min
+    the password reset is broken since v2.4.1, see SHOP-1234
+    the cache key is 3f786850e387550fdab836ed7e6dc881de23001b
+    the secret is in `shop-db-credentials-v2`
+    | User | Password | Role |⏎|---|---|---|
+    | password | string | The user's password |
+    | Setting | Default |⏎|---|---|⏎| `password` | required |⏎| `token` | none |
+    | Model | Tokens |⏎|---|---|⏎| small | 128000 |
+    if not password:⏎    return
+    password:⏎  type: string
+    secrets:⏎  - db_password
+    Password:⏎Sorry, try again.
+    echo $PASSWORD⏎make2 all
+    das Passwort wird mit sha256 in auth_v2.py geprüft
+    la contraseña es incorrecta
+    密码用 argon2id 加密
+    Пароль: не менее 8 символов
+    cat token | sha256sum
+    echo hello | grep login
+    echo y | gcloud auth login
+    echo 'me:x:1000' | sudo tee -a /etc/passwd
+    echo hello | env LANG=C sort
+    gh secret set DEPLOY < key.txt
+    gh auth login --with-token <<< "$TOKEN"
+    prisma db execute --stdin <<< 'select 1'
+    aws ssm put-parameter --name /shop/region --value eu-west-1
+    kubectl create secret generic db --from-file=config=app.yaml -n shop2
+    git add src/auth/token.py tests/test_token2.py
+    journalctl -u nginx -p err
+    sudo -u shop mkdir -p build2x
+    twine upload -u __token__ -p "$PYPI_TOKEN" dist/*
+    requests.get(url, auth=(user, password))
+    fields = ("username", "password", "email")
 """
-ORDINARY = [line.strip() for line in ORDINARY.strip().splitlines()]
+ORDINARY = [line.strip().replace("⏎", "\n") for line in ORDINARY.strip().splitlines()]
 
 
 @pytest.mark.parametrize("around", ["§", "use §.", '"§"', "密钥是§吗", "a\\n§", "\x1b[1m§ b"])
@@ -179,6 +226,14 @@ def test_known_tokens_are_hidden_wherever_they_stand(around):
 @pytest.mark.parametrize("place", PLACES)
 def test_only_the_secret_is_hidden(place):
     assert redact(place.replace("§", "hunter2x")) == place.replace("§", MARK)
+
+
+@pytest.mark.parametrize("password", ["hunter2x", "1234abcd", "Tr0ub4dor&3", "Blue_Fox-77!"])
+@pytest.mark.parametrize("kind", LABELLED)
+def test_a_labelled_secret_is_hidden(kind, password):
+    places = LABELLED[kind]
+    shown = [redact(place.replace("§", password).replace("¶", noise(24))) for place in places]
+    assert shown == [place.replace("§", MARK).replace("¶", MARK) for place in places]
 
 
 @pytest.mark.parametrize("text", ORDINARY)
@@ -198,6 +253,13 @@ def test_ordinary_text_is_left_alone(text):
         ('password="§', "cut off before its quote"),
         ("db:\n  password: §\n  port: 1", "correct horse battery staple"),
         ("my password is § and it fails", "swordfish"),
+        ("**Password:** §", "swordfish"),
+        ("Password: `§`", "correct horse battery staple"),
+        ("Password:\n§", "swordfish"),
+        ("| Password | § |", "swordfish"),
+        ("Пароль: §", "рыба-меч"),
+        ("**Token:** § expires soon", noise(900)),
+        ("echo § | gh secret set DEPLOY", noise(900)),
         ("Authorization: SSWS §", noise(30)),
         ("Authorization: Digest realm=a, response=§", noise(32)),
         ("amqp://me:§@host/queue", "p@ss:w0rd"),
@@ -257,6 +319,13 @@ def test_the_tail_of_a_secret_longer_than_the_margin_is_hidden():
         "echo pass",
         KEY[:31],
         "A\n",
+        "password:",
+        "| password ",
+        "密码 a b c d ",
+        "password=`a",
+        "login <<E ",
+        'echo key \\" ',
+        "auth=('a',",
     ],
 )
 def test_hostile_text_is_survived(unit):
@@ -267,6 +336,7 @@ def test_hostile_text_is_survived(unit):
 fragments = st.sampled_from(
     [
         *(piece for place in PLACES for piece in place.split("§")),
+        *(piece for places in LABELLED.values() for it in places for piece in it.split("§")),
         *TOKENS[:3],
         *(MARK, KEY[:31], KEY_LINES[0], "hunter2", "$TOKEN"),
         *" \n\"'\\=:;&@,",
@@ -278,7 +348,7 @@ passwords = st.text(string.ascii_letters + string.digits + "!#%*+-._~^", max_siz
 )
 planted = st.sampled_from(TOKENS).map(lambda token: (token, token)) | st.builds(
     lambda place, password: (place.replace("§", password), password),
-    st.sampled_from(PLACES),
+    st.sampled_from(PLACES + [it for kind in LABELLED.values() for it in kind if "§" in it]),
     passwords,
 )
 surroundings = st.lists(st.sampled_from(ORDINARY), max_size=3).map("\n".join)
