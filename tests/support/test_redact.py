@@ -199,6 +199,8 @@ ORDINARY = r"""
     Пароль: не менее 8 символов
     cat token | sha256sum
     echo hello | grep login
+    echo 'select 1' | psql auth
+    su - postgres <<EOF⏎createdb shop⏎EOF
     echo y | gcloud auth login
     echo 'me:x:1000' | sudo tee -a /etc/passwd
     echo hello | env LANG=C sort

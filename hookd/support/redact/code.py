@@ -12,12 +12,12 @@ _NAME = (
 # "auth: fix the redirect", "PASS: test_login", "unexpected token: else".
 _SENTENCE = (
     r"(?<![\w-])(?:(?:auth|token|secret|credentials?): [a-z]{1,15}(?: [a-z]|$)"
-    r"|pass: test|pass=\d{1,3}\b)"
+    r"|secret:[a-z]{3,8} -|pass: test|pass=\d{1,3}\b)"
 )
 # In "auth: password: x" the first name has no value of its own.
 _NEXT_KEY = r"""["']?[\w-]{1,40}["']?: """
 _A_PAIR = r"""(?:(?<=auth)|(?<=credentials))["']? ?[:=]>? ?[(\[][^,\n]{1,80},[ \\"']"""
-_ARGUMENT = r"""(?:\\?["'][^"'\n]{0,200}+["']|[\w.$]{1,80}+),\s{0,40}+"""
+_ARGUMENT = r"""(?:\\?["'][^"'\n]{0,200}+["'] ?|[\w.$]{1,80}+(?:[(\[][^,\n]{1,80}+)?),\s{0,40}+"""
 
 RULES = (
     Rule(
@@ -42,9 +42,10 @@ RULES = (
     Rule("pass|identified", r"(?i)\b(?:password|identified(?: with \w{1,40})? by) (?='\S)"),
     # A user and a password, in that order.
     Rule(
-        "auth|login|cred|pass|jdbc",
-        r"""(?i)(?:auth(?:enticat(?:e|ion)(?:token)?)?|login|credentials?|[aA]nd_?password"""
-        r"""|getconnection(?=\("jdbc))["']?(?: ?[:=]>? ?[(\[]|(?:\.of|::new)?\()\s{0,40}+"""
+        "auth|login|cred|pass|jdbc|pdo(|mysqli",
+        r"""(?i)(?:auth(?:enticat(?:e|ion)(?:token)?)?|login|credentials?|and_?password"""
+        r"""|getconnection(?=\("jdbc)|new (?:pdo|mysqli))["']?"""
+        r"(?: ?[:=]>? ?[(\[]|(?:\.of|\.basic|::new)?\()\s{0,40}+"
         rf"""(?:{_ARGUMENT}){{1,3}}(?:Some\()?(?=[bu]?\\?["'][^\n]{{1,200}}?["'],?\s{{0,40}}[)\].])""",
         needs=('",', "',", ', "', ", '", ',"', ",'"),
     ),

@@ -23,18 +23,20 @@ _TOKEN = rf"""(?x:
   | (?P<word>(?:-\w(?=')|{_QUOTED}|\\.|[^\s|;&`<\\]|<(?!<)|&(?!&))++)
 )"""
 
-_PRINTER = r"""(?:.*[("'])?(?:echo|printf|yes)"""
+_PRINTER = r"""(?:.*[("'])?(?:echo|printf|yes|Write-Output)"""
 _FORMAT = r"""-[neE]+|["']?(?:%s|\\n|:)+["']?"""
 _FILTERS = frozenset({"grep", "egrep", "rg", "sed", "awk", "tee", "cat", "echo", "git", "jq"})
+# What these are fed must stay readable, even if their database is called "auth".
+_DATABASES = r"psql|mysql|mariadb|sqlite3|mongo(?:sh)?|redis-cli"
 _WANTS_SECRET = (
     r"(?:[\w./]*bin/)?(?:log-?in|sign-?in|auth|unlock|kinit|cryptsetup|keyring|htpasswd|(?:go)?pass"
-    r"|(?:ch|smb|vnc)?passwd|secrets?(?::\w+|-tool)?|env|vault)|--\w[\w-]*-(?:stdin|token)"
-    r"|--?(?:pass|token|secret)[\w-]*(?:=.*)?"
+    r"|(?:ch|smb|vnc)?passwd|(?:\w+:)?secrets?(?::\w+|-tool)?|env|(?:\w+-)?vault|adduser)"
+    r"|--\w[\w-]*-stdin|--with-token|--?(?:pass|token|secret)[\w-]*(?:in|-fd|-file)(?:=.*)?"
 )
 _STORES = r"(?:user-)?secrets?(?::\w+|manager)?|keyvault|vault"
 _AS_SECRET = r"--secret|(?:--type=)?SecureString"
 _SETS = r"(?:\w+:)?(?:set|put|add|create|write|update|config|setenv)(?:-[\w-]+)?"
-_VALUE_FLAG = r"(?:--(?:secret-)?(?:value|body|data|text|plaintext|string)|-Value)"
+_VALUE_FLAG = r"(?:--(?:(?:secret|string)-)?(?:value|body|data|text|plaintext|string)|-Value)"
 _USER_FLAG = r"-[uU]|--user(?:name)?(?:=.*)?|login"
 # An answer to a question, a flag, a file or a redirection.
 _NO_VALUE = r"""["']?[yYnN]["']?$|-$|--?[a-z][a-z-]*(?:=|$)|@[\w./-]+$|\d?[<>]"""
@@ -47,9 +49,10 @@ def _fed(pipeline: _Pipeline) -> Iterator[Span]:
         given = _printed(words) if may_be_wanted else []
         yield from _values(given, any_word=is_wanted)
         is_wanted |= _wants_secret(words)
-        may_be_wanted |= is_wanted or _any("--stdin", words)
+        may_be_wanted |= is_wanted or _any("--stdin|su", words)
         if may_be_wanted:
             given = [word for operator, word in pairwise(words) if operator[0] == "<<<"]
+            given += _printed(words) if _any(r"<\((?:echo|printf)", words) else []  # < <(echo ...)
             yield from _values(given, any_word=is_wanted)
         delimiters = [word for operator, word in pairwise(words) if operator[0] in ("<<", "<<-")]
         if is_wanted and delimiters:
@@ -57,12 +60,13 @@ def _fed(pipeline: _Pipeline) -> Iterator[Span]:
 
 
 def _wants_secret(words: list[_Word]) -> bool:
-    texts = [word[0] for word in words]
-    if not _FILTERS.isdisjoint(texts[:2]):
+    if _any("sudo", words) and _any("-[a-z]*S", words):
+        return True
+    if any(word[0] in _FILTERS for word in words[:2]) or _any(_DATABASES, words):
         return False
-    if "env" in texts and not _any(_SETS, words):  # the program of that name
+    if _any("env", words) and not _any(_SETS, words):  # the program of that name
         return False
-    return _any(_WANTS_SECRET, words) or ("sudo" in texts and "-S" in texts)
+    return _any(_WANTS_SECRET, words)
 
 
 def _printed(words: list[_Word]) -> list[_Word]:
@@ -112,7 +116,8 @@ def _is_secrets_name(word: _Word) -> bool:
         return False
     spaced = compiled(r"(?<=[a-z])(?=[A-Z])|[_-]").sub(" ", name)
     return any(
-        label.end == len(spaced) and (label.kind is not Kind.KEY or label.start)
+        spaced[label.end : label.end + 1] in ("", ".")
+        and (label.kind is not Kind.KEY or label.start)
         for label in labels_in(spaced)
     )
 
@@ -169,14 +174,15 @@ def _pipelines(text: str, start: int, end: int, depth: int) -> Iterator[_Pipelin
 
 RULES = (
     Rule(
-        "login|signin|auth|unlock|kinit|crypt|key|pass|secret|env |vault|-stdin|token|sudo -s",
+        "login|signin|auth|unlock|kinit|crypt|key|pass|secret|env |vault|-stdin|token|adduser"
+        "|sudo -| su ",
         partial(_read, _fed),
-        needs=("echo ", "printf ", "yes ", "<<"),
+        needs=("echo ", "printf ", "yes ", "<<", "write-output"),
     ),
     Rule(
         "secret|vault|secur|pass|token|key",
         partial(_read, _stored),
-        needs=("set", " put", " add", " create", " write ", " update", "config "),
+        needs=("set", " put", "add", "create", " write ", " update", "config "),
     ),
     Rule(" -u |--user|login", partial(_read, _beside_user), needs=(" -p ", " -w ")),
 )

@@ -47,4 +47,10 @@ RULES = (
         rf"|(?:mosquitto_[a-z]{{3}}|ipmitool|security import|pdm publish){_ARGUMENTS}-P)"
         rf"[ =]?+{_NOT_A_FLAG}",
     ),
+    Rule(
+        "smb|rpcclient|http |https |rabbitmq",
+        rf"\b(?:(?:smb[a-z]{{3,6}}|rpcclient){_ARGUMENTS}-U ?[^\s%]{{1,80}}%"
+        rf"|https?(?= ){_ARGUMENTS}-a [^\s:]{{1,80}}:"
+        r"|rabbitmqctl (?:add_user|change_password) \S{1,80} )",
+    ),
 )

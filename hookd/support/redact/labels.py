@@ -34,20 +34,22 @@ _NAME = r"[A-Za-z]++\d{0,4}+(?:[_./:-](?:[A-Za-z]++\d{0,4}+|\d{1,8}+))+|(?:[A-Z]
 _ENGLISH = (
     r"(?=[aclmkpst])(?<![a-z$<])(?<!\$\{|--|</)"
     r"(?:(pass(?:word|wd|phrase|code)s?|pass(?![ \n]\w)|pwd?|cred(?:ential)?s)"
-    r"|(?<!max_)(?<!max )(tokens?|secrets?|(?:api|access|secret|private|license|master)[_ -]?keys?)"
+    r"|(?<!max_)(?<!max )((?:auth)?tokens?|secrets?"
+    r"|(?:api|access|secret|private|license|master)[_ -]?keys?)"
     r"|(?<![_-])(?<!public )(?<!cache )(?<!host )(?<!gpg )(?<!ency )key)"
     r"(?!_{0,2}[a-z\d-])"
 )
 # Stems, which an ending may follow. "_" stands for a space.
 _PASSWORDS = """
-    passwort kennwort zugangsdaten mot_de_passe mdp contrase clave senha palavra-passe wachtwoord
-    lösenord passord adgangskode salasana hasło haslo heslo jelsz parol şifre sifre kata_sandi
-    kata_laluan mật_khẩu lozink geslo парол лозинк κωδικ סיסמ كلمة_المرور كلمة_السر رمز_عبور
+    passwort kennwort zugangsdaten zugangscode slaptažod parool lykilorð nenosiri گذرواژه
+    mot_de_passe mdp contrase clave senha palavra-passe wachtwoord lösenord passord adgangskode
+    kodeord salasana hasło haslo heslo jelsz parol şifre sifre kata_sandi kata_laluan mật_khẩu
+    lozink geslo парол лозинк κωδικ סיסמ كلمة_المرور كلمة_السر رمز_عبور
     पासवर्ड পাসওয়ার্ড รหัสผ่าน 密码 密碼 口令 パスワード 暗証番号 비밀번호 비번 암호 패스워드
 """
 _TOKENS = """
     schlüssel geheimnis clé jeton secreto secreta segred segret chave chiave sleutel nyckel klucz
-    klíč anahtar kunci khóa токен ключ секрет κλειδί מפתח مفتاح
+    klíč anahtar kunci khóa bí_mật токен ключ секрет κλειδί מפתח مفتاح
     密钥 秘钥 密鑰 金鑰 令牌 トークン シークレット キー 토큰 시크릿 api_키
 """
 _FOREIGN = {

@@ -11,11 +11,16 @@ _REACH = 9  # words after a label
 
 # Scripts without spaces are no part of a word, so that a secret may touch them.
 _LETTERS = r"!-~\xc0-\u052f\u1e00-\u1eff"
-_MARKUP = r"""</?[a-z]{1,8}>|```\w{0,12}(?=\r?\n)|\\[rn]|[*_`"')\]>#,\\-]{1,4}(?![!-9;<>-~])"""
+_MARKUP = r"""(?x:
+    </?[a-z]{1,8}> | \\[rn] | (?<=\n)\d\.(?=[ ]) | (?<=[a-z])['’]s\b
+  | (?:```|[~=-]{3,80}+)\w{0,12}(?=\r?\n)  # a fence, or a heading's underline
+  | [*_`"')\]>\#,\\-]{1,4}(?![!-9;<>-~])
+)"""
 # What lies before a word, then the word: in quotes, bold or backticks, or else bare.
 _WORD = rf"""(?x:
     (?P<gap>(?:{_MARKUP}|[-=]>|[:=]|\((?=["'])|[^{_LETTERS}]){{0,80}}+)
-    (?: (?:\*\*(?=[`"']))?(?P<mark>\*\*?|__?|`|\\?["'])(?P<marked>\S[^\n]{{0,200}}?)(?P=mark)(?!\w)
+    (?: (?:\*\*(?=[`"']))?(?P<mark>\*\*?|__?|``?|\\?["'])
+        (?P<marked>\S[^\n]{{0,200}}?)(?P=mark)(?!\w)
       | [(*_`"']{{0,3}}(?P<bare>(?!\|)(?:(?!</|\\n|\|\s)[{_LETTERS}]){{1,200}}+)
     )
 )"""
@@ -23,8 +28,25 @@ _CLOSERS = ".,;:?)*_`\"'"
 _COLON = r"[:：=→]|->|\s[-–—]\s"
 _BREAK = r'。|[:=][^,]*,|""'
 _VERBS = {"is", "was", "are", "be", "to", "as", "now", "still", "/", "ist", "es", "est", "er", "je"}
-_ASIDES = {"is", "was", "for", "of", "on", "to", "in", "at", "from", "value", "i", "we", "you"}
+_ASIDES = {
+    "is",
+    "was",
+    "for",
+    "of",
+    "on",
+    "to",
+    "in",
+    "at",
+    "from",
+    "value",
+    "i",
+    "we",
+    "you",
+    "should",
+}
 _LINE_END = r"""(?:[ \t*_`"'”»」.]|</[a-z]{1,8}>){0,20}+(?:[\r\n]|\\n|$)"""
+# "The password is hashed" tells no password.
+_DESCRIPTION = rf"{ORDINARY_WORD}[.,?!]?(?:\s|$)"
 
 
 class _Word(NamedTuple):
@@ -43,7 +65,9 @@ def _after_labels(text: str) -> Iterator[Span]:
     labels = labels_in(text)
     taken = 0
     for label, following in zip(labels, [*labels[1:], None], strict=False):
-        stop = following.start if following else len(text)
+        # "The passphrase for key X: ..." is about the passphrase.
+        is_aside = following and following.kind is Kind.KEY and label.kind is not Kind.KEY
+        stop = following.start if following and not is_aside else len(text)
         if label.start >= taken and (span := _after(label, text, stop)):
             # A long word is judged by its start, and hidden whole.
             rest = compiled(r"[\w+/=.%~-]*+").match(text, span[1])
@@ -62,8 +86,8 @@ def _after(label: Label, text: str, stop: int) -> Span | None:
             return None  # code, which has rules of its own
         is_foreign |= not previous.isascii()
         is_linked = word.is_announced or previous in _VERBS
-        if word.is_below and not (is_linked or (is_first and word.ends_line)):
-            return None
+        if word.is_below and not is_linked:
+            return word.span if word.ends_line and label.fits(word.text) else None
         if previous == "is" and label.kind is Kind.TOKEN and looks_secret(word.text):
             return word.span
         if (is_first or is_linked or is_foreign) and label.fits(word.text):
@@ -112,9 +136,6 @@ def _before_label(text: str) -> Iterator[Span]:
     pattern = r"""(?i)(?<!\S)[*`"']{0,3}+(\S{6,200}?)[*`"']{0,3} as (?:the |my |your )?password\b"""
     return (it.span(1) for it in compiled(pattern).finditer(text) if looks_secret(it[1]))
 
-
-# "The password is hashed" tells no password.
-_DESCRIPTION = rf"{ORDINARY_WORD}[.,?!]?(?:\s|$)"
 
 RULES = (
     Rule(HINTS, _after_labels),

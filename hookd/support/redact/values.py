@@ -45,14 +45,14 @@ _JUMBLED = r"[a-z][A-Z][a-z]?(?=[A-Z])"
 # What is mixed for a reason of its own.
 _TECHNICAL = r"""(?x:
     \w+://.*
-  | (?:~|\.\.?)/[\w.@/-]* | /[a-z][\w.@/-]* | [a-z_.-]+\d?(?:/[a-z_.-]+\d?)+/?  # a path
+  | (?:~|\.\.?)/[\w.@/-]* | /[a-z]+(?:[/.-][\w.@/-]*)? | [a-z_.-]+\d?(?:/[a-z_.-]+\d?)+/?  # a path
   | --?[a-z][a-z-]+\d?(?:=.*)?  # a flag
   | [\w/@+-]+(?:\.[\w-]+)*\.[a-z]{1,5}(?::[\w:]+)?  # a file, a host or an address
   | [\w.]+[(\[](?:["'].*|[a-z_.,]*[)\]]?) | [a-z_]+[._][\w.]+[(\[].* | <.*>  # code
-  | [a-z_.-]+=(?:[A-Za-z_.-]+|\d+|f?["'].*) | [\w.-]+(?:[=<>~]=|@|:)v?\d+\.[\w.]+
-  | .*%(?:\d\$|\(\w+\))?[\d.l]*[sdu]\b.* | \$?\{.*\} | [A-Z][A-Z\d]*(?:_[A-Z\d]+)+ | [A-Z]{2,9}-\d+
+  | [a-z_.-]+=(?:[A-Za-z_.-]+|\d+|f?["'].*) | [\w.-]+(?:[=<>~]=|@|:)v?\d+\.\d[\w.]*
+  | \W{0,2}%(?:\d\$|\(\w+\))?[\d.l]*[sdu]\b.* | \$?\{.*\}  # a placeholder
+  | [A-Z][A-Z\d]*(?:_[A-Z\d]+)+ | [A-Z]{2,9}-\d+ | [a-z]+(?:[_.-][a-z]+)*[_-]v\d+  # a name
   | v?\d{1,4}(?:[.:-]\d{1,4})+\S{0,12} | \d{1,4}(?:-[a-z]+|[kmg]i?b|ms|min|bits?|px|days?)
-  | [a-z]+(?:[_.-][a-z]+)*[_-]v\d+
   | (?i:
         (?:[a-z]+[_.-])*
         (?: sha3?|md|aes|rsa|[rhep]s|ed|x|argon|pbkdf|pkcs\#?|base|utf|oauth|ipv|http/?|tls|chacha
@@ -65,7 +65,8 @@ ORDINARY_WORD = r"""(?xi:
     not?|too|in|on|an?|the|my|being|still|now|always|never|only|also|just|wrong|(?:in)?valid|yes
   | (?:in)?correct|empty|blank|set|sent|weak|short|long|fine|ok|right|visible|optional|shown|off
   | hidden|plain|[a-z]{2,12}(?:ed|ing|ly)|n/a|tbd|todo|unknown|same|unset|default|text|any|value
-  | return|raise|break|continue|pass|try|else|bytes|number|integer|boolean|object|\W{0,3}
+  | return|raise|break|continue|pass|try|else|bytes|number|integer|boolean|object|below|above
+  | \W{0,3}
 )"""
 
 
