@@ -9,7 +9,17 @@ import signal
 import sys
 import threading
 
-SECTIONS = ("latency", "load", "undo", "weighing", "footprint", "scaling", "plugins", "guard")
+SECTIONS = (
+    "latency",
+    "load",
+    "undo",
+    "weighing",
+    "footprint",
+    "scaling",
+    "plugins",
+    "guard",
+    "redaction",
+)
 
 
 def take_own_terminal():

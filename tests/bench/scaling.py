@@ -1,4 +1,4 @@
-"""Searching and appending to a journal that is ten times as long."""
+"""A journal that is ten times as long, and a thousand open chats."""
 
 import contextlib
 import itertools
@@ -53,7 +53,21 @@ def search(home, text):
     return time.perf_counter() - started, peak / 1e6
 
 
+def new_chats():
+    path = ":".join(f"/home/dev/.local/share/tool{n}/1.2.3/bin" for n in range(30))
+    with Home() as home:
+        daemon = psutil.Process(home.start())
+        for first in range(0, 1250, 250):
+            before = sum(daemon.cpu_times()[:2])
+            for number in range(first, first + 250):
+                home.shim(kiro.start(session=f"chat-{number}"), env={"PATH": path})
+            ms = (sum(daemon.cpu_times()[:2]) - before) * 1000 / 250
+            print(f"a new chat after {first:5,} others: {ms:.1f} ms of the daemon's CPU")
+
+
 def run():
+    new_chats()
+    print()
     with Home() as small, Home() as large:
         homes = {10_000: small, 100_000: large}
         for count, home in homes.items():

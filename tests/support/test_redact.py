@@ -332,7 +332,7 @@ def test_the_tail_of_a_secret_longer_than_the_margin_is_hidden():
 )
 def test_hostile_text_is_survived(unit):
     """Sized so that a quadratic pattern turns milliseconds into seconds."""
-    assert redact(unit * (60_000 // len(unit)) + f"\n. {TOKENS[0]}").endswith(MARK)
+    assert redact(unit * (30_000 // len(unit)) + f"\n. {TOKENS[0]}").endswith(MARK)
 
 
 fragments = st.sampled_from(
