@@ -74,7 +74,7 @@ def test_no_change_writes_more_than_a_few_chats_and_the_files_stay_bounded(home,
             open_chats.end(next(iter(open_chats)))
         most_written = max(most_written, sum(written))
         most_stored = max(most_stored, sum(p.stat().st_size for p in home.paths.state.iterdir()))
-    line = max(written)
+    line = len(home.paths.chats.read_bytes().splitlines()[-1])
     assert most_written < 12 * line
     assert most_stored < 5 * MAX_OPEN_CHATS * line
     assert list(Chats(home.paths, persistent=False)) == list(open_chats)
