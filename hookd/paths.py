@@ -3,6 +3,7 @@
 import os
 import pwd
 import sys
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -48,6 +49,11 @@ class Paths:
         self.plugin_data = self.state / "plugin-data"
         self.receipt = self.state / "installed.json"
         self.service = self.state / "service"
+
+        # Outside the installation, which upgrades replace, and the Kiro home, which users reset.
+        other = f"-{zlib.crc32(bytes(self.kiro)):08x}" if self.kiro != self.home / ".kiro" else ""
+        self.launcher = self.home / ".local" / "libexec" / f"hookd{other}"
+        self.shim = self.launcher / "hookd-shim"
 
         self.systemd_units = self.home / ".config" / "systemd" / "user"
         self.launchd_plist = self.home / "Library" / "LaunchAgents" / "hookd.plist"

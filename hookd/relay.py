@@ -31,9 +31,11 @@ _DAEMON_START = 2
 _FALLBACK_SILENCE = 20
 _TOTAL = 58
 _RETRY = 0.01
+_UPGRADE_RETRY = 0.25
 
 _NO_DAEMON = (errno.ENOENT, errno.ECONNREFUSED, errno.ENOTSOCK)
 PROGRAMS = ("hookd", "hookctl", "hookd-shim")
+UPGRADE_WAIT = "upgrade-wait"
 
 
 def main() -> None:
@@ -67,15 +69,15 @@ def request_for(payload: bytes, arguments: tuple[str, ...]) -> Request:
 
 def deliver(request: Request, paths: Paths) -> Reply:
     """The answer of the daemon, else of a fresh process, else silence and a note of it."""
-    give_up_at = time.monotonic() + _TOTAL
-    data = frame.encode_request(request)
-    for ask in (_ask_daemon, _ask_fresh_process):
-        with contextlib.suppress(OSError, frame.FrameError):
-            return ask(data, paths, give_up_at)
+    started = time.monotonic()
+    for ask in (_ask_daemon, _ask_fresh_process, _wait_out_upgrade):
+        with contextlib.suppress(OSError, ValueError, frame.FrameError):
+            return ask(request, paths, started)
     with contextlib.suppress(OSError):
         stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        why = "neither the daemon nor a fresh hookd process answered"
         with open(files.open_private(paths.unguarded, os.O_WRONLY | os.O_APPEND), "w") as note:
-            note.write(f"{stamp} neither the daemon nor a fresh hookd process answered\n")
+            note.write(f"{stamp} {why} (request {request.id})\n")
     return Reply()
 
 
@@ -144,15 +146,28 @@ def launch_daemon(timeout: float) -> str:
     return ""
 
 
-def _ask_daemon(data: bytes, paths: Paths, give_up_at: float) -> Reply:
+def _ask_daemon(request: Request, paths: Paths, started: float) -> Reply:
     try:
-        connection = connect(paths.socket)
+        connection = _connect_to_daemon(paths)
     except OSError as error:
         if error.errno not in _NO_DAEMON:
             raise
         connection = _start_daemon(paths)
     with connection:
-        return _exchange(connection, data, _DAEMON_SILENCE, give_up_at)
+        return _exchange(connection, request, _DAEMON_SILENCE, started)
+
+
+def _connect_to_daemon(paths: Paths) -> socket.socket:
+    stop_at = time.monotonic() + _DAEMON_SILENCE
+    while time.monotonic() < stop_at:
+        try:
+            return connect(paths.socket)
+        except ConnectionRefusedError:  # macOS says so of a full queue too, and the lock tells
+            with open(paths.lock, "rb") as lock:
+                if try_lock(lock, shared=True):
+                    raise
+        time.sleep(_RETRY)
+    raise TimeoutError
 
 
 def _start_daemon(paths: Paths) -> socket.socket:
@@ -165,16 +180,30 @@ def _start_daemon(paths: Paths) -> socket.socket:
         return connect(paths.socket)
 
 
-def _ask_fresh_process(data: bytes, paths: Paths, give_up_at: float) -> Reply:
+def _ask_fresh_process(request: Request, paths: Paths, started: float) -> Reply:
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
             child = _spawn([str(program("hookd")), "--once"], theirs, new_session=False)
         try:
-            return _exchange(ours, data, _FALLBACK_SILENCE, give_up_at)
+            return _exchange(ours, request, _FALLBACK_SILENCE, started)
         finally:
             child.kill()
             child.wait()
+
+
+def _wait_out_upgrade(request: Request, paths: Paths, started: float) -> Reply:
+    """An upgrade takes hookd away for a while. `install/launcher.py` says how long to wait."""
+    wait = program("hookd").with_name(UPGRADE_WAIT)
+    # For writing, since a file that cannot be removed would hold up every event.
+    with open(wait, "r+b") as file:
+        stop_at = started + int(file.read(2))
+    while time.monotonic() < stop_at:
+        time.sleep(_UPGRADE_RETRY)
+        with contextlib.suppress(OSError, frame.FrameError):
+            return _ask_fresh_process(request, paths, started)
+    wait.unlink()  # it was no upgrade, so later events do not wait
+    raise TimeoutError
 
 
 def _spawn(
@@ -195,10 +224,11 @@ def _spawn(
     )
 
 
-def _exchange(connection: socket.socket, data: bytes, silence: float, give_up_at: float) -> Reply:
-    unsent, received = memoryview(data), b""
+def _exchange(connection: socket.socket, request: Request, silence: float, started: float) -> Reply:
+    request = request._replace(waited=min(int(time.monotonic() - started), _TOTAL))
+    unsent, received = memoryview(frame.encode_request(request)), b""
     while (reply := frame.decode_reply(received)) is None:
-        if (left := give_up_at - time.monotonic()) <= 0:
+        if (left := started + _TOTAL - time.monotonic()) <= 0:
             raise TimeoutError
         connection.settimeout(min(silence, left))
         if unsent:

@@ -55,7 +55,7 @@ static long call(long number, long a, long b, long c, long d, long e)
 SAME(chdir) SAME(clock_gettime) SAME(close) SAME(connect) SAME(dup2) SAME(fcntl) SAME(flock)
 SAME(fork) SAME(geteuid) SAME(getpid) SAME(getsockopt) SAME(kill) SAME(mkdir) SAME(open) SAME(poll)
 SAME(read) SAME(readlink) SAME(setsid) SAME(socket) SAME(socketpair) SAME(write) SAME(execve)
-AS(_exit, SYS_exit_group)
+SAME(unlink) AS(_exit, SYS_exit_group)
 
 long syscall(long number, long a, long b, long c) { return call(number, a, b, c, 0, 0); }
 long waitpid(long pid, long status, long how) { return call(SYS_wait4, pid, status, how, 0, 0); }

@@ -14,6 +14,7 @@ enum {
     FRAME_VERSION = 1,
     FLAG_TRUNCATED = 1,
     FLAGS_AT = 5,
+    WAITED_AT = 6,
     ID_AT = 8,
     LENGTHS_AT = 24,
     REQUEST_HEADER = 40,
@@ -32,6 +33,7 @@ enum {
     FALLBACK_SILENCE = 20000,
     TOTAL = 58000, /* hosts give up at 60 s, and then run the command */
     RETRY = 2,
+    UPGRADE_RETRY = 250,
 };
 
 struct buffer {
@@ -41,7 +43,8 @@ struct buffer {
 
 extern char **environ;
 static char state_folder[PATH_MAX], socket_path[PATH_MAX];
-static int64_t give_up_at;
+static char request_id[2 * (LENGTHS_AT - ID_AT) + 1];
+static int64_t started_at;
 
 /* Time, paths and buffers. */
 
@@ -55,7 +58,7 @@ static int64_t now(void)
 static bool wait_for(int fd, short event, int silence)
 {
     struct pollfd watched = {.fd = fd, .events = event};
-    int64_t left = give_up_at - now();
+    int64_t left = started_at + TOTAL - now();
     return left > 0 && poll(&watched, 1, left < silence ? (int)left : silence) > 0;
 }
 
@@ -68,6 +71,14 @@ static bool join(char path[PATH_MAX], const char *folder, const char *name)
     }
     path[0] = '\0';
     return false;
+}
+
+static bool beside_this_program(char path[PATH_MAX], const char *name)
+{
+    char own[PATH_MAX];
+    if (!own_real_path(own)) return false;
+    *strrchr(own, '/') = '\0';
+    return join(path, own, name);
 }
 
 static bool is_variable(const char *entry, const char *name)
@@ -129,9 +140,10 @@ static void stamp(char *text)
 
 static _Noreturn void leave_unguarded(const char *why)
 {
-    char line[PATH_MAX];
-    join(line, "0000-00-00T00:00:00Z ", why);
+    char line[PATH_MAX] = "0000-00-00T00:00:00Z ";
+    const char *rest[] = {why, " (request ", request_id, ")\n"};
     stamp(line);
+    for (int part = 0; part < 4; part++) memcpy(line + strlen(line), rest[part], strlen(rest[part]));
     int fd = open_state_file("/unguarded", O_WRONLY | O_APPEND);
     if (fd >= 0 && write(fd, line, strlen(line)) < 0) close(fd); /* nobody is left to tell */
     _exit(0);
@@ -142,7 +154,7 @@ static void reserve(struct buffer *buffer, size_t more)
     if (buffer->size + more <= buffer->capacity) return;
     buffer->capacity = (buffer->size + more) * 2;
     buffer->data = realloc(buffer->data, buffer->capacity);
-    if (!buffer->data) leave_unguarded("out of memory\n");
+    if (!buffer->data) leave_unguarded("out of memory");
 }
 
 static void append(struct buffer *buffer, const void *data, size_t size)
@@ -216,6 +228,8 @@ static void build_request(struct buffer *request, char **arguments)
         int64_t unique[2] = {now(), getpid()};
         memcpy(header + ID_AT, unique, sizeof unique);
     }
+    for (size_t digit = 0; digit < sizeof request_id - 1; digit++)
+        request_id[digit] = "0123456789abcdef"[header[ID_AT + digit / 2] >> (digit % 2 ? 0 : 4) & 15];
     char directory[PATH_MAX];
     reserve(request, 16 << 10);
     append(request, header, sizeof header);
@@ -233,10 +247,11 @@ static size_t big_endian(const unsigned char *bytes)
 }
 
 /* Sends the request, relays the reply and exits. Returns only if no whole reply came. */
-static void exchange(int fd, const struct buffer *request, int silence)
+static void exchange(int fd, struct buffer *request, int silence)
 {
     static struct buffer reply;
     reply.size = 0;
+    request->data[WAITED_AT] = (unsigned char)((now() - started_at) / 1000);
     if (!write_all(fd, request->data, request->size, silence)) return;
     while (read_more(fd, &reply, silence) && reply.size <= MAX_PAYLOAD) {
         size_t start = 0;
@@ -283,19 +298,31 @@ static int connect_once(void)
     return errno = error, -1;
 }
 
+static bool daemon_holds_its_lock(void)
+{
+    int error = errno, lock = open_state_file("/hookd.lock", O_RDONLY);
+    bool held = lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(lock);
+    return errno = error, held;
+}
+
 static int connect_to_daemon(void)
 {
     int64_t stop_at = now() + DAEMON_SILENCE;
     int fd;
-    /* A full queue means busy, not dead. */
-    while ((fd = connect_once()) < 0 && errno == EAGAIN && now() < stop_at) poll(NULL, 0, RETRY);
+    /* A full queue means busy, not dead. macOS says "refused" for both, and the lock tells which. */
+    while ((fd = connect_once()) < 0 &&
+           (errno == EAGAIN || (errno == ECONNREFUSED && daemon_holds_its_lock()))) {
+        if (now() >= stop_at) return errno = EAGAIN, -1;
+        poll(NULL, 0, RETRY);
+    }
     return fd;
 }
 
 /* In a child: becomes the `hookd` that is installed beside this program, talking on `channel`. */
 static _Noreturn void become_hookd(char *mode, int channel)
 {
-    char own[PATH_MAX], program[PATH_MAX];
+    char program[PATH_MAX];
     static sigset_t none;
     sigprocmask(SIG_SETMASK, &none, NULL);
     dup2(channel, STDIN_FILENO);
@@ -308,10 +335,8 @@ static _Noreturn void become_hookd(char *mode, int channel)
         if (!is_variable(*entry, "PYTHONPATH") && !is_variable(*entry, "PYTHONHOME"))
             *kept++ = *entry;
     *kept = NULL;
-    if (own_real_path(own) && chdir("/") == 0) {
-        *strrchr(own, '/') = '\0';
-        if (join(program, own, "/hookd")) execve(program, (char *[]){program, mode, NULL}, environ);
-    }
+    if (beside_this_program(program, "/hookd") && chdir("/") == 0)
+        execve(program, (char *[]){program, mode, NULL}, environ);
     _exit(1);
 }
 
@@ -351,7 +376,7 @@ static int start_daemon(void)
     return fd;
 }
 
-static void ask_daemon(const struct buffer *request)
+static void ask_daemon(struct buffer *request)
 {
     if (!socket_path[0]) return;
     int fd = connect_to_daemon();
@@ -362,7 +387,7 @@ static void ask_daemon(const struct buffer *request)
     close(fd); /* tells the daemon, should it wake, that this request is no longer its to answer */
 }
 
-static void ask_fresh_process(const struct buffer *request)
+static void ask_fresh_process(struct buffer *request)
 {
     int channel[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, channel) != 0) return;
@@ -373,12 +398,29 @@ static void ask_fresh_process(const struct buffer *request)
     fcntl(channel[0], F_SETFL, O_NONBLOCK);
     exchange(channel[0], request, FALLBACK_SILENCE);
     kill(child, SIGKILL);
+    close(channel[0]);
+}
+
+/* An upgrade takes hookd away for a while. hookd/install/launcher.py says how long to wait. */
+static void wait_out_upgrade(struct buffer *request)
+{
+    char path[PATH_MAX], digits[3] = "";
+    /* For writing, since a file that cannot be removed would hold up every event. */
+    int fd = beside_this_program(path, "/upgrade-wait") ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (fd < 0 || read(fd, digits, 2) != 2) return;
+    int64_t stop_at = started_at + 1000 * (10 * (digits[0] - '0') + digits[1] - '0');
+    while (now() < stop_at) {
+        poll(NULL, 0, UPGRADE_RETRY);
+        waitpid(-1, NULL, WNOHANG);
+        ask_fresh_process(request);
+    }
+    unlink(path); /* it was no upgrade, so later events do not wait */
 }
 
 int main(int count, char **arguments)
 {
     static struct buffer request;
-    give_up_at = now() + TOTAL;
+    started_at = now();
     signal(SIGPIPE, SIG_IGN);
     /* With a standard stream closed, the socket would take its number. */
     while (fcntl(STDERR_FILENO, F_GETFD) < 0 || fcntl(STDOUT_FILENO, F_GETFD) < 0 ||
@@ -389,5 +431,6 @@ int main(int count, char **arguments)
     build_request(&request, arguments + (count > 0));
     ask_daemon(&request);
     ask_fresh_process(&request);
-    leave_unguarded("neither the daemon nor a fresh hookd process answered\n");
+    wait_out_upgrade(&request);
+    leave_unguarded("neither the daemon nor a fresh hookd process answered");
 }

@@ -15,6 +15,7 @@ import pytest
 
 from hookd.protocol import frame
 from hookd.protocol.frame import Reply
+from hookd.service.lock import DaemonLock
 from hookd.support import system
 from tests.harness import kiro
 from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
@@ -95,6 +96,26 @@ def test_falls_back_when_the_daemon_hangs_and_the_daemon_drops_that_request(eith
     assert kiro.decision(either_shim.shim(kiro.shell(CONFIRMED))) == "ask"
     os.kill(pid, signal.SIGCONT)
     assert either_shim.rpc("status")["events"] == {}
+
+
+def test_a_full_queue_on_macos_starts_no_second_daemon(either_shim):
+    home = either_shim
+    write(home.bin / "hookd", '#!/bin/sh\necho "$1" >> "$HOME/started"\n')
+    lock = DaemonLock(home.paths)
+    assert lock.try_to_take()
+    with socket.socket(socket.AF_UNIX) as refusing:
+        refusing.bind(str(home.paths.socket))
+        home.shim(kiro.shell(HARMLESS))
+    lock.release()
+    assert (home.root / "started").read_text() == "--once\n"
+
+
+def test_tells_the_fallback_how_long_it_has_waited(either_shim, serve):
+    requests = serve(lambda connection: connection.recv(1))
+    write(either_shim.bin / "hookd", '#!/bin/sh\ndd bs=40 count=1 of="$HOME/header"\n')
+    either_shim.shim(b"{}")
+    assert (either_shim.root / "header").read_bytes()[6] >= 1
+    assert either_shim.paths.unguarded.read_text().endswith(f"(request {requests[0].id})\n")
 
 
 def test_starts_a_detached_daemon_and_answers_that_very_event(either_shim):

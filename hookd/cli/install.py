@@ -13,7 +13,7 @@ from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.hosts import DEFAULT, HOSTS
 from hookd.hosts.host import Host
-from hookd.install import agents, units
+from hookd.install import agents, launcher, units
 from hookd.install.plan import Plan
 from hookd.paths import Paths
 from hookd.service import control, managers
@@ -71,6 +71,16 @@ def install(
         and not agents.is_registered(other, paths)
     ]
 
+    notes += [
+        f"Upgrades leave {other.title} unguarded for a moment: hookctl install --host {other.name}"
+        for other in HOSTS.values()
+        if other not in hosts and agents.names_another_shim(other, paths)
+    ]
+
+    if not launcher.is_current(paths):
+        if not dry_run:
+            launcher.update(paths)
+        say(f"{'would copy' if dry_run else 'copied'} the shim to {paths.shim}")
     _apply(plan, dry_run=dry_run, if_empty="Already installed; nothing to change.")
     if manager and not dry_run:
         try:
@@ -117,6 +127,8 @@ def uninstall(host_names: Hosts = None, dry_run: DryRun = False, yes: Yes = Fals
         units.deactivate(paths, manager)
     _apply(plan, dry_run=dry_run, if_empty="hookd is not registered; nothing to remove.")
     if stopping:
+        if not plan.errors:  # else a file that was left alone may still name it
+            launcher.remove(paths)
         control.stop(paths)  # only now, when no agent's next event would start it again
         for manager in managers:
             units.forget(manager)

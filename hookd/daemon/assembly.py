@@ -1,6 +1,6 @@
 """Which hooks there are, and the order in which they see an event."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hookd.dispatch.activity import Activity
 from hookd.dispatch.configuration import load_configuration
@@ -20,13 +20,12 @@ from hookd.hooks.undo import Undo, UndoAlone
 from hookd.hooks.update_tab_title import UpdateTabTitle
 from hookd.hooks.work_capture import JournalSpool, WorkCapture
 from hookd.paths import Paths
-from hookd.plugins.absent import AbsentPlugins
 from hookd.plugins.handler import Plugins
 from hookd.store.chats import Chats
 from hookd.store.problems import Problems
 
 
-def for_daemon(paths: Paths) -> Dispatcher:
+def for_daemon(paths: Paths, is_upgrading: Callable[[], bool]) -> Dispatcher:
     problems, activity, chats = Problems(paths), Activity(paths), Chats(paths, persistent=True)
     plugins = Plugins(paths, problems)
     sink = [
@@ -35,15 +34,16 @@ def for_daemon(paths: Paths) -> Dispatcher:
         Progress(chats),
         UpdateTabTitle(paths, chats, plugins.title),
     ]
-    return _assemble(paths, problems, activity, chats, plugins, Undo(paths, problems), sink)
+    undo = Undo(paths, problems)
+    return _assemble(paths, problems, activity, chats, plugins, undo, sink, is_upgrading)
 
 
-def for_fallback(paths: Paths) -> Dispatcher:
+def for_fallback(paths: Paths, is_upgrading: Callable[[], bool]) -> Dispatcher:
     """For one event, in a process that leaves its records for the daemon to take in."""
     sink = [AuditSpool(paths), JournalSpool(paths)]
     problems, chats = Problems(paths), Chats(paths, persistent=False)
-    plugins, undo = AbsentPlugins(paths), UndoAlone(paths, problems)
-    return _assemble(paths, problems, Activity(paths), chats, plugins, undo, sink)
+    plugins, undo = Plugins(paths, problems, stays=False), UndoAlone(paths, problems)
+    return _assemble(paths, problems, Activity(paths), chats, plugins, undo, sink, is_upgrading)
 
 
 def _assemble(
@@ -54,6 +54,7 @@ def _assemble(
     plugins: Hook,
     undo: UndoAlone,
     sink: Sequence[Hook],
+    is_upgrading: Callable[[], bool],
 ) -> Dispatcher:
     tool_calls = ToolCalls()
     decide = SecurityValidator(paths, undo), plugins, StrictMode(), Confirmation(paths)
@@ -64,5 +65,5 @@ def _assemble(
         Recap(paths),
         LoadContext(paths),
     )
-    phases = Phases(paths, problems, activity, tool_calls, decide, prepare, sink)
+    phases = Phases(paths, problems, activity, tool_calls, decide, prepare, sink, is_upgrading)
     return Dispatcher(load_configuration(paths, remember=True), chats, phases)

@@ -22,12 +22,14 @@ class Instance:
         self._paths = paths
         self._lock = DaemonLock(paths)
         self._inherited = inherited
-        self._socket_inode = _inode(paths.socket) if inherited else None
+        # The manager goes on handing down its socket after the socket's name was deleted.
+        self._is_activated = inherited is not None and _leads_to(paths.socket, inherited)
+        self._socket_inode = _inode(paths.socket) if self._is_activated else None
         self._owns_socket_file = False
 
     def stop_unmanaged_daemon(self) -> None:
         """End a daemon that the shim started while the manager was out of reach, as over ssh."""
-        if self._inherited:
+        if self._is_activated:
             return  # it has lost the socket to the manager, and so leaves by itself
         with contextlib.suppress(HookdError):
             status = control.call(self._paths, "status", seconds=2)
@@ -41,7 +43,7 @@ class Instance:
             if self._lock.try_to_take():
                 return True
             # An inherited socket accepts connections whether or not anyone serves it.
-            if not self._inherited and relay.is_served(self._paths.socket):
+            if not self._is_activated and relay.is_served(self._paths.socket):
                 raise HookdError(f"already running (pid {self._lock.holder()})")
             return False
 
@@ -54,7 +56,7 @@ class Instance:
         return listener
 
     def has_socket(self) -> bool:
-        return _inode(self._paths.socket) == self._socket_inode
+        return self._socket_inode is not None and _inode(self._paths.socket) == self._socket_inode
 
     def is_superseded(self) -> bool:
         """Whether files were deleted from under this daemon and another has taken its place."""
@@ -97,6 +99,15 @@ class Instance:
             raise
         self._socket_inode, self._owns_socket_file = _inode(path), True
         return listener
+
+
+def _leads_to(path: Path, listener: socket.socket) -> bool:
+    """A listening socket's "peer" is the process that made it listen."""
+    try:
+        with relay.connect(path, timeout=0.1) as connection:
+            return system.peer(connection) == system.peer(listener)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)  # a full queue, as only the manager's has now
 
 
 def _inode(path: Path) -> int | None:

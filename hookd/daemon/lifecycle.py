@@ -14,8 +14,9 @@ from hookd.daemon.assembly import for_daemon
 from hookd.daemon.instance import Instance
 from hookd.daemon.methods import Methods
 from hookd.daemon.server import Server
-from hookd.daemon.upgrade import InstalledCode
+from hookd.daemon.upgrade import InstalledCode, successor_can_start
 from hookd.daemon.watcher import Watcher
+from hookd.install import launcher
 from hookd.paths import Paths
 from hookd.service.managers import Supervisor
 from hookd.support.log import log
@@ -32,8 +33,6 @@ _UPGRADED = "upgraded"
 
 def run(paths: Paths, instance: Instance, *, detached: bool) -> None:
     os.chdir("/")
-    # An agent that ignores this signal hands that down, and every hook would seem to exit 0.
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     # While a thread computes, the loop waits this long for each turn; the default is 5 ms.
     sys.setswitchinterval(0.0002)
 
@@ -50,12 +49,12 @@ class Daemon:
         self._instance = instance
         self._loop = asyncio.get_running_loop()
         self._supervisor = Supervisor()
-        self._dispatcher = for_daemon(paths)
+        self._code = InstalledCode(paths.package)
+        self._dispatcher = for_daemon(paths, self._code.is_changing)
         methods = Methods(self._dispatcher, self._supervisor.name)
         self._server = Server(self._dispatcher.answer, methods.serve_rpc)
         due = self._dispatcher.refresh_due
         self._watcher = Watcher(lambda: self._loop.call_soon_threadsafe(due.set))
-        self._code = InstalledCode(paths.package)
         self._stopping: asyncio.Future[str] = self._loop.create_future()
 
     async def serve(self, *, detached: bool) -> None:
@@ -68,6 +67,8 @@ class Daemon:
             signal.SIGHUP, lambda: spawn(self._dispatcher.reload(force=True))
         )
         self._server.listen_on(self._instance.listen())
+        if not self._instance.has_socket():
+            self._listen_anew()
         self._supervisor.notify("READY=1")
         if detached:
             _close_stdio()
@@ -100,27 +101,44 @@ class Daemon:
             if is_due or dispatcher.settings.is_stale():
                 dispatcher.refresh_due.set()
             try:
-                self._check_ownership(thorough=is_due)
+                self._check_ownership()
                 self._server.sweep()
                 await dispatcher.end_finished_chats()
+                if self._code.was_replaced(thorough=is_due):
+                    await self._make_way(is_due=is_due)
             except Exception as error:
                 log.warning("housekeeping failed", error=error)
 
-    def _check_ownership(self, *, thorough: bool) -> None:
+    def _check_ownership(self) -> None:
         if not self._paths.kiro.exists():
             self._stop("the Kiro home is gone")
-        elif self._code.was_replaced(thorough=thorough):
-            self._stop(_UPGRADED)
         elif self._instance.is_superseded():
             self._stop("another daemon took over")
         elif not self._instance.has_socket():
-            log.warning("the socket was deleted; listening anew")
-            self._server.listen_on(self._instance.listen())
+            self._listen_anew()
+
+    def _listen_anew(self) -> None:
+        log.warning("the socket was deleted; listening anew")
+        self._server.listen_on(self._instance.listen())
+
+    async def _make_way(self, *, is_due: bool) -> None:
+        """Until the new code works, the old is the only guard that there is."""
+        is_settled = self._code.is_settled()
+        if is_settled and not self._paths.package.exists():
+            self._stop("uninstalled")
+        elif (is_due or not is_settled) and await asyncio.to_thread(successor_can_start):
+            self._stop(_UPGRADED)
+        elif is_settled:
+            why = "the installed hookd cannot start, so the earlier one still answers; reinstall it"
+            self._dispatcher.problems.report("upgrade", why)
 
     async def _follow_files(self) -> None:
         dispatcher = self._dispatcher
         await asyncio.sleep(0.02)  # the event that started the daemon goes first
         log.info("started", version=__version__, manager=self._supervisor.name)
+        dispatcher.problems.resolve("upgrade")
+        if launcher.is_ours(self._paths):
+            spawn(asyncio.to_thread(launcher.update, self._paths))
         while True:
             await dispatcher.refresh_due.wait()
             try:

@@ -1,6 +1,7 @@
 """The `hookd` executable. It imports little until it knows that it has work to do."""
 
 import os
+import signal
 import sys
 
 from hookd.errors import HookdError, describe
@@ -16,6 +17,8 @@ You rarely need this: the shim starts the daemon, and `hookctl` steers it."""
 
 def main() -> None:
     paths = Paths()
+    # An agent that ignores this signal hands that down, and every hook would seem to exit 0.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     try:
         match sys.argv[1:]:
             case []:
@@ -26,6 +29,8 @@ def main() -> None:
                 from hookd.daemon.fallback import answer_once
 
                 answer_once(paths)
+            case ["--check"]:  # a daemon asks this of its successor, before it makes way
+                import hookd.daemon.lifecycle  # noqa: F401
             case ["--version"]:
                 print(f"hookd {__version__}")
             case ["--help" | "-h"]:

@@ -96,7 +96,9 @@ class Methods:
         request = Request(frame.new_id(), (), str(self._dispatcher.paths.home), Environment(), b"")
         dialect, event = api.read(params, request)
         assert event
-        outcome = await self._dispatcher.dispatch(request.id, dialect, event, Caller(), arrived)
+        size = len(msgspec.json.encode(params))
+        dispatch = self._dispatcher.dispatch
+        outcome = await dispatch(request.id, dialect, event, Caller(), arrived, size=size)
         return api.output(outcome)
 
     async def _status(self, _: Params) -> Params:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import select
 import socket
 import time
 from collections.abc import Awaitable, Callable
@@ -55,9 +54,11 @@ class Connection:
 
     def is_hung_up(self) -> bool:
         """Unlike `has_left`, false for a client that has only finished writing."""
-        poller = select.poll()
-        poller.register(self._channel, select.POLLHUP)
-        return bool(poller.poll(0))
+        try:
+            self.write_now(b"")  # not POLLHUP, which macOS raises for both
+        except OSError:
+            return True
+        return False
 
     def hang_up(self) -> None:
         """Ends any read or write in progress, and with it the connection's task."""
@@ -102,6 +103,9 @@ class Server:
         while self._connections and (now := time.monotonic()) < give_up_at:
             self._hang_up_on(lambda each, since: now - since > (1 if each.expects_frame else 0.1))
             await asyncio.wait(self._connections.values(), timeout=0.05)
+        # Their hooks are about to be cut short, so the fallback must be the one to answer.
+        for client in self._waiting_shims:
+            client.hang_up()
 
     def sweep(self) -> None:
         """Drop shims that never finished their frame."""
@@ -159,7 +163,7 @@ class Server:
         except frame.FrameError as error:
             log.warning("bad frame", reason=str(error))
         except ConnectionError:
-            pass  # clients may leave when they like
+            pass  # clients may leave when they like, and an event may be handed over
         finally:
             del self._connections[client]
             client.close()

@@ -1,27 +1,52 @@
 """Notices that the code on the disk is no longer the code that is running."""
 
 import os
+import subprocess
 import sys
+import time
 from pathlib import Path
 
+from hookd import relay
 from hookd.support import files
+
+_LONGEST_INSTALL_SECONDS = 300
 
 
 class InstalledCode:
     def __init__(self, package: Path) -> None:
         found = (f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names)
         sources = [name for name in found if name.endswith((".py", ".yaml"))]
-        # An installer replaces every file, so the first two tell of that; `git pull` may not.
-        self._files = [sys.executable, str(package / "version.py"), *sources]
+        # An installer replaces every file, so the first three tell of that; `git pull` may not.
+        self._signs = [sys.executable, str(package / "version.py"), str(relay.program("hookd"))]
+        self._files = [*self._signs, *sources]
         self._running = self._last = _fingerprint(self._files)
+        self._changed_at = time.monotonic()
+
+    def is_changing(self) -> bool:
+        """An installer has been at work since this process started."""
+        return _fingerprint(self._signs) != self._running[: len(self._signs)]
 
     def was_replaced(self, *, thorough: bool) -> bool:
-        """True once the files differ and have held still between two calls: the install is over."""
-        seems_same = _fingerprint(self._files[:2]) == self._running[:2]
-        if seems_same and self._last == self._running and not thorough:
+        """True once the files differ and have held still between two calls."""
+        if not self.is_changing() and self._last == self._running and not thorough:
             return False
         previous, self._last = self._last, _fingerprint(self._files)
+        if self._last != previous:
+            self._changed_at = time.monotonic()
         return self._last != self._running and self._last == previous
+
+    def is_settled(self) -> bool:
+        """No installer has touched the files for so long that none can be at work."""
+        return time.monotonic() - self._changed_at > _LONGEST_INSTALL_SECONDS
+
+
+def successor_can_start() -> bool:
+    """It blocks, so call it in a thread."""
+    try:
+        tried = subprocess.run([relay.program("hookd"), "--check"], capture_output=True, timeout=30)
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return not tried.returncode or tried.stderr.startswith(b"usage")  # too old for the flag
 
 
 def _fingerprint(names: list[str]) -> list[tuple[int, ...] | None]:

@@ -29,6 +29,10 @@ class Call(Struct, frozen=True):
     is_approval: bool = False
     """It is a prompt that is meant as one, whether or not it works."""
     received: float = field(default_factory=time.monotonic)
+    waited: int = 0
+    """Seconds that the agent had waited before that, as for a daemon that then died."""
+    size: int = 0
+    """Of the payload, in bytes."""
     changed: list[str] = []
     """The files that undo saw the tool call or the turn change, for the record."""
 

@@ -64,7 +64,10 @@ class Dispatcher:
             return dialect.silence
 
         async def reply() -> Reply:
-            outcome = await self.dispatch(request.id, dialect, event, caller, arrived, unreadable)
+            delivery = {"waited": request.waited, "size": len(request.payload)}
+            outcome = await self.dispatch(
+                request.id, dialect, event, caller, arrived, unreadable, **delivery
+            )
             if is_missed and outcome.allowed:
                 self.problems.note_unguarded(unreadable)
             return dialect.write_reply(event.kind, outcome)
@@ -79,6 +82,9 @@ class Dispatcher:
         caller: Caller,
         arrived: float,
         unreadable: str = "",
+        *,
+        waited: int = 0,
+        size: int = 0,
     ) -> Outcome:
         """Find an event's chat and its tool call, and take it through the phases."""
         if self.settings.is_stale() or self._loading.locked():
@@ -89,7 +95,9 @@ class Dispatcher:
             chat = self.chats.chat_for(event, caller)
         if chat is None:
             return NO_OBJECTION
-        call = self._call(request_id, dialect, event, caller, chat)
+        call = replace(
+            self._call(request_id, dialect, event, caller, chat), waited=waited, size=size
+        )
         outcome = await self._phases.run(call, None if unreadable else arrived, unreadable)
         if event.kind is EventKind.STOP and not outcome.allowed:
             self._sent_back[chat.id] = outcome.reason

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,7 +19,11 @@ from hookd.paths import Paths
 from hookd.store.chats import PROBE_CHAT
 from hookd.store.problems import Problems
 
-_SHIM_TIMEOUT_SECONDS = 1
+_STALL_SECONDS = 0.01  # within this, asking whether the shim has left is not worth a system call
+
+
+class HandedOver(ConnectionAbortedError):
+    """The shim gets its answer from a fresh process, whose verdict is then the one to record."""
 
 
 class Phases(Struct, frozen=True):
@@ -30,6 +34,7 @@ class Phases(Struct, frozen=True):
     decide: Sequence[Hook]
     prepare: Sequence[Hook]
     record: Sequence[Hook]
+    is_upgrading: Callable[[], bool] = lambda: False
 
     async def run(self, call: Call, arrived: float | None = None, unreadable: str = "") -> Outcome:
         """Only an event that `arrived` counts as traffic: the daemon makes up some itself."""
@@ -40,6 +45,7 @@ class Phases(Struct, frozen=True):
         if not ruling.blocked or kind in AFTER_TOOL:  # after a tool, a block is only feedback
             context = outcome.context
             for hook in _due(self.prepare, call):
+                _check_for_shim(call)
                 try:
                     context = await hook.prepare(call, context)
                     ran.append(hook.name)
@@ -52,6 +58,7 @@ class Phases(Struct, frozen=True):
             outcome = replace(outcome, notice=f"{ruling.notice} {way_back}")
         if call.event.session_id == PROBE_CHAT:
             return outcome
+        _check_for_shim(call)
         if call.tool_call and kind is EventKind.PRE_TOOL_USE and not ruling.blocked:
             self.tool_calls.start(call.tool_call, call.dialect, was_asked=not outcome.allowed)
 
@@ -74,6 +81,7 @@ class Phases(Struct, frozen=True):
         if tool and is_before and (missing := tools.what_is_missing(tool)):
             unchecked = f"{call.event.host} sent a call that is not understood: {missing}"
         for hook in _due(self.decide, call):
+            _check_for_shim(call)
             try:
                 ruling = await hook.decide(call, ruling)
                 ran.append(hook.name)
@@ -82,6 +90,8 @@ class Phases(Struct, frozen=True):
                 if hook.severity is Severity.FATAL and is_before:
                     unchecked = f"the guard failed: {explain(error)}"
                     ruling = replace(ruling, uninspected=unchecked)
+        if ruling.uninspected and call.caller.pid and self.is_upgrading():
+            raise HandedOver  # what was missing may be back in a moment
         if unchecked and ruling.uninspected and ruling.outcome.allowed:
             self.problems.note_unguarded(unchecked)
         return replace(ruling, outcome=call.dialect.honoured(call.event.kind, ruling.outcome))
@@ -89,12 +99,10 @@ class Phases(Struct, frozen=True):
 
 def _due(hooks: Sequence[Hook], call: Call) -> Iterator[Hook]:
     kind, is_real = call.event.kind, call.event.session_id != PROBE_CHAT
-    for hook in hooks:
-        if kind in hook.events and (is_real or hook.sees_probes) and not _is_abandoned(call):
-            yield hook
+    return (hook for hook in hooks if kind in hook.events and (is_real or hook.sees_probes))
 
 
-def _is_abandoned(call: Call) -> bool:
-    """After a stall the fallback may have answered, and then its verdict is the one to record."""
-    is_late = time.monotonic() - call.received > _SHIM_TIMEOUT_SECONDS
-    return is_late and call.event.kind is EventKind.PRE_TOOL_USE and call.caller.has_left()
+def _check_for_shim(call: Call) -> None:
+    is_late = time.monotonic() - call.received > _STALL_SECONDS
+    if is_late and call.event.kind is EventKind.PRE_TOOL_USE and call.caller.has_left():
+        raise HandedOver

@@ -6,14 +6,13 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookd import relay
 from hookd.doctor.probe import DANGEROUS, HARMLESS, Probe
 from hookd.doctor.setup import Setup
 from hookd.errors import DocumentError
 from hookd.hosts import DEFAULT, HOSTS, entries
 from hookd.hosts.host import Host
 from hookd.hosts.registration import Registration
-from hookd.install import agents
+from hookd.install import agents, launcher
 from hookd.install.plan import Receipt
 from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.support.jsonfile import JsonFile
@@ -55,7 +54,7 @@ def _files_of(host: Host, setup: Setup) -> list[Registration]:
     is_moved = len(found) > len(agents.registrations(host, setup.paths))
     if is_moved and not entries.registered_commands(found[0]):
         del found[0]  # installed under a variable that this shell does not have
-    return found + host.extra_registrations(setup.paths, relay.program("hookd-shim"))
+    return found + host.extra_registrations(setup.paths, setup.paths.shim)
 
 
 def _registration(setup: Setup, host: Host, registration: Registration) -> Diagnosis:
@@ -71,7 +70,11 @@ def _registration(setup: Setup, host: Host, registration: Registration) -> Diagn
     for command in commands:
         if fault := _try(Probe(host, registration, command, setup.cwd), setup):
             return fault
-    if not (path.read_bytes() == registration.text.encode() if registration.text else is_current):
+    if agents.names_another_shim(host, setup.paths):
+        return problem("hooks", f"{path} names a shim that upgrades take away", install)
+    if registration.text:
+        is_current = path.read_bytes() == registration.text.encode()
+    if not (is_current and launcher.is_ours(setup.paths)):
         message = f"hookd's entries in {path} were edited, or are another installation's"
         return problem("hooks", message, install)
     if key := host.off_switch(document):

@@ -1,12 +1,12 @@
 """Registering with an agent, and finding out what is registered."""
 
 import os
+import shlex
 import shutil
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from hookd import relay
 from hookd.config import Settings
 from hookd.hosts import entries
 from hookd.hosts.host import Host
@@ -19,7 +19,7 @@ _STARTER_SETTINGS = Path(__file__).with_name("hooks.yaml")
 
 
 def registrations(host: Host, paths: Paths) -> list[Registration]:
-    return host.registrations(paths, os.environ, relay.program("hookd-shim"))
+    return host.registrations(paths, os.environ, paths.shim)
 
 
 def known_registrations(host: Host, paths: Paths) -> list[Registration]:
@@ -33,6 +33,12 @@ def known_registrations(host: Host, paths: Paths) -> list[Registration]:
 
 def is_registered(host: Host, paths: Paths) -> bool:
     return any(entries.registered_commands(each) for each in known_registrations(host, paths))
+
+
+def names_another_shim(host: Host, paths: Paths) -> bool:
+    """Such as the installation's own, which an upgrade takes away."""
+    found = map(entries.registered_commands, known_registrations(host, paths))
+    return any(str(paths.shim) not in shlex.split(each) for commands in found for each in commands)
 
 
 def is_present(host: Host, paths: Paths) -> bool:

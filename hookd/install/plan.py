@@ -13,7 +13,6 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from hookd import relay
 from hookd.errors import DocumentError, HookdError
 from hookd.hosts import entries
 from hookd.hosts.host import Edit
@@ -67,7 +66,7 @@ class FileEdit(NamedTuple):
 class Plan:
     def __init__(self, paths: Paths, *, undoing: bool = False) -> None:
         self.paths = paths
-        self.shim = relay.program("hookd-shim")
+        self.shim = paths.shim
         self._undoing = undoing
         self.receipt = Receipt.load(paths)
         self.changes: list[FileEdit] = []

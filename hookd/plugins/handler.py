@@ -17,10 +17,9 @@ from hookd.errors import HookdError
 from hookd.events import TAKES_CONTEXT, Event, EventKind, Outcome
 from hookd.paths import Paths
 from hookd.plugins import report
-from hookd.plugins.command import process
 from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import PluginInput, Runner
-from hookd.plugins.user_hook import Result
+from hookd.plugins.user_hook import Result, UserHook
 from hookd.protocol.rpc import Method
 from hookd.store.chats import INSIDE_HOOK_VARIABLE
 from hookd.store.journal.entries import Entry
@@ -40,11 +39,13 @@ class Plugins(Hook):
     job = "running plugins"
     events = frozenset(EventKind)
 
-    def __init__(self, paths: Paths, problems: Problems) -> None:
+    def __init__(self, paths: Paths, problems: Problems, *, stays: bool = True) -> None:
+        """Unless this process `stays` after its answer, only hooks that are waited for run."""
         self._paths = paths
         self._problems = problems
+        self._stays = stays
         self._registry = Registry(paths)
-        self._runner = Runner(self._report_problems)
+        self._runner = Runner(self._report_problems, self._report_skip)
         self._updating: asyncio.Task[None] | None = None
         self._wait_for_update_until = 0.0
         self._unawaited: set[asyncio.Task[Any]] = set()
@@ -57,13 +58,13 @@ class Plugins(Hook):
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         kind, env = call.event.kind, self._environment(call)
         is_current = self._registry.looks_current()
-        if is_current and not self._registry.selector.hooks:
+        if is_current and not (self._registry.selector.hooks or self._registry.unloaded):
             return ruling
         if _is_nested(call) or (kind is EventKind.PRE_TOOL_USE and not call.event.tool):
             return ruling
         matters = (kind in call.dialect.blockable or kind in TAKES_CONTEXT) and not ruling.blocked
         starting = self._start_hooks(call, env, is_current, wait=matters)
-        if not (matters or is_current):
+        if self._stays and not (matters or is_current):
             self._in_background(starting)
             return ruling
         # All are running. Taking them in order gives the same reason and context every time.
@@ -73,12 +74,14 @@ class Plugins(Hook):
             ruling = ruling.joined(outcome if heeded else Outcome(context=outcome.context))
             if ruling.blocked:
                 break
+        if kind is EventKind.PRE_TOOL_USE and matters and (absent := self._what_is_absent()):
+            ruling = replace(ruling, uninspected=ruling.uninspected or absent)
         return ruling
 
     async def title(self, call: Call) -> str | None:
         for hook in () if _is_nested(call) else self._registry.by_role["title"]:
             given = PluginInput(plugin_event(call), call.caller.env, self._paths)
-            result = await self._runner.run(hook, given, call.received + DEADLINE_SECONDS)
+            result = await self._runner.run(hook, given, _deadline(call))
             if result.title:
                 return result.title
         return None
@@ -108,15 +111,11 @@ class Plugins(Hook):
         return {"plugins": plugins}
 
     async def finish(self) -> None:
-        try:
+        with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_FINISHING_SECONDS):
                 for _ in range(2):  # an event may still be waiting for the plugins to load
                     if self._unawaited:
                         await asyncio.wait(self._unawaited)
-        except TimeoutError:
-            # Now, so that an agent waiting on a hook that must check its call hears of the failure.
-            process.kill_all()
-            self._registry.close()
 
     async def close(self) -> None:
         with contextlib.suppress(TimeoutError):
@@ -134,15 +133,21 @@ class Plugins(Hook):
             await self._catch_up()
         if not (hooks := await self._registry.selector.select(call.event)):
             return []
-        given = PluginInput(plugin_event(call), env, self._paths)
+        given = PluginInput(plugin_event(call), env, self._paths, call.size)
         awaited = []
         for hook in hooks:
             if wait and not hook.declared.background:
-                deadline = call.received + DEADLINE_SECONDS
-                awaited.append(self._in_background(self._runner.run(hook, given, deadline)))
-            else:
+                awaited.append(self._in_background(self._runner.run(hook, given, _deadline(call))))
+            elif self._stays:
                 self._in_background(self._runner.run(hook, given))
+            else:
+                self._report_skip(hook, "the daemon did not answer")
         return awaited
+
+    def _what_is_absent(self) -> str:
+        if not self._registry.has_loaded:
+            return "the plugins could not be read in time"
+        return next((f"the plugin {name} did not load" for name in self._registry.unloaded), "")
 
     async def _catch_up(self) -> None:
         """Wait for what was saved to load. If that is slow, the earlier version serves."""
@@ -174,6 +179,11 @@ class Plugins(Hook):
         else:
             self._problems.resolve("plugin-files")
 
+    def _report_skip(self, hook: UserHook, why: str) -> None:
+        log.warning("hook skipped", plugin=hook.plugin, on=hook.event, reason=why)
+        said = f"a {hook.event} hook of the plugin {hook.plugin} was skipped, as {why}"
+        self._problems.report(f"skipped-{hook.plugin}", said)
+
     def _environment(self, call: Call) -> Mapping[str, str]:
         """The caller's; else the chat's last; else, as after a restart, the daemon's."""
         if call.caller.pid:
@@ -197,6 +207,10 @@ def plugin_event(call: Call) -> Event:
     told = call.event.payload.get("turn_count")
     turns = told if type(told) is int and 0 <= told < 2**31 else call.chat.turns
     return replace(call.event, session_id=call.chat.id, project=call.chat.project, turn_count=turns)
+
+
+def _deadline(call: Call) -> float:
+    return call.received - call.waited + DEADLINE_SECONDS
 
 
 def _is_nested(call: Call) -> bool:

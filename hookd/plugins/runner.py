@@ -1,9 +1,9 @@
 """Running hooks, so many at a time, and keeping count of how each one fares."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -24,6 +24,7 @@ from hookd.support.timings import Timings
 
 MAX_RUNNING = 16
 MAX_QUEUED = 256
+MAX_BACKGROUND_BYTES = 8 << 20
 _SAMPLES = 256
 _MAX_FAILURES_IN_A_ROW = 3
 _MAX_REASON = 4000
@@ -32,14 +33,17 @@ _MAX_REASON = 4000
 class PluginInput:
     """One event, as all of its hooks share it."""
 
-    def __init__(self, event: Event, env: Mapping[str, str], paths: Paths) -> None:
+    def __init__(self, event: Event, env: Mapping[str, str], paths: Paths, size: int = 0) -> None:
         self.event = event
+        self.size = size
         self._env = env
         self._paths = paths
 
-    @cached_property
-    def stdin(self) -> bytes:
-        return msgspec.json.encode(message(self.event, self._paths)) + b"\n"
+    def stdin(self) -> bytearray:
+        line = bytearray()
+        msgspec.json.Encoder().encode_into(message(self.event, self._paths), line)
+        line += b"\n"
+        return line
 
     def env_for(self, hook: UserHook) -> dict[str, str]:
         own = process.variables(self._paths, hook.plugin, hook.root)
@@ -60,15 +64,28 @@ class HookStats(Struct):
 class _Lane:
     """Hooks that the agent waits for have their own, so background ones never hold them up."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, max_bytes: float) -> None:
         self.threads = ThreadPool(name, timeout=MAX_TIMEOUT, threads=MAX_RUNNING)
-        self.admitted = 0
+        self.admitted: list[tuple[UserHook, object]] = []
+        self._max_bytes = max_bytes
+
+    def has_room(self, given: object) -> bool:
+        """An event that is larger than the limit has room, unless others have used it up."""
+        others = {e for _, e in self.admitted if isinstance(e, PluginInput) and e is not given}
+        is_light = sum(each.size for each in others) < self._max_bytes
+        return is_light and len(self.admitted) < MAX_RUNNING + MAX_QUEUED
 
 
 class Runner:
-    def __init__(self, health_changed: Callable[[], None] = lambda: None) -> None:
-        self._health_changed = health_changed
-        self._awaited, self._background = _Lane("hooks"), _Lane("background hooks")
+    def __init__(
+        self,
+        health_changed: Callable[[], None] = lambda: None,
+        skipped: Callable[[UserHook, str], None] = lambda *_: None,
+    ) -> None:
+        self._health_changed, self._skipped = health_changed, skipped
+        # An agent that waits holds its event in memory anyway, and sends no other meanwhile.
+        self._awaited = _Lane("hooks", math.inf)
+        self._background = _Lane("background hooks", MAX_BACKGROUND_BYTES)
         self._stats: dict[object, HookStats] = {}
         self._closed = False
 
@@ -84,11 +101,12 @@ class Runner:
     ) -> Result:
         """Run a hook on an event or a journal entry. `deadline` is when the agent needs it by."""
         lane = self._background if deadline is None else self._awaited
-        started = time.monotonic()
-        lane.admitted += 1
+        started, has_room = time.monotonic(), lane.has_room(given)
+        lane.admitted.append((hook, given))
         try:
-            if lane.admitted > MAX_RUNNING + MAX_QUEUED:
-                result = Result(failure=f"was not run, as {MAX_QUEUED} others are waiting")
+            if not has_room:
+                self._skipped(hook, why := "too many others are waiting")
+                result = Result(failure=f"was not run, as {why}")
             elif isinstance(given, PluginInput) and hook.argv:
                 result = await lane.threads.start(self._run_command, hook, given, deadline)
             else:
@@ -98,12 +116,14 @@ class Runner:
         except (RecursionError, ValueError):
             result = Result(failure="could not be sent this event")
         finally:
-            lane.admitted -= 1
+            lane.admitted.remove((hook, given))
         self._count(hook, result, time.monotonic() - started)
         return replace(result, outcome=_verdict(hook, result))
 
     def close(self) -> None:
         self._closed = True
+        for hook in dict.fromkeys(hook for hook, _ in self._background.admitted):
+            self._skipped(hook, "the daemon stopped before it was done")
         process.kill_all()
 
     def _run_command(self, hook: UserHook, given: PluginInput, deadline: float | None) -> Result:
@@ -112,7 +132,7 @@ class Runner:
         env = given.env_for(hook)
         argv = command_line.expanded(hook.argv, env)
         cwd = given.event.cwd if os.path.isdir(given.event.cwd) else str(hook.root)
-        return replies.interpret(hook, process.run(argv, given.stdin, cwd, env, timeout))
+        return replies.interpret(hook, process.run(argv, given.stdin(), cwd, env, timeout))
 
     def _count(self, hook: UserHook, result: Result, seconds: float) -> None:
         stats = self.stats(hook)

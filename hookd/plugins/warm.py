@@ -15,8 +15,9 @@ import msgspec
 
 from hookd.errors import HookdError
 from hookd.paths import Paths
-from hookd.plugins.command.process import kill_group, variables
+from hookd.plugins.command.process import variables
 from hookd.plugins.wire import Loaded, PluginFunction, Task, TaskResult
+from hookd.support import children
 from hookd.support.threads import spawn
 
 LOAD_SECONDS = 10
@@ -90,6 +91,7 @@ class _Worker:
         self._writer = writer
         self._ids = itertools.count()
         self._waiting: dict[int, asyncio.Future[TaskResult]] = {}
+        self._is_killed = False
         self.lost = False
         """It takes no more calls."""
 
@@ -133,9 +135,9 @@ class _Worker:
 
     def kill(self, how: str) -> None:
         self.lost = True
-        if self._process.stdin and not self._process.stdin.closed:
-            kill_group(self._process.pid)
-            self._process.stdin.close()
+        if not self._is_killed:
+            self._is_killed = True
+            children.end(self._process)
             self._writer.transport.abort()
             spawn(asyncio.to_thread(self._process.wait))
         for answer in self._waiting.values():
@@ -163,13 +165,12 @@ def _launch(
 ) -> "subprocess.Popen[bytes]":
     # What a plugin prints could not be redacted, so the daemon keeps none of it.
     output = sys.stderr.fileno() if show_output else subprocess.DEVNULL
-    return subprocess.Popen(
+    return children.start(
         [sys.executable, "-BPu", "-m", "hookd.plugins.worker", path, str(channel.fileno())],
-        stdin=subprocess.PIPE,  # only so that the worker can tell when this process is gone
+        stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=output,
         pass_fds=[channel.fileno()],
         cwd=path.parent,
         env={**os.environ, **variables(paths, path.parent.name, path.parent)},
-        start_new_session=True,
     )

@@ -24,8 +24,6 @@ _MAX_TEXT = 256 << 10
 def main(path: str, descriptor: int) -> None:
     channel = socket.socket(fileno=descriptor)
     channel.set_inheritable(False)
-    threading.Thread(target=_die_with_daemon, args=[os.dup(0)], daemon=True).start()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     writing = threading.Lock()
 
     def send(message: Loaded | TaskResult) -> None:
@@ -48,12 +46,6 @@ def main(path: str, descriptor: int) -> None:
     awaited, background, journal = map(ThreadPoolExecutor, (THREADS, THREADS, 1))
     for task in map(msgspec.json.Decoder(Task).decode, channel.makefile("rb")):
         (journal if task.entry else awaited if task.awaited else background).submit(answer, task)
-
-
-def _die_with_daemon(lifeline: int) -> None:
-    """Even if the daemon was killed, and the plugin is in a loop or has started programs."""
-    os.read(lifeline, 1)  # nothing is ever written, so this returns when the daemon's end closes
-    os.killpg(0, signal.SIGKILL)
 
 
 def _load(path: str) -> None:

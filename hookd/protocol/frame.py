@@ -2,7 +2,7 @@
 
 A request is a header and four sections:
 
-    "\\0HKD"  version:1  flags:1  unused:2  id:16  the sections' lengths:4x4
+    "\\0HKD"  version:1  flags:1  waited:1  unused:1  id:16  the sections' lengths:4x4
     arguments, directory, environment (each as NUL-terminated strings), then the payload
 
 The answer is any number of "K" bytes, each meaning "still working", then:
@@ -25,7 +25,7 @@ MAX_PAYLOAD = 32 << 20
 TRUNCATED_PAYLOAD = 64 << 10
 _MAX_STRINGS = 8 << 20  # arguments and environment; systems allow a program 2 MB or less
 _FLAG_TRUNCATED = 1
-_REQUEST = struct.Struct(">4sBBxx16s4I")
+_REQUEST = struct.Struct(">4sBBBx16s4I")
 _REPLY = struct.Struct(">cBII")
 
 
@@ -70,6 +70,8 @@ class Request(NamedTuple):
     payload: bytes | memoryview
     truncated: bool = False
     """The payload was over the limit, and only its start is here."""
+    waited: int = 0
+    """Seconds that the shim has already spent on it."""
 
     def option(self, name: str) -> str:
         """The value of `--name value` or `--name=value`, or "" if it was not given."""
@@ -93,7 +95,8 @@ def new_id() -> str:
 def encode_request(request: Request) -> bytes:
     sections = (_join(request.arguments), _join([request.cwd]), request.env.block, request.payload)
     flags = _FLAG_TRUNCATED if request.truncated else 0
-    header = _REQUEST.pack(MAGIC, VERSION, flags, bytes.fromhex(request.id), *map(len, sections))
+    request_id, lengths = bytes.fromhex(request.id), map(len, sections)
+    header = _REQUEST.pack(MAGIC, VERSION, flags, request.waited, request_id, *lengths)
     return b"".join((header, *sections))
 
 
@@ -104,7 +107,7 @@ def decode_request(data: bytes | bytearray) -> Request | None:
         raise FrameError("unknown frame or version")
     if len(data) < _REQUEST.size:
         return None
-    _, _, flags, request_id, arguments, cwd, env, payload = _REQUEST.unpack_from(data)
+    _, _, flags, waited, request_id, arguments, cwd, env, payload = _REQUEST.unpack_from(data)
     if payload > MAX_PAYLOAD or arguments + cwd + env > _MAX_STRINGS:
         raise FrameError("frame too large")
     cwd_at = _REQUEST.size + arguments
@@ -120,6 +123,7 @@ def decode_request(data: bytes | bytearray) -> Request | None:
         Environment(bytes(view[env_at:payload_at])),
         view[payload_at : payload_at + payload],
         bool(flags & _FLAG_TRUNCATED),
+        waited,
     )
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple, cast
 
 import msgspec
 
+from hookd.support import children
 from hookd.support.threads import spawn
 from hookd.undo.policy import Policy
 from hookd.undo.wire import Reply, Request
@@ -142,6 +143,8 @@ class Link(asyncio.Protocol):
         except OSError:
             ours.close()
             failed = True
+        if self._process:
+            children.end(self._process)
         self._process, self.is_running = None, False
         if failed and self._has_answered and not self._is_closed:
             self._fail("its worker was lost, so changes around then may be listed as outside")
@@ -162,10 +165,9 @@ def _settle(answer: "asyncio.Future[Reply | None]", reply: Reply | None) -> None
 
 
 def _launch(channel: socket.socket, log: Path) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
+    return children.start(
         [sys.executable, "-P", "-m", "hookd.undo.worker", log],
         stdin=channel.fileno(),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,
     )

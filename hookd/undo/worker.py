@@ -5,6 +5,7 @@ It has one thread of work. Background work runs in short slices, and stops for a
 
 import os
 import select
+import signal
 import socket
 import sys
 import time
@@ -152,6 +153,8 @@ class Worker:
 
 
 def main() -> None:
+    # When the daemon dies, there are a few seconds left to store what has been answered.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     log.write_to(Paths().setting(sys.argv[1]))
     try:
         Worker(socket.socket(fileno=0), Paths()).serve()

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -10,10 +9,9 @@ import pytest
 
 from hookd.protocol import frame
 from hookd.relay import request_for
-from hookd.support import system
 from tests.harness import kiro
 from tests.harness.commands import BLOCKED
-from tests.harness.home import REPOSITORY, wait_for
+from tests.harness.home import wait_for
 
 
 def blocked_frame():
@@ -102,24 +100,6 @@ def test_other_users_are_refused_even_if_the_modes_let_them_in(warm):
         finally:
             os.seteuid(0)
         assert connection.recv(1) == b""
-
-
-def test_it_hands_over_after_an_upgrade(home):
-    site = home.scratch / "site"
-    shutil.copytree(REPOSITORY / "hookd", site / "hookd")
-    launcher = site / "bin" / "hookd"
-    launcher.parent.mkdir()
-    launcher.write_text(
-        f"#!{sys.executable}\nimport sys; sys.path.insert(0, {str(site)!r})\n"
-        "from hookd.daemon.main import main; main()"
-    )
-    launcher.chmod(0o755)
-    home.bin = launcher.parent
-    old = home.start()
-    (site / "hookd" / "version.py").write_text('__version__ = "99.0"\n')
-    wait_for(lambda: system.process(old) is None)
-    wait_for(home.answers)
-    assert home.rpc("status")["version"] == "99.0"
 
 
 def test_start_stop_restart_and_status(home):

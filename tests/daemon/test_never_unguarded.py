@@ -1,13 +1,17 @@
 """Ways in which a command could get past the guard, or a record go wrong, whatever the rules."""
 
 import asyncio
+import json
 import os
 import signal
 import socket
+import subprocess
 
 import pytest
 
 from hookd.daemon import server
+from hookd.protocol import frame
+from hookd.relay import request_for
 from hookd.store.audit import Record, spool_record
 from hookd.support import timestamps
 from tests.harness import kiro, plugins
@@ -63,13 +67,52 @@ def test_a_code_for_a_write_covers_only_that_text(warm):
     assert [warm.shim(each).returncode for each in (other, asked)] == [2, 0]
 
 
-def test_a_required_plugin_that_cannot_run_leaves_the_call_uninspected(home):
-    plugins.hook(home, "true", on_failure="block")
+def test_the_fallback_runs_the_hooks_that_the_agent_waits_for(home):
+    plugins.hook(home, "echo not that >&2; exit 2", match_pattern="^by-script")
+    plugins.hook(home, "exit 1", name="required", match_pattern="^by-failure", on_failure="block")
+    source = """
+        @hookd.on("PreToolUse", match_pattern="^by-python")
+        def refuse(event): return hookd.block("nor that")
+
+        @hookd.on("SessionStart")
+        def greet(event): return hookd.add_context("hello")
+    """
+    plugins.python(home, source)
     with home.without_daemon():
+        assert home.shim(kiro.shell("by-script")).stderr == "not that"
+        assert home.shim(kiro.shell("by-python")).stderr == "nor that"
+        assert "must check this" in home.shim(kiro.shell("by-failure")).stderr
         assert home.shim(kiro.shell(HARMLESS)).returncode == 0
-        home.configure("hooks: {security_validator: {strict_mode: true}}")
-        assert "the plugin mine cannot run" in home.shim(kiro.shell(HARMLESS)).stderr
-    assert len(home.ctl_json("audit", "--tier", "not-inspected")) == 2
+        assert home.shim(kiro.start()).stdout.strip() == "hello"
+    assert home.ctl_json("audit", "--tier", "not-inspected") == []
+    wait_for(lambda: home.processes() == [])
+
+
+def test_a_hook_that_the_fallback_skips_is_told_once(home):
+    plugins.hook(home, "true", **{"async": True})
+    with home.without_daemon():
+        home.shim(kiro.shell(HARMLESS))
+    home.start()
+    assert "plugin mine was skipped" in home.ctl("status").stdout
+    assert "plugin mine was skipped" in home.shim(kiro.start()).stdout
+    assert home.shim(kiro.start(session="next")).stdout == ""
+    assert home.rpc("status")["problems"] == []
+
+
+def test_a_plugin_that_does_not_load_leaves_the_call_uninspected(warm):
+    plugins.python(warm, "import a_package_that_an_upgrade_removed")
+    assert warm.shim(kiro.shell(HARMLESS)).returncode == 0
+    warm.configure("hooks: {security_validator: {strict_mode: true}}")
+    assert "the plugin warm did not load" in warm.shim(kiro.shell(HARMLESS)).stderr
+    assert len(warm.ctl_json("audit", "--tier", "not-inspected")) == 2
+
+
+def test_the_fallback_allows_for_the_time_that_the_shim_has_lost(home):
+    plugins.hook(home, "sleep 600", timeout=600, on_failure="block")
+    request = request_for(json.dumps(kiro.shell(HARMLESS)).encode(), ())._replace(waited=44)
+    command = [home.bin / "hookd", "--once"]
+    said = subprocess.check_output(command, input=frame.encode_request(request), env=home.env)
+    assert b"must check this" in frame.decode_reply(said).stderr
 
 
 def test_exit_codes_are_read_even_if_the_agent_ignored_its_children(home):
@@ -81,8 +124,8 @@ def test_exit_codes_are_read_even_if_the_agent_ignored_its_children(home):
 
 
 def test_a_daemon_that_stalls_mid_event_leaves_the_record_to_the_fallback(warm):
-    plugins.hook(warm, "kill -STOP $PPID; exit 2")
     pid = warm.answers()
+    plugins.hook(warm, f"[ $PPID != {pid} ] || {{ kill -STOP {pid}; exit 2; }}")
     assert warm.shim(kiro.shell(HARMLESS)).returncode == 0
     os.kill(pid, signal.SIGCONT)
     wait_for(lambda: warm.rpc("plugins")["hooks"][0]["runs"])

@@ -9,7 +9,7 @@ from hookd.dispatch.activity import Activity
 from hookd.dispatch.configuration import load_configuration
 from hookd.dispatch.dispatcher import Dispatcher
 from hookd.dispatch.hook import Hook, Severity
-from hookd.dispatch.phases import Phases
+from hookd.dispatch.phases import HandedOver, Phases
 from hookd.dispatch.tool_calls import ToolCalls
 from hookd.events import Decision, Event, EventKind
 from hookd.guard import Guard
@@ -89,10 +89,11 @@ async def test_no_hook_runs_once_the_shim_has_turned_to_the_fallback(home, monke
             ran.append(self)
             return ruling
 
-    monkeypatch.setattr("hookd.dispatch.phases._SHIM_TIMEOUT_SECONDS", -1)
+    monkeypatch.setattr("hookd.dispatch.phases._STALL_SECONDS", -1)
     first, second = Counted(), Counted()
     event, caller = Event(kind=EventKind.PRE_TOOL_USE), Caller(has_left=lambda: bool(ran))
-    await dispatcher_of(home, [first, second], [], []).dispatch("id", API, event, caller, 0)
+    with pytest.raises(HandedOver):
+        await dispatcher_of(home, [first, second], [], []).dispatch("id", API, event, caller, 0)
     assert ran == [first]
 
 

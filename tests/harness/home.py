@@ -67,18 +67,19 @@ class Home:
 
     def daemons(self):
         """The pids of the `hookd` processes that were started in this home."""
-        return self._processes("hookd")
+        return self.processes("hookd")
 
     def undo_workers(self):
-        return self._processes("hookd.undo.worker")
+        return self.processes("hookd.undo.worker")
 
-    def _processes(self, name):
+    def processes(self, name=None):
+        """Those that were started in this home, or only those with `name` in their command."""
         import psutil
 
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                named = any(Path(word).name == name for word in process.cmdline()[:4])
+                named = not name or any(Path(word).name == name for word in process.cmdline()[:4])
                 if named and process.environ().get("HOME") == str(self.root):
                     found.append(process.pid)
         return found

@@ -205,6 +205,7 @@ def test_stopping_the_daemon_ends_hooks_that_still_run(warm):
     pid = plugins.pid_in(warm.root / "pid")
     warm.ctl("stop")
     wait_for(lambda: system.process(pid) is None)
+    assert "the daemon stopped before it was done" in warm.ctl("status").stdout
 
 
 def test_a_file_broken_halfway_through_an_edit_keeps_its_last_good_hooks(warm):
@@ -265,10 +266,15 @@ def test_a_turn_that_a_hook_prolongs_stays_one_turn(warm):
     assert (turn["commands"][0]["command"], ended["turn_count"]) == ("make", 1)
 
 
-def test_a_required_hook_that_a_stop_cuts_short_still_blocks(warm):
-    plugins.hook(warm, 'echo $$ > "$HOME/pid"; sleep 600', timeout=600, on_failure="block")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_hook_that_the_daemons_end_cuts_short_runs_again_in_the_fallback(warm, number):
+    first_time = f"[ $PPID = {warm.answers()} ]"
+    hang = 'trap "" HUP; echo $$ > "$HOME/pid"; sleep 600'
+    plugins.hook(warm, f"if {first_time}; then {hang}; fi; echo no >&2; exit 2", timeout=600)
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(warm.shim, kiro.shell(HARMLESS))
-        plugins.pid_in(warm.root / "pid")
-        warm.kill(signal.SIGTERM)
-        assert "must check this" in waiting.result().stderr
+        pid = plugins.pid_in(warm.root / "pid")
+        warm.kill(number)
+        assert waiting.result().stderr == "no"
+    assert [record["decision"] for record in warm.ctl_json("audit")] == ["block"]
+    wait_for(lambda: system.process(pid) is None)

@@ -83,6 +83,7 @@ async def test_exits_and_failures(home, command, keys, reason, failure):
 
 
 async def test_a_background_child_is_neither_waited_for_nor_left(home):
+    await run(home, "true")  # starts the reaper, which stays
     descriptors = os.listdir("/dev/fd")
     result = await run(home, "sleep 600 & echo $!", timeout=600)
     wait_for(lambda: system.process(int(result.outcome.context)) is None)
@@ -124,6 +125,19 @@ async def test_running_and_waiting_hooks_are_capped(home, monkeypatch):
     results = await asyncio.gather(*(run_one(*job) for _ in range(4)))
     assert [result.exit_code for result in results] == [0, 0, 0, None]
     assert "others are waiting" in results[3].failure
+
+
+async def test_background_hooks_are_capped_by_the_size_of_their_events(home):
+    hook, small = prepared(home, "true")
+    size = runner.MAX_BACKGROUND_BYTES
+    large, later = (PluginInput(small.event, home.env, home.paths, size) for _ in range(2))
+    skipped = []
+    run_one = Runner(skipped=lambda hook, why: skipped.append(hook)).run
+    deadline = asyncio.get_running_loop().time() + 60
+    jobs = [(hook, large), (hook, large), (hook, later), (hook, later, deadline)]
+    results = await asyncio.gather(*(run_one(*job) for job in jobs))
+    assert ([result.exit_code for result in results], skipped) == ([0, 0, None, 0], [hook])
+    assert (await run_one(hook, later)).exit_code == 0
 
 
 async def test_the_agents_deadline_cuts_a_longer_timeout(home):

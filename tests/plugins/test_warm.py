@@ -3,7 +3,6 @@
 import json
 import runpy
 
-import psutil
 import pytest
 
 import hookd
@@ -29,8 +28,7 @@ MISBEHAVES = """
 
 
 def workers(home):
-    children, of_undo = psutil.Process(home.answers()).children(), home.undo_workers()
-    return [child for child in children if child.pid not in of_undo]
+    return home.processes("hookd.plugins.worker")
 
 
 def test_the_example_through_the_shim(warm):
@@ -105,7 +103,7 @@ def test_a_busy_worker_does_not_outlive_a_killed_daemon(warm):
         @hookd.on("PostToolUse", timeout=600)
         def spin(event):
             open(os.path.expanduser("~/pid"), "w").write(str(os.getpid()))
-            while True: pass
+            sum(range(10**15))  # no other thread of its Python gets a turn
         """,
     )
     warm.shim(kiro.ran(HARMLESS))

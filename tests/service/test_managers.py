@@ -57,6 +57,22 @@ def test_the_first_event_activates_the_daemon_and_the_socket_outlives_it(home):
     assert home.paths.socket.stat().st_ino == inode
 
 
+@pytest.mark.parametrize("leftover", [False, True])
+def test_an_inherited_socket_that_has_lost_its_name_is_replaced(home, leftover):
+    home.paths.state.mkdir(parents=True)
+    with socket.socket(socket.AF_UNIX) as listener, socket.socket(socket.AF_UNIX) as killed:
+        listener.bind(str(home.paths.socket))
+        listener.listen()
+        home.paths.socket.unlink()
+        if leftover:  # of a daemon that listened anew, and was then killed
+            killed.bind(str(home.paths.socket))
+        script = 'LISTEN_PID=$$ LISTEN_FDS=1 exec "$0" 3<&0 </dev/null'
+        with running(
+            ["/bin/sh", "-c", script, home.bin / "hookd"], home.env, stdin=listener
+        ) as new:
+            assert wait_for(home.answers) == new.pid
+
+
 @needs_systemd
 def test_two_inherited_sockets_are_refused(home):
     second = home.scratch / "second.sock"

@@ -53,6 +53,7 @@ class OwnFiles:
             ),
             "self.program": (
                 paths.package,
+                paths.launcher,
                 *(f"{bin}/{name}" for bin in folders for name in PROGRAMS),
             ),
             "self.other-agents": tuple(

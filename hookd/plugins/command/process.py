@@ -6,7 +6,6 @@ Not asyncio's subprocesses: uvloop gives those sockets, on which `echo >/dev/std
 import contextlib
 import os
 import selectors
-import signal
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -15,14 +14,14 @@ from typing import IO, NamedTuple
 
 from hookd.paths import Paths
 from hookd.store.chats import INSIDE_HOOK_VARIABLE
-from hookd.support import files
+from hookd.support import children, files
 
 MAX_KEPT = 256 << 10
 MAX_PRINTED = 16 << 20
 _CHUNK = 64 << 10
 _POLL_SECONDS = 0.02  # for an exit that closes no pipe, since a child still holds them
 
-_groups: set[int] = set()
+_running: "set[subprocess.Popen[bytes]]" = set()
 
 
 class Finished(NamedTuple):
@@ -34,19 +33,20 @@ class Finished(NamedTuple):
 
 
 def run(
-    argv: Sequence[str], stdin: bytes, cwd: str, env: Mapping[str, str], timeout: float
+    argv: Sequence[str], stdin: bytearray, cwd: str, env: Mapping[str, str], timeout: float
 ) -> Finished:
-    """When this returns, nothing of the command's process group is left. Raises OSError."""
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        argv, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, start_new_session=True
-    ) as child:
-        _groups.add(child.pid)
+    """When this returns, nothing of the command's process group is left. Raises OSError.
+
+    `stdin` is emptied as it is sent, so that a slow command does not keep it in memory.
+    """
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with children.start(argv, bufsize=0, cwd=cwd, env=env, **pipes) as child:
+        _running.add(child)
         try:
             return _Pipes(child, stdin).communicate(timeout)
         finally:
-            kill_group(child.pid)
-            _groups.discard(child.pid)
+            _running.discard(child)
+            children.end(child)
 
 
 def variables(paths: Paths, plugin: str, root: Path) -> dict[str, str]:
@@ -62,21 +62,16 @@ def variables(paths: Paths, plugin: str, root: Path) -> dict[str, str]:
     }
 
 
-def kill_group(leader: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
-
-
 def kill_all() -> None:
-    for leader in list(_groups):
-        kill_group(leader)
+    for child in list(_running):
+        children.end(child)
 
 
 class _Pipes:
-    def __init__(self, child: "subprocess.Popen[bytes]", stdin: bytes) -> None:
+    def __init__(self, child: "subprocess.Popen[bytes]", stdin: bytearray) -> None:
         assert child.stdin and child.stdout and child.stderr
         self._child = child
-        self._unsent = memoryview(stdin)
+        self._unsent = stdin
         self._kept: dict[IO[bytes], bytearray] = {
             child.stdout: bytearray(),
             child.stderr: bytearray(),
@@ -123,11 +118,11 @@ class _Pipes:
 
     def _send(self, pipe: IO[bytes]) -> bool:
         try:
-            self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent[:_CHUNK]) :]
+            del self._unsent[: os.write(pipe.fileno(), self._unsent[:_CHUNK])]
         except BlockingIOError:
             pass
         except BrokenPipeError:  # it does not care for its input
-            return False
+            self._unsent.clear()
         return bool(self._unsent)
 
     def _finished(self, code: int | None, cut_short: str) -> Finished:

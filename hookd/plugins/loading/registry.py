@@ -42,6 +42,8 @@ class Registry:
         self.catalog = Catalog([], {})
         self.by_role: dict[Role, list[UserHook]] = {"hook": [], "title": [], "journal": []}
         self.selector = Selector([])
+        self.unloaded: list[str] = []
+        """Plugins with no version in force, whose hooks are therefore unknown."""
 
     @property
     def has_loaded(self) -> bool:
@@ -95,12 +97,15 @@ class Registry:
     def _activate(self, catalog: Catalog) -> None:
         by_role: dict[Role, list[UserHook]] = {"hook": [], "title": [], "journal": []}
         earlier = {plugin.name: plugin.hooks for plugin in self.catalog.plugins}
+        self.unloaded = []
         for plugin in catalog.plugins:
             if plugin.unreadable:
                 plugin.hooks = earlier.get(plugin.name, plugin.hooks)
             by_role["hook"] += plugin.hooks
             if warm := self._warm.get(plugin.name):
                 _add_functions(plugin, warm, by_role)
+            if (plugin.unreadable and not plugin.hooks) or (warm and warm.plugin.functions is None):
+                self.unloaded.append(plugin.name)
         if self.settings.hooks.update_tab_title.strategy == "plugin" and not by_role["title"]:
             for plugin in catalog.plugins[:1]:
                 plugin.notes.append("the title's `strategy` is `plugin`, but none has a strategy")
