@@ -19,6 +19,7 @@ from hookd.daemon.watcher import Watcher
 from hookd.install import launcher
 from hookd.paths import Paths
 from hookd.service.managers import Supervisor
+from hookd.support import memory
 from hookd.support.log import log
 from hookd.support.threads import spawn
 from hookd.version import __version__
@@ -35,6 +36,7 @@ def run(paths: Paths, instance: Instance, *, detached: bool) -> None:
     os.chdir("/")
     # While a thread computes, the loop waits this long for each turn; the default is 5 ms.
     sys.setswitchinterval(0.0002)
+    memory.free_large_blocks()
 
     async def main() -> None:
         await Daemon(paths, instance).serve(detached=detached)

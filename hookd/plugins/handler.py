@@ -182,7 +182,7 @@ class Plugins(Hook):
     def _report_skip(self, hook: UserHook, why: str) -> None:
         log.warning("hook skipped", plugin=hook.plugin, on=hook.event, reason=why)
         said = f"a {hook.event} hook of the plugin {hook.plugin} was skipped, as {why}"
-        self._problems.report(f"skipped-{hook.plugin}", said)
+        self._problems.mention(f"skipped-{hook.plugin}", said)
 
     def _environment(self, call: Call) -> Mapping[str, str]:
         """The caller's; else the chat's last; else, as after a restart, the daemon's."""

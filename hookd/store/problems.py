@@ -12,6 +12,9 @@ from hookd.support.text import counted
 _UNGUARDED_SHOWN_FOR = timedelta(days=7)
 
 
+_OVER = "over-"
+
+
 class Problems:
     """One current problem per topic.
 
@@ -42,6 +45,10 @@ class Problems:
             with contextlib.suppress(OSError):
                 (self._paths.problems / topic).unlink()
 
+    def mention(self, topic: str, message: str) -> None:
+        """Report what is over already. It is shown until a chat has been told."""
+        self.report(_OVER + topic, message)
+
     def note_unguarded(self, why: str) -> None:
         """Add to the file in which the shim notes the calls that nothing checked."""
         note = linefile.LineFile(self._paths.unguarded)
@@ -64,6 +71,9 @@ class Problems:
             for t, text in self._untold.items()
             if t not in self._current
         ]
+        for topic in [topic for topic in self._current if topic.startswith(_OVER)]:
+            past.append(self._current[topic])
+            self.resolve(topic)
         self._untold.clear()
         return [*filter(None, [self._newly_unguarded()]), *self._current.values(), *past]
 

@@ -94,7 +94,7 @@ def test_silence_is_a_note_then_a_problem_until_an_event_comes(home, doctor):
 def test_registrations_that_do_not_work(home, doctor, install):
     install(*EVERY_HOST)
     claude, codex, gemini = (home.root / name for name in SETTINGS.values())
-    replace_in(home.paths.kiro_hook_file, str(BIN), "/moved")
+    replace_in(home.paths.kiro_hook_file, str(home.paths.launcher), "/moved")
     replace_in(home.paths.kiro_agent, "--via agent", "--via agent; fi")  # exits 2, like a block
     write(claude, "{}")
     replace_in(codex, "--host codex", "--host codex || true")

@@ -56,7 +56,7 @@ def test_only_kiro_is_wired_by_default_and_others_are_mentioned(home, install, s
 
 def test_a_named_host_need_not_be_installed(home, install, host):
     install("--host", host)
-    assert set(commands(home.root / SETTINGS[host])) == {f"{BIN}/hookd-shim --host {host}"}
+    assert set(commands(home.root / SETTINGS[host])) == {f"{home.paths.shim} --host {host}"}
     assert not home.paths.kiro_hook_file.exists()
 
 
@@ -145,7 +145,7 @@ def test_an_earlier_installations_entries_are_replaced_in_place(install, setting
     write(settings, json.dumps({"hooks": {"Stop": [old, THEIRS]}}))
     install("--host", "claude")
     ours, theirs = read(settings)["hooks"]["Stop"]
-    assert (ours["hooks"][0]["command"], theirs) == (f"{BIN}/hookd-shim --host claude", THEIRS)
+    assert (ours["hooks"][0]["command"], theirs) == (f"{home.paths.shim} --host claude", THEIRS)
 
 
 def test_odd_paths_and_kiro_home_work_through_the_registered_command():
@@ -157,7 +157,7 @@ def test_odd_paths_and_kiro_home_work_through_the_registered_command():
             write(home.bin / name, (BIN / name).read_bytes()).chmod(0o755)
         assert home.ctl("install", "--no-service").returncode == 0
         (command,) = set(commands(home.root / "my kiro/hooks/hookd.json"))
-        assert shlex.split(command) == [str(home.bin / "hookd-shim")]
+        assert shlex.split(command) == [str(home.paths.shim)]
         done = home.run(["/bin/sh", "-c", command], json.dumps(kiro.shell(BLOCKED)).encode())
         assert (done.returncode, "files.wipe" in done.stderr) == (2, True)
         assert not (home.root / ".kiro").exists()
@@ -252,7 +252,7 @@ def test_removing_the_entries_undoes_adding_them(hooks):
 def test_a_file_of_hookds_own_is_found_again_and_guarded(home, ctl, install, name, variable, file):
     path = home.root / "moved" / file
     install("--host", name, env={variable: str(home.root / "moved")})
-    assert str(BIN / "hookd-shim") in path.read_text()
+    assert str(home.paths.shim) in path.read_text()
     assert home.shim(kiro.write(path)).returncode == 2
     ctl("uninstall")
     assert not (home.root / "moved").exists()

@@ -26,7 +26,7 @@ def test_each_engine_gets_the_shape_that_it_loads(home, install):
     assert (v3["version"], before_tool["matcher"], before_tool["timeout"]) == ("v1", ".*", 60)
     assert (agent["name"], agent["tools"]) == ("hookd", ["*"])
     assert agent["hooks"]["preToolUse"] == [
-        {"command": f"{home.bin}/hookd-shim --via agent", "timeout_ms": 60_000, "matcher": "*"}
+        {"command": f"{home.paths.shim} --via agent", "timeout_ms": 60_000, "matcher": "*"}
     ]
 
 
