@@ -14,6 +14,14 @@ from tests.stress import checks, faults
 from tests.stress.traffic import Traffic
 
 CHATS = 4
+# The second hook's answer is left to chance, so the daemon's and the fallback's often differ.
+SETTINGS = """
+plugins:
+  hooks:
+    - {event: Stop, command: cat}
+    - {event: PreToolUse, match_pattern: ^toss, command: 'echo no >&2; exit $((RANDOM % 2 * 2))'}
+    - {event: PreToolUse, match_pattern: ^deploy, command: 'echo no >&2; exit 2'}
+"""
 OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
 
 
@@ -39,7 +47,7 @@ def stress(home, options, own_disk):
     (telos := home.root / "telos").mkdir()
     home.paths.telos.parent.mkdir(parents=True)
     home.paths.telos.symlink_to(telos)
-    home.configure("plugins: {hooks: [{event: Stop, command: cat}]}")
+    home.configure(SETTINGS)
     plugins.python(home, '@hookd.on("PostToolUse")\ndef listen(event): pass')
     planned = schedule(options, chance, own_disk)
     with Traffic(home, CHATS) as traffic:

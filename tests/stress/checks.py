@@ -21,7 +21,7 @@ def afterwards(home, traffic):
     yield from (f"no backup of {lost}" for lost in set(traffic.versions) - kept)
     print(f"acknowledged: {len(traffic.commands):,} commands, {len(traffic.versions):,} versions")
 
-    yield from audit_findings(home)
+    yield from audit_findings(home, traffic)
     if home.paths.unguarded.exists():
         yield f"unguarded: {home.paths.unguarded.read_text()}"
     for line in home.paths.log.read_text().splitlines():

@@ -7,11 +7,14 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from hookd.errors import HookdError
 from hookd.protocol import frame
 from hookd.support import system
+from hookd.support.timestamps import DAY
 from tests.harness import kiro
 from tests.harness.commands import BLOCKED
 from tests.harness.home import BIN, wait_for, write
@@ -64,10 +67,20 @@ def daemon(home):
     return wait_for(pid, seconds=60)
 
 
-def audit_findings(home):
+def audit_findings(home, traffic):
+    """Of the calls since this was last asked."""
+    tosses, traffic.tosses = traffic.tosses, {}
+    home.rpc("reload")
     verified = home.ctl("audit", "--verify")
     print(verified.stdout.strip().splitlines()[-1])
-    return [f"the audit log does not verify: {verified}"] if verified.returncode else []
+    if verified.returncode:
+        yield f"the audit log does not verify: {verified}"
+    recorded = defaultdict(list)
+    for record in home.ctl_json("audit", "--limit", "10000000"):
+        recorded[record["command"]].append(record["decision"] == "block")
+    for command, was_blocked in list(tosses.items()):
+        if recorded[command] != [was_blocked]:
+            yield f"`{command}`: blocked is {was_blocked}, but is recorded as {recorded[command]}"
 
 
 def kill(home, traffic, chance):
@@ -80,6 +93,13 @@ def kill(home, traffic, chance):
 def freeze(home, traffic, chance):
     os.kill(pid := daemon(home), signal.SIGSTOP)
     traffic.let_pass(5)
+    os.kill(pid, signal.SIGCONT)
+
+
+def freeze_until_shims_give_up(home, traffic, chance):
+    """For about their second of patience, so that some leave just as the daemon wakes."""
+    os.kill(pid := daemon(home), signal.SIGSTOP)
+    time.sleep(chance.uniform(0.85, 1.05))
     os.kill(pid, signal.SIGCONT)
 
 
@@ -106,11 +126,12 @@ def deleted_socket(home, traffic, chance):
 
 def deleted_state(home, traffic, chance):
     daemon(home)
-    traffic.findings += audit_findings(home)  # while there is still a log to verify
+    traffic.findings += audit_findings(home, traffic)  # while there is still a log to verify
     gone = home.paths.state.rename(home.paths.kiro / "gone")
     plugins = shutil.move(gone / "plugins", home.scratch)
     traffic.let_pass(10)
     shutil.rmtree(gone)
+    traffic.tosses.clear()  # their records may have gone with it
     daemon(home)
     shutil.move(plugins, home.paths.state)
     wait_for(lambda: len(home.daemons()) == 1, seconds=60)
@@ -128,8 +149,15 @@ def no_descriptors(home, traffic, chance):
 
 def clock_jump(home, traffic, chance):
     with open(home.scratch / "offset", "r+b", buffering=0) as offset:
-        for seconds in (chance.randint(3600, 250_000), -chance.randint(3600, 250_000), 0):
+        for seconds in (
+            chance.randint(3600, 250_000),
+            -chance.randint(3600, 250_000),
+            400 * DAY,
+            0,
+        ):
             os.pwrite(offset.fileno(), b"%12d" % seconds, 0)
+            daemon(home)
+            home.rpc("reload")
             traffic.let_pass(20)
 
 
@@ -156,7 +184,7 @@ def rude_clients(home, traffic, chance):
             traffic.let_pass(1)
 
 
-def full_disk(home, traffic, chance):
+def full_disk(home, traffic, chance, meanwhile=lambda *_: None):
     daemon(home)
     filler = home.paths.kiro / "filler"
     with traffic.disk_failing():
@@ -164,8 +192,13 @@ def full_disk(home, traffic, chance):
             while file.write(bytes(1 << 20)):
                 pass
         traffic.let_pass(100)
+        meanwhile(home, traffic, chance)
         filler.unlink()
     home.rpc("reload")  # what waited in memory is written now, before a kill could lose it
+
+
+def restart_on_a_full_disk(home, traffic, chance):
+    full_disk(home, traffic, chance, meanwhile=restart)
 
 
 def read_only_disk(home, traffic, chance):
@@ -176,7 +209,7 @@ def read_only_disk(home, traffic, chance):
 
 
 OTHERS = (
-    *(freeze, restart, broken_settings, deleted_socket, deleted_state),
+    *(freeze, freeze_until_shims_give_up, restart, broken_settings, deleted_socket, deleted_state),
     *(no_descriptors, clock_jump, racing_shims, rude_clients),
 )
-OF_THE_DISK = full_disk, read_only_disk
+OF_THE_DISK = full_disk, restart_on_a_full_disk, read_only_disk

@@ -22,6 +22,8 @@ class Traffic:
         self.findings = []
         self.commands = []
         self.versions = []
+        self.tosses = {}
+        """Whether the shim blocked each command whose fate is left to chance."""
 
     def __enter__(self):
         for thread in self._threads:
@@ -47,18 +49,18 @@ class Traffic:
             self._disk_changes += 1
 
     def send(self, payload, code=0):
-        """Whether the shim answered as it should."""
+        """What the shim did, if it answered as it should. With no `code`, any answer will do."""
         started = time.monotonic()
         try:
             done = self._home.shim(payload)
-            assert done.returncode == code, done
+            assert code in (None, done.returncode), done
         except Exception as error:
             self.findings.append(f"{payload}: {error!r}")
-            return False
+            return None
         finally:
             self.events += 1
             self.slowest = max(self.slowest, time.monotonic() - started)
-        return True
+        return done
 
     def _chat(self, number):
         keys = {"session": f"chat-{number}", "engine": ("v3", "v2")[number % 2]}
@@ -67,6 +69,9 @@ class Traffic:
             command, version = f"echo {number}-{turn}", f"version {turn} of {number}\n".encode()
             self.send(kiro.prompt(f"do step {turn}", **keys))
             self.send(kiro.shell(f"{command}; {BLOCKED}", **keys), code=2)
+            self.send(kiro.shell(f"deploy {turn}", **keys), code=2)
+            if done := self.send(kiro.shell(toss := f"toss {number}-{turn}", **keys), code=None):
+                self.tosses[toss] = done.returncode == 2
             self.send(kiro.shell(command, **keys))
             if self.send(kiro.ran(command, **keys)):
                 self.commands.append(command)
