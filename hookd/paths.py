@@ -39,6 +39,8 @@ class Paths:
         self.chats = self.state / "sessions.jsonl"
         self.activity = self.state / "activity.json"
         self.approvals = self.state / "approvals"
+        self.clock = self.state / "clock.json"
+        self.reserve = self.state / "reserve"
         self.audit = self.state / "audit"
         self.audit_key = self.state / "audit.key"
         self.audit_head = self.state / "audit.head"

@@ -16,6 +16,7 @@ from hookd.hooks.progress import Progress
 from hookd.hooks.recap import Recap
 from hookd.hooks.security_validator import SecurityValidator, StrictMode
 from hookd.hooks.telos_auto_update import TelosAutoUpdate
+from hookd.hooks.timekeeping import Timekeeping
 from hookd.hooks.undo import Undo, UndoAlone
 from hookd.hooks.update_tab_title import UpdateTabTitle
 from hookd.hooks.work_capture import JournalSpool, WorkCapture
@@ -32,6 +33,7 @@ def for_daemon(paths: Paths) -> Dispatcher:
     sink = [
         AuditTrail(paths),
         WorkCapture(paths, chats, activity, plugins.journal_entry),
+        Timekeeping(paths),
         Progress(chats),
         UpdateTabTitle(paths, chats, plugins.title),
     ]
@@ -40,7 +42,7 @@ def for_daemon(paths: Paths) -> Dispatcher:
 
 def for_fallback(paths: Paths) -> Dispatcher:
     """For one event, in a process that leaves its records for the daemon to take in."""
-    sink = [AuditSpool(paths), JournalSpool(paths)]
+    sink = [AuditSpool(paths), JournalSpool(paths), Timekeeping(paths)]
     problems, chats = Problems(paths), Chats(paths, persistent=False)
     plugins, undo = AbsentPlugins(paths), UndoAlone(paths, problems)
     return _assemble(paths, problems, Activity(paths), chats, plugins, undo, sink)

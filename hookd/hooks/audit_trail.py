@@ -14,6 +14,7 @@ from hookd.paths import Paths
 from hookd.store import audit
 from hookd.store.approvals import fingerprint
 from hookd.store.audit import format, writer
+from hookd.store.history import Pruning, kept_since
 from hookd.store.spool import drain
 from hookd.support import files
 from hookd.support.threads import ThreadPool
@@ -34,6 +35,7 @@ class AuditSpool(Hook):
 
     def configure(self, configuration: Configuration) -> None:
         self._settings = configuration.settings.hooks.security_validator
+        self._pruning = Pruning()
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
         for index, question in enumerate(ruling.granted):
@@ -75,7 +77,9 @@ class AuditTrail(AuditSpool):
                 self._log.append(record)
                 self._unsynced = True
                 await asyncio.sleep(0)
-        self._log.prune(self._settings.audit_retention)
+        if self._pruning.is_due():
+            days = self._settings.audit_retention
+            self._log.prune(await asyncio.to_thread(kept_since, days, self._paths))
         if self._unsynced and (segment := self._log.current_segment()):
             self._unsynced = False
             await asyncio.to_thread(files.sync, segment)

@@ -131,7 +131,7 @@ class Undo(UndoAlone):
         """History must expire even when no chat runs. A worker sees to that before it exits."""
         if self._link and self._pruning.is_due():
             tidied = files.stamp(self._paths.undo_tidied)
-            if tidied and tidied[2] < time.time_ns() - timestamps.DAY * 10**9:
+            if tidied and abs(time.time_ns() - tidied[2]) > timestamps.DAY * 10**9:
                 self._link.start()
 
     async def close(self) -> None:

@@ -19,7 +19,7 @@ from hookd.paths import Paths
 from hookd.protocol.frame import new_id
 from hookd.protocol.rpc import Method
 from hookd.store.chats import Chats
-from hookd.store.history import Pruning
+from hookd.store.history import Pruning, kept_since
 from hookd.store.journal import markdown
 from hookd.store.journal.entries import Entry, Intervention
 from hookd.store.journal.ledger import Step, StepKind
@@ -172,7 +172,7 @@ class WorkCapture(JournalSpool):
                 journal.record(replace(last, id=new_id(), kind="end", reason=reason))
         journal.tidy()
         if self._pruning.is_due():
-            journal.prune(self._settings.retention)
+            journal.prune(kept_since(self._settings.retention, self._paths))
 
     def _why_over(self, last: Step) -> str:
         if last.agent and not system.is_running(*last.agent):

@@ -1,9 +1,11 @@
-"""What the TELOS backups and undo have in common: a change, its cause, its diff and its expiry."""
+"""What the stores have in common: a change, its cause, its diff and its expiry."""
 
 import time
 from collections.abc import Hashable, Iterable
 from typing import Literal, NamedTuple, TypeVar
 
+from hookd.paths import Paths
+from hookd.store import clock
 from hookd.support import timestamps
 from hookd.support.text import decode_text
 
@@ -44,9 +46,15 @@ def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def kept_since(days: int) -> float:
-    """The time before which history has expired. With 0 days, none does."""
-    return max(time.time() - days * timestamps.DAY, 0) if days else 0
+def kept_since(days: int, paths: Paths | None = None) -> float:
+    """The time before which history has expired, even if the clock is wrong. With 0, none does."""
+    retention = days * timestamps.DAY
+    return max(clock.believed(paths or Paths(), retention) - retention, 0) if days else 0
+
+
+def is_ahead(moment: float) -> bool:
+    """Whether a stored time is from a clock that was ahead. It must not hold up pruning."""
+    return moment > time.time() + timestamps.DAY
 
 
 class Pruning:

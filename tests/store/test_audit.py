@@ -116,10 +116,10 @@ def test_rotation_and_retention_keep_the_chain_verifiable(home, monkeypatch):
     append(paths, *range(1, 9))
     segments = format.segments(paths)
     assert len(segments) == 4
-    for segment in segments[:2]:
-        os.utime(segment, (time.time() - 91 * timestamps.DAY,) * 2)
+    for segment, days in zip(segments, (400, -91), strict=False):  # the first under a wrong clock
+        os.utime(segment, (time.time() + days * timestamps.DAY,) * 2)
     log = audit.AuditLog(paths)
-    log.prune(90)
+    log.prune(time.time() - 90 * timestamps.DAY)
     log.close()
     assert (ids(paths), audit.verify(paths).problems) == ([5, 6, 7, 8], [])
     segments[2].unlink()

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.json import encode
 
+from hookd.store.history import kept_since
 from hookd.store.journal import ledger
 from hookd.store.journal.entries import ChatEnd, CommandRun, Turn
 from hookd.store.journal.ledger import Step
@@ -120,7 +121,7 @@ def test_rotation_order_and_retention(home):
     times = [entry.timestamp for entry in read(journal.files)]
     assert len(journal.files.oldest_first()) > 1
     assert times == sorted(times) and len(times) == 9
-    journal.prune(365)
+    journal.prune(kept_since(365, home.paths))
     assert [entry.timestamp for entry in read(journal.files)] == times[6:]
 
 

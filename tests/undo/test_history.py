@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from hookd.store import clock
 from hookd.support.timestamps import DAY
 from tests.harness.home import wait_for, write
 from tests.harness.undo import fill, repository, tree
@@ -147,12 +148,14 @@ def test_forgetting_in_the_journal_reaches_undos_words(three_turns, ctl):
 
 
 def days_later(monkeypatch, days):
-    real = time.time_ns
+    real, up = time.time_ns, clock.uptime
+    monkeypatch.setattr(clock, "uptime", lambda: up() + days * DAY)
     monkeypatch.setattr(time, "time_ns", lambda: real() + days * DAY * 10**9)
     monkeypatch.setattr(time, "time", lambda: time.time_ns() / 1e9)
 
 
 def test_old_turns_expire_and_then_the_whole_store(home, three_turns, worker, ctl, monkeypatch):
+    clock.read(home.paths)
     days_later(monkeypatch, 10)
     with worker.one_step():
         (home.project / "a").unlink()
@@ -209,3 +212,11 @@ def test_the_daemon_has_history_expire_when_no_chat_runs(home):
 def test_a_turn_that_cannot_be_undone_points_to_the_one_before(home, three_turns, ctl):
     write(home.project / "c", "the user's")
     assert "For the turn before it: hookctl undo --turn 2" in ctl("undo", "--yes", code=1)
+
+
+def test_a_clock_that_is_ahead_removes_no_history(three_turns, worker, ctl, monkeypatch):
+    before = ctl("changes", "--json")
+    with monkeypatch.context() as ahead:
+        ahead.setattr(time, "time", lambda: time.time_ns() / 1e9 + 400 * DAY)
+        worker.projects.tidy(is_idle=True)
+    assert ctl("changes", "--json") == before

@@ -1,7 +1,6 @@
 """Appending to the audit log, which only the daemon does."""
 
 import os
-import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -12,6 +11,7 @@ from hookd.paths import Paths
 from hookd.store.approvals import Question
 from hookd.store.audit import format
 from hookd.store.audit.format import Head, Key, Link, Record
+from hookd.store.history import is_ahead
 from hookd.support import files, linefile, timestamps
 from hookd.support.linefile import LineFile
 
@@ -93,21 +93,26 @@ class AuditLog:
             if not intact or self._segment_to_write() != self.current_segment():
                 self.reopen()
 
-    def prune(self, days: int) -> None:
-        """Remove the segments that ended over `days` ago."""
-        cutoff = time.time() - days * timestamps.DAY
-        if not days or all(path.stat().st_mtime >= cutoff for path in format.segments(self._paths)):
+    def prune(self, before: float) -> None:
+        """Remove the segments that ended before then, and any that precede them in the chain."""
+        expired: list[Path] = []
+        segments = format.segments(self._paths)
+        for count, path in enumerate(segments, 1):
+            if (ended := path.stat().st_mtime) < before:
+                expired = segments[:count]
+            elif not is_ahead(ended):
+                break
+        if not expired:
             return
         self.reopen()
         assert self._key
-        segments = format.segments(self._paths)
-        while len(segments) > 1 and segments[0].stat().st_mtime < cutoff:
+        for path in (each for each in expired if each != self.current_segment()):
             keys = {self._key.id: self._key}
-            links = (format.open_line(line, keys) for line in linefile.lines_backwards(segments[0]))
+            links = (format.open_line(line, keys) for line in linefile.lines_backwards(path))
             if last := next(filter(None, links), None):
                 self._head.first = last.seq + 1
                 self.move_head()
-            segments.pop(0).unlink()
+            path.unlink()
 
     def current_segment(self) -> Path | None:
         return self._file.path if self._file else None
@@ -138,7 +143,8 @@ class AuditLog:
             assert self._key
             line = next(linefile.lines(segments[-1]), b"")
             first = format.open_line(line, {self._key.id: self._key})
-            is_old = first and first.record.timestamp < timestamps.days_ago(_SEGMENT_DAYS)
+            earliest, latest = map(timestamps.days_ago, (_SEGMENT_DAYS, -1))
+            is_old = first and not earliest <= first.record.timestamp <= latest
             if segments[-1].stat().st_size < SEGMENT_BYTES and not is_old:
                 return segments[-1]
         return self._paths.audit / f"{int(segments[-1].stem) + 1 if segments else 1:06}.log"

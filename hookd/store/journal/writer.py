@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hookd.config.schema import JournalSettings
+from hookd.store.history import is_ahead
 from hookd.store.journal import entries
 from hookd.store.journal.entries import Entry
 from hookd.store.journal.ledger import Ledger, OpenChat, Step
@@ -63,13 +64,13 @@ class Journal:
     def open_chats(self) -> list[OpenChat]:
         return list(self._open().chats.values())
 
-    def prune(self, days: int) -> None:
-        if not days:
-            return
-        cutoff = timestamps.days_ago(days)
+    def prune(self, before: float) -> None:
+        """Remove the entries that ended before then."""
+        cutoff = timestamps.iso(before)
         for path in self.files.oldest_first():
-            first = next(linefile.records(linefile.lines(path), entries.decoder), None)
-            if first and first.timestamp < cutoff:
+            ends = (e.timestamp for e in linefile.records(linefile.lines(path), entries.decoder))
+            sound = (end for end in ends if not is_ahead(timestamps.local(end).timestamp()))
+            if next(sound, cutoff) < cutoff:
                 self._remove_from(path, lambda entry: entry.timestamp < cutoff)
 
     def forget(

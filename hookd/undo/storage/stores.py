@@ -19,7 +19,7 @@ from hookd.config.schema import UndoSettings
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.store.history import PRUNE_SECONDS, kept_since
-from hookd.support import files, keys, timestamps
+from hookd.support import files, keys
 from hookd.undo import notes
 from hookd.undo.storage.contents import Cipher
 from hookd.undo.storage.store import DATABASE, Store
@@ -152,7 +152,7 @@ class Stores:
     def tidy(self) -> None:
         """Drop what has expired; then, while room is short, idle projects and the oldest turns."""
         files.write_atomic(self.paths.undo_tidied, b"", durable=False)
-        since = kept_since(self.settings.retention)
+        since, yesterday = (kept_since(days, self.paths) for days in (self.settings.retention, 1))
         notes.expire(self.paths, since)
         for folder, label in self._least_used_first():
             if label.used < since:
@@ -160,7 +160,7 @@ class Stores:
         starts = self._expire(int(since * 1e9))
         for folder, label in self._least_used_first():
             # Of a project whose folder is gone, this may be the only copy.
-            is_idle = label.used < time.time() - timestamps.DAY and os.path.isdir(label.root or "/")
+            is_idle = label.used < yesterday and os.path.isdir(label.root or "/")
             if is_idle and self.is_crowded():
                 self.remove(folder)
         while starts and self.is_crowded():
