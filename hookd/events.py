@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntEnum, StrEnum
-from typing import Any
+from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -94,6 +94,20 @@ class Decision(StrEnum):
 
 
 _STRICTNESS = {decision: rank for rank, decision in enumerate(Decision)}
+
+Answer = Literal["", "declined", "unclear", "approved"]
+"""What later events show of the user's answer to an ask. Each overrules those before it.
+
+`declined`: the turn ended, and the call had not run. `unclear`: the host told of a failure with
+no exit status, which may be its word for a refusal. `approved`: it ran.
+"""
+ANSWERS: tuple[Answer, ...] = get_args(Answer)
+ANSWER_WORDS: dict[Answer, str] = {
+    "": "",
+    "declined": "declined or cancelled",
+    "unclear": "declined, or failed",
+    "approved": "approved, and ran",
+}
 
 
 class Outcome(Struct, frozen=True):

@@ -20,6 +20,7 @@ from hookd.cli.output import (
 )
 from hookd.cli.when import Since, Until, stored_time
 from hookd.errors import HookdError
+from hookd.events import ANSWER_WORDS
 from hookd.paths import Paths
 from hookd.protocol.frame import new_id
 from hookd.store import audit as log
@@ -51,7 +52,7 @@ def audit(
     ] = "",
     limit: Limit = None,
     verify: Annotated[
-        bool, typer.Option("--verify", help="Check the chain instead. Exits 1 on tampering.")
+        bool, typer.Option("--verify", help="Check the chain instead. Exits 1 on damage or loss.")
     ] = False,
     as_json: Json = False,
 ) -> None:
@@ -85,6 +86,8 @@ def audit(
 def _row(record: Record) -> tuple[str, ...]:
     remarks = {
         "approved": record.approved,
+        ANSWER_WORDS[record.answer]: record.answer,
+        "corrected": record.corrected,
         "no rule applies": record.no_rule_applies,
         "no daemon": record.fallback and record.decision != "approve",
         f"not inspected: {record.not_inspected}": record.not_inspected,

@@ -229,4 +229,4 @@ def _in_full(turn: Turn) -> Iterator[str]:
         yield "  $ " + command.command.replace("\n", "\n    ") + (f"  ({facts})" if facts else "")
         yield from (f"      {line}" for line in (command.error or "").splitlines() if line)
     yield from (f"  changed {path}" for path in turn.files_changed)
-    yield from (f"  {i.decision} [{i.rule}]: {one_line(i.command)}" for i in turn.interventions)
+    yield from (f"  {i.outcome} [{i.rule}]: {one_line(i.command)}" for i in turn.interventions)

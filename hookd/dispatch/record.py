@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.tool_calls import ToolCall
-from hookd.events import AFTER_TOOL, Decision, EventKind, Tier, Tool
+from hookd.events import AFTER_TOOL, Answer, Decision, EventKind, Tier, Tool
 from hookd.guard.effects import ON_FILES, Effects
 from hookd.guard.globs import above_picks
 from hookd.guard.marks import UNKNOWN
@@ -60,6 +60,10 @@ class CallRecord(Struct, frozen=True, kw_only=True):
     files: tuple[str, ...]
     """What has run and what was changed, by the account of the host and of undo."""
     end_reason: str
+    answer: Answer
+    """After a tool: what the user answered, if the call was one that hookd asked about."""
+    is_linked: bool
+    """`call_id` is surely the one that the call had before it ran."""
 
 
 def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
@@ -102,7 +106,13 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
         commands=commands,
         files=tuple(dict.fromkeys(_short(path, call.chat.project) for path in changed_files)),
         end_reason=redact.head(text(event.payload, "reason"), 40) if event.kind in _ENDS else "",
+        answer=_answer(tool) if tool and event.kind in AFTER_TOOL and call.dialect.can_ask else "",
+        is_linked=bool(call.tool_call and call.tool_call.id != call.id),
     )
+
+
+def _answer(tool: Tool) -> Answer:
+    return "approved" if tool.failure is None or tool.exit_status is not None else "unclear"
 
 
 def _arguments(tool: Tool) -> str:

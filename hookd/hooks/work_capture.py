@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import os
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -18,11 +20,12 @@ from hookd.events import AFTER_TOOL, Decision, EventKind
 from hookd.paths import Paths
 from hookd.protocol.frame import new_id
 from hookd.protocol.rpc import Method
+from hookd.store import reserve
+from hookd.store.backlog import Backlog, Lost
 from hookd.store.chats import Chats
 from hookd.store.history import Pruning, kept_since
-from hookd.store.journal import markdown
 from hookd.store.journal.entries import Entry, Intervention
-from hookd.store.journal.ledger import Step, StepKind
+from hookd.store.journal.ledger import Ending, Step, StepKind
 from hookd.store.journal.reader import JournalFiles
 from hookd.store.journal.selection import Selection, forget
 from hookd.store.journal.writer import Journal
@@ -44,16 +47,20 @@ def _step(call: Call, record: CallRecord) -> Step | None:
     if kind == "prompt" and not call.is_task:
         kind = "resume"
     # A chat that turned private is still closed, for the sake of what came before.
-    if (record.private and kind != "end") or (kind != "work" and not allowed):
+    if record.private and kind != "end":
         return None
-    intervention = None
+    if kind != "work" and not allowed:
+        kind = "work"  # it neither begins nor ends anything
+        record = replace(record, commands=(), files=())
+    intervention = ending = None
     if record.event is EventKind.PRE_TOOL_USE and record.rule:
         passed = "approved" if record.approved else "alert"
         subject = shortened(record.subject or record.tool, MAX_COMMAND)
         decision = passed if allowed else record.decision.value
         intervention = Intervention(decision, record.rule, subject, record.call_id)
-    if kind == "work" and not (intervention or record.commands or record.files):
-        return None
+    if record.answer:
+        subject = "" if record.is_linked else shortened(record.subject or record.tool, MAX_COMMAND)
+        ending = Ending(record.answer, record.call_id if record.is_linked else "", subject)
     return Step(
         v=1,
         id=record.id,
@@ -68,7 +75,12 @@ def _step(call: Call, record: CallRecord) -> Step | None:
         files=record.files,
         intervention=intervention,
         agent=call.chat.agent,
+        ending=ending,
     )
+
+
+def _tells(step: Step) -> bool:
+    return step.kind != "work" or step.has_content or step.ending is not None
 
 
 class JournalSpool(Hook):
@@ -92,10 +104,18 @@ class JournalSpool(Hook):
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
         if step := _step(call, record):
-            await self._keep(step)
+            # Even with nothing to say, a ruling takes the place of one that the daemon recorded.
+            step = replace(step, overrules=step.kind == "work" and record.event not in AFTER_TOOL)
+            if step.overrules or _tells(step):
+                await self._pool.run(self._spool, step)
 
-    async def _keep(self, step: Step) -> None:
-        await self._pool.run(self._files.spool.put, msgspec.json.encode(step))
+    def _spool(self, step: Step) -> None:
+        try:
+            reserve.spend_on(self._paths, lambda: self._files.spool.put(msgspec.json.encode(step)))
+        except OSError:
+            if _tells(step):
+                Lost(self._paths, "journal").add(1)
+            raise
 
 
 class WorkCapture(JournalSpool):
@@ -109,14 +129,17 @@ class WorkCapture(JournalSpool):
         self._activity = activity
         self._tell_plugins = tell_plugins
         self._journal: Journal | None = None
-        self._unexported: list[Entry] = []
-        self._exporting = asyncio.Lock()
+        self._backlog = Backlog(paths, "journal", Step)
+        self._untold: deque[Entry] = deque()
 
-    async def _keep(self, step: Step) -> None:
-        if step.intervention:
-            spawn(self._append(step))  # a verdict does not wait for the disk
-        else:
-            await self._append(step)
+    async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
+        if record.event is EventKind.PRE_TOOL_USE and not record.rule:
+            return
+        if (step := _step(call, record)) and _tells(step) and self._backlog.add(step):
+            if step.intervention:
+                spawn(self._write(self._catch_up))  # a verdict does not wait for the disk
+            else:
+                await self._write(self._catch_up)
 
     def methods(self) -> dict[str, Method]:
         async def forget_entries(params: dict[str, Any]) -> dict[str, int]:
@@ -133,34 +156,41 @@ class WorkCapture(JournalSpool):
     async def refresh(self) -> None:
         if self.events:
             open_chats = {chat.id for chat in self._chats}
-            await self._pool.run(self._housekeeping, open_chats)
-            await self._export()
+            await self._write(lambda: self._housekeeping(open_chats))
             await asyncio.to_thread(files.sync, self._files.current)
 
     async def close(self) -> None:
-        await self.refresh()
+        try:
+            await self.refresh()
+        finally:
+            self._backlog.count_as_lost()
 
-    async def _append(self, step: Step) -> None:
-        await self._pool.run(lambda: self._open().record(step))
-        await self._export()
+    async def _write(self, work: Callable[[], None]) -> None:
+        try:
+            await self._pool.run(work)
+        finally:
+            while self._untold:
+                self._tell_plugins(self._untold.popleft())
 
-    async def _export(self) -> None:
-        """Hand finished entries to the chosen format, and to plugins."""
-        async with self._exporting:  # an event waits for its entry, even if a refresh took it
-            while self._unexported:
-                entry = self._unexported.pop(0)
-                self._tell_plugins(entry)
-                if self._settings.format == "markdown":
-                    await self._pool.run(markdown.append, self._markdown, entry)
+    def _catch_up(self) -> None:
+        journal = self._open()
+        journal.catch_up()
+        journal.export(self._markdown)
 
     def _open(self) -> Journal:
         if self._journal and self._journal.files.current != self._files.current:
             with contextlib.suppress(OSError):
                 self._journal.catch_up()
+                self._journal.export(self._markdown)
             self._journal.close()
             self._journal = None
-        self._journal = self._journal or Journal(self._files, self._unexported.append)
+        self._journal = self._journal or Journal(self._files, self._untold.append, self._backlog)
         self._journal.rotate_bytes = self._settings.rotate_bytes
+        with contextlib.suppress(OSError):  # the step meets the same fault, and is kept
+            if self._settings.format == "markdown":
+                os.close(files.open_private(self._files.markdown_due, os.O_RDONLY))
+            else:
+                self._files.markdown_due.unlink()
         return self._journal
 
     def _housekeeping(self, open_chats: set[str]) -> None:
@@ -173,6 +203,7 @@ class WorkCapture(JournalSpool):
         journal.tidy()
         if self._pruning.is_due():
             journal.prune(kept_since(self._settings.retention, self._paths))
+        journal.export(self._markdown)
 
     def _why_over(self, last: Step) -> str:
         if last.agent and not system.is_running(*last.agent):

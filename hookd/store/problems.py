@@ -2,14 +2,14 @@
 
 import contextlib
 import os
-from datetime import UTC, datetime, timedelta
-from itertools import islice
 
 from hookd.paths import Paths
-from hookd.support import files, linefile, redact
+from hookd.store import backlog, reserve, unguarded
+from hookd.store.history import kept_since
+from hookd.support import files, redact, timestamps
 from hookd.support.text import counted
 
-_UNGUARDED_SHOWN_FOR = timedelta(days=7)
+_UNGUARDED_SHOWN_DAYS = 7
 
 
 class Problems:
@@ -44,9 +44,7 @@ class Problems:
 
     def note_unguarded(self, why: str) -> None:
         """Add to the file in which the shim notes the calls that nothing checked."""
-        note = linefile.LineFile(self._paths.unguarded)
-        with contextlib.suppress(OSError), contextlib.closing(note):
-            note.append(f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} {why}".encode())
+        unguarded.add(self._paths, why)
 
     def exist(self) -> bool:
         """As far as this process knows, without looking at the disk."""
@@ -54,7 +52,7 @@ class Problems:
 
     def current(self) -> list[str]:
         self._read_files()
-        return [*filter(None, [self._unguarded()]), *self._current.values()]
+        return [*filter(None, [self._unguarded()]), *self._current.values(), *self.of_the_disk()]
 
     def tell(self) -> list[str]:
         """What is wrong now, and what went wrong since the last time of telling."""
@@ -65,7 +63,12 @@ class Problems:
             if t not in self._current
         ]
         self._untold.clear()
-        return [*filter(None, [self._newly_unguarded()]), *self._current.values(), *past]
+        present = *self.of_the_disk(), self._newly_unguarded(), *self._current.values()
+        return [*filter(None, present), *past]
+
+    def of_the_disk(self) -> list[str]:
+        """Why records cannot be written, and how many were not."""
+        return [*filter(None, [reserve.trouble(self._paths)]), *backlog.losses(self._paths)]
 
     def _read_files(self) -> None:
         with contextlib.suppress(OSError):
@@ -86,14 +89,9 @@ class Problems:
         return self._unguarded()
 
     def _unguarded(self) -> str:
-        since = f"{datetime.now(UTC) - _UNGUARDED_SHOWN_FOR:%Y-%m-%dT%H:%M:%SZ}".encode()
-        try:
-            notes = islice(linefile.lines_backwards(self._paths.unguarded), 100_000)
-            recent = [note for note in notes if note >= since]
-        except OSError:
+        notes = [note.text for note in unguarded.latest_first(self._paths)]
+        since = timestamps.iso(kept_since(_UNGUARDED_SHOWN_DAYS, self._paths)) if notes else ""
+        if not (recent := [note for note in notes if note >= since]):
             return ""
-        if not recent:
-            return ""
-        calls = counted(len(recent), "call")
-        last = recent[0].decode(errors="replace")
+        calls, last = counted(len(recent), "call"), recent[0]
         return f"{calls} went unguarded (last: {last}); delete {self._paths.unguarded} to dismiss"

@@ -21,6 +21,11 @@ def stamp(path: str | Path) -> Stamp | None:
         return None
 
 
+def size(path: Path) -> int:
+    """0 if there is no such file."""
+    return found[1] if (found := stamp(path)) else 0
+
+
 def has_changed(path: str | Path, known: Stamp | None) -> bool:
     # Failing to `stat` costs twice what `access` does, and every event asks about missing files.
     return stamp(path) != known if known else os.access(path, os.F_OK)

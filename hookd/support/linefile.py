@@ -34,7 +34,10 @@ class LineFile:
         try:
             files.write_all(descriptor, line + b"\n")
         except OSError:
-            self.close()  # reopening mends the tear
+            with contextlib.suppress(OSError):  # else reopening mends the tear
+                if os.fstat(descriptor).st_size <= self.size + len(line):
+                    os.ftruncate(descriptor, self.size)
+            self.close()
             raise
         self.size += len(line) + 1
 

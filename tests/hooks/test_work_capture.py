@@ -1,7 +1,10 @@
+import contextlib
 import json
 
 import pytest
 
+from hookd.store.journal.reader import JournalFiles
+from hookd.store.journal.writer import Journal
 from tests.harness import kiro
 from tests.harness.agent import Agent
 from tests.harness.commands import BLOCKED
@@ -105,6 +108,24 @@ def test_daily_markdown_keeps_text_as_text_and_forget_reaches_it(warm):
     write(day, day.read_text() + "my own note\n")
     warm.ctl("journal", "forget", "hunter2")
     assert day.read_text() == "my own note\n"
+
+
+def test_markdown_gets_each_entry_once_whatever_a_kill_interrupts(warm):
+    warm.configure("hooks: {work_capture: {format: markdown, markdown_path: ~/vault}}")
+    play(warm, kiro.prompt("exported"), kiro.stop())
+    warm.kill()
+    # As a daemon leaves it that dies between writing entries and exporting the last of them.
+    files = JournalFiles(warm.paths, warm.paths.journal / "work.jsonl")
+    write(files.markdown_due, f"{written(warm)[0]['id']}\n")
+    with warm.without_daemon():
+        play(warm, kiro.prompt("left behind"), kiro.stop())
+    with contextlib.closing(Journal(files, lambda _: None)) as journal:
+        journal.rotate_bytes = 1
+        journal.catch_up()
+    warm.start()
+    warm.rpc("reload")
+    days = "".join(path.read_text() for path in (warm.root / "vault").iterdir())
+    assert (days.count("> exported"), days.count("> left behind")) == (1, 1)
 
 
 def test_the_destination_is_a_setting_and_its_failure_loses_nothing(warm):

@@ -7,6 +7,7 @@ which exposes a shortened log.
 
 import contextlib
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -14,9 +15,10 @@ from msgspec import Struct
 from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 
+from hookd.events import Answer
 from hookd.paths import Paths
 from hookd.store.spool import Spool
-from hookd.support import keys
+from hookd.support import keys, linefile
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -39,6 +41,10 @@ class Record(Struct, frozen=True, kw_only=True):
     """Decided outside the daemon."""
     no_rule_applies: bool = False
     """It passed because the guard knows nothing to judge in this tool's call."""
+    answer: Answer = ""
+    """The user's, to an ask."""
+    corrected: bool = False
+    """It replaces a record of an answer that never reached the agent."""
 
 
 class Link(Struct, frozen=True, omit_defaults=True):
@@ -48,6 +54,8 @@ class Link(Struct, frozen=True, omit_defaults=True):
     after_tear: bool = False
     """The lines just before this one were left unfinished by a crash or a full disk."""
     head_was_lost: bool = False
+    only_corrects: bool = False
+    """In the spool: no record by itself, but it corrects one of its request, or answers an ask."""
 
 
 class Envelope(Struct, frozen=True):
@@ -86,6 +94,11 @@ def is_cut_short(line: bytes) -> bool:
 
 def segments(paths: Paths) -> list[Path]:
     return sorted(paths.audit.glob("[0-9]" * 6 + ".log"))
+
+
+def lines_backwards(paths: Paths) -> Iterator[bytes]:
+    for segment in reversed(segments(paths)):
+        yield from linefile.lines_backwards(segment)
 
 
 def spool(paths: Paths) -> Spool:

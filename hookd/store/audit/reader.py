@@ -7,29 +7,37 @@ from msgspec import Struct, field
 
 from hookd.paths import Paths
 from hookd.store.audit import format
+from hookd.store.audit.corrections import REACH, Requests
 from hookd.store.audit.format import Head, Link, Record
+from hookd.store.backlog import Lost
+from hookd.store.unguarded import Unanswered
 from hookd.support import linefile
 
 
 class Verification(Struct):
     records: int = 0
+    lost: int = 0
+    """Records that the disk refused."""
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 def read(paths: Paths, unreadable: Callable[[str], None] = lambda _: None) -> Iterator[Record]:
-    """Every record that can be decrypted, in the order of the log, then those still spooled."""
+    """One record for each request that can be decrypted, in the order of the log and the spool."""
     keys = format.keyring(paths)
     # The spool is read first: a record that the daemon takes from it meanwhile is then in the log.
-    links = (format.open_line(line, keys) for _, line in format.spool(paths))
-    waiting = {link.record.id: link.record for link in links if link}
+    waiting = [link for _, line in format.spool(paths) if (link := format.open_line(line, keys))]
+    requests = Requests(Unanswered(paths).ids())
     for place, line in _lines(paths):
         if link := format.open_line(line, keys):
-            waiting.pop(link.record.id, None)
-            yield link.record
+            requests.add(link)
         elif format.envelope_of(line):
             unreadable(place)
-    yield from waiting.values()
+        if len(requests.records) > 2 * REACH:
+            yield requests.records.popitem(last=False)[1]
+    for link in waiting:
+        requests.add(link)
+    yield from requests.records.values()
 
 
 def verify(paths: Paths) -> Verification:
@@ -74,6 +82,9 @@ def verify(paths: Paths) -> Verification:
     for path, line in format.spool(paths):
         if format.open_line(line, keys) is None:
             result.problems.append(f"{path}: the spooled record was altered, or its key is missing")
+    lost = Lost(paths, "audit")
+    result.lost = lost.count()
+    result.problems += filter(None, [lost.problem()])
     return result
 
 

@@ -1,13 +1,12 @@
 """Appending to the audit log, which only the daemon does."""
 
 import os
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from hookd.paths import Paths
+from hookd.store import reserve
 from hookd.store.approvals import Question
 from hookd.store.audit import format
 from hookd.store.audit.format import Head, Key, Link, Record
@@ -17,7 +16,6 @@ from hookd.support.linefile import LineFile
 
 SEGMENT_BYTES = 4 << 20
 _SEGMENT_DAYS = 7  # so that retention also reaches a log that grows slowly
-_SEARCHED_FOR_REPEATS = 20_000
 
 
 def approval_record(request_id: str, question: Question) -> Record:
@@ -33,9 +31,10 @@ def approval_record(request_id: str, question: Question) -> Record:
     )
 
 
-def spool_record(paths: Paths, record: Record) -> None:
+def spool_record(paths: Paths, record: Record, *, only_corrects: bool = False) -> None:
     """Leave a record for the daemon to append."""
-    format.spool(paths).put(format.current_key(paths).seal(Link(replace(record, fallback=True))))
+    link = Link(replace(record, fallback=True), only_corrects=only_corrects)
+    reserve.spend_on(paths, lambda: format.spool(paths).put(format.current_key(paths).seal(link)))
 
 
 class AuditLog:
@@ -127,7 +126,7 @@ class AuditLog:
     def _last_link(self, key: Key) -> tuple[Head, list[bytes]]:
         """Where this key's chain ends, and the torn lines that end the log."""
         tears: list[bytes] = []
-        for count, line in enumerate(_lines_backwards(self._paths)):
+        for count, line in enumerate(format.lines_backwards(self._paths)):
             envelope = format.envelope_of(line)
             if envelope is None and count == len(tears):
                 tears.append(line)
@@ -148,29 +147,3 @@ class AuditLog:
             if segments[-1].stat().st_size < SEGMENT_BYTES and not is_old:
                 return segments[-1]
         return self._paths.audit / f"{int(segments[-1].stem) + 1 if segments else 1:06}.log"
-
-
-def spooled(paths: Paths) -> list[tuple[Path, Record | None]]:
-    """The spool's files, each with its record, or None if the log already has that id.
-
-    A daemon can die between recording a decision and delivering it, and the fallback repeats it.
-    """
-    waiting = list(islice(format.spool(paths), 1000))
-    keys = format.keyring(paths) if waiting else {}
-    links = [(path, link) for path, line in waiting if (link := format.open_line(line, keys))]
-    if not links:
-        return []
-    oldest = min(link.record.timestamp for _, link in links)
-    since = timestamps.iso(timestamps.local(oldest).timestamp() - 120)
-    logged = set()
-    for line in islice(_lines_backwards(paths), _SEARCHED_FOR_REPEATS):
-        if link := format.open_line(line, keys):
-            if link.record.timestamp < since and not link.record.fallback:
-                break
-            logged.add(link.record.id)
-    return [(path, None if link.record.id in logged else link.record) for path, link in links]
-
-
-def _lines_backwards(paths: Paths) -> Iterator[bytes]:
-    for segment in reversed(format.segments(paths)):
-        yield from linefile.lines_backwards(segment)

@@ -8,6 +8,8 @@ from operator import attrgetter
 import msgspec
 from msgspec import Struct
 
+from hookd.events import ANSWER_WORDS, Answer
+
 
 class CommandRun(Struct, frozen=True):
     command: str
@@ -25,10 +27,16 @@ class CommandRun(Struct, frozen=True):
 
 class Intervention(Struct, frozen=True):
     decision: str
-    """ask, block, alert or approved."""
+    """ask, block, alert or approved; `not inspected` if that never reached the agent."""
     rule: str
     command: str
     call_id: str = ""
+    answer: Answer = ""
+    """The user's, to an ask."""
+
+    @property
+    def outcome(self) -> str:
+        return f"{self.decision}, {ANSWER_WORDS[self.answer]}" if self.answer else self.decision
 
 
 class _Entry(Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -79,5 +87,5 @@ def _holds(value: object, wanted: str) -> bool:
 
 @cache
 def _texts_of(kind: type[Struct]) -> Callable[[Struct], object]:
-    bookkeeping = {"v", "id", "call_id", "timestamp", "started", "kind", "host"}
+    bookkeeping = {"v", "id", "call_id", "timestamp", "started", "kind", "host", "answer"}
     return attrgetter(*(name for name in kind.__struct_fields__ if name not in bookkeeping))

@@ -1,11 +1,12 @@
 """Folds the steps of open chats into journal entries. No I/O: equal steps give equal entries."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from hookd.events import Answer
 from hookd.store.journal.entries import ChatEnd, CommandRun, Entry, Intervention, Turn
 from hookd.support.text import counted
 
@@ -13,6 +14,15 @@ MAX_STEPS = 500
 """A longer turn is written in parts, so that neither memory nor a line grows without bound."""
 StepKind = Literal["prompt", "resume", "work", "stop", "end"]
 """`resume` is a prompt that sets no task: the work after it belongs to the turn before."""
+
+
+class Ending(Struct, frozen=True):
+    """What the end of a tool call shows, if the user was asked about it."""
+
+    answer: Answer
+    call_id: str
+    """Empty if the call is known only by its subject."""
+    subject: str
 
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
@@ -32,6 +42,9 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
     files: tuple[str, ...] = ()
     intervention: Intervention | None = None
     agent: tuple[int, int] | None = None
+    ending: Ending | None = None
+    overrules: bool = False
+    """It is the fallback's ruling, so the daemon's on the same request was never heard."""
 
     @property
     def has_content(self) -> bool:
@@ -73,6 +86,14 @@ class Ledger:
         self.add(step)
         return entries
 
+    def is_news(self, step: Step, taken: Container[str]) -> bool:
+        """Whether a step changes anything. Both the daemon and the fallback may have seen it."""
+        if step.id in taken:
+            return step.overrules and self.place_of(step) is not None
+        if step.kind == "work":
+            return step.has_content or self.place_of(step) is not None
+        return step.has_content or step.session_id in self.chats  # empty chats leave nothing
+
     def closed_by(self, step: Step) -> Iterator[Entry]:
         """Each entry must be settled before the next is asked for."""
         chat = self.chats.get(step.session_id)
@@ -81,8 +102,10 @@ class Ledger:
         if chat is None:
             return
         if step.kind == "stop" or (step.kind == "end" and (step.commands or step.files)):
-            yield from _turn(chat, [*chat.steps, step], step.timestamp, complete=True)
-        elif step.kind not in ("work", "resume") or len(chat.steps) >= MAX_STEPS:
+            yield from _turn(chat, [*_declined(chat.steps), step], step.timestamp, complete=True)
+        elif step.kind not in ("work", "resume"):
+            yield from _turn(chat, _declined(chat.steps), step.timestamp, complete=False)
+        elif len(chat.steps) >= MAX_STEPS and self.place_of(step) is None:
             yield from _turn(chat, chat.steps, step.timestamp, complete=False)
         if step.kind == "end" and (chat.turns or step.text):
             yield _chat_end(chat, step)
@@ -113,14 +136,39 @@ class Ledger:
         if step.kind == "end":
             self.chats.pop(step.session_id, None)
             return
+        if chat and (place := self.place_of(step)) is not None:
+            if step.overrules:
+                chat.steps[place : place + 1] = [step] if step.has_content else []
+                return
+            assert step.ending
+            chat.steps[place] = _with(chat.steps[place], answer=step.ending.answer)
         if chat and step.kind == "resume":
             chat.continued = chat.continued if chat.steps else chat.turns > 0
         elif chat and step.kind != "work":
             chat.continued, chat.steps = False, []
         if step.kind != "stop" and step.has_content:
             chat = chat or self._open(step)
-            chat.steps.append(step)
+            chat.steps.append(replace(step, ending=None))
             chat.last = _without_content(step)
+
+    def place_of(self, step: Step) -> int | None:
+        """Among its chat's open steps, that of the one which it overrules or answers."""
+        chat = self.chats.get(step.session_id)
+        if chat and (step.overrules or step.ending):
+            for place in reversed(range(len(chat.steps))):
+                if _concerns(step, chat.steps[place]):
+                    return place
+        return None
+
+    def disown(self, unanswered: Container[str]) -> bool:
+        """Correct the rulings on these requests, which nobody heard. Returns whether any were."""
+        found = False
+        for chat in self.chats.values():
+            for place, step in enumerate(chat.steps):
+                if step.id in unanswered and step.intervention:
+                    chat.steps[place] = _with(step, decision="not inspected", answer="")
+                    found |= chat.steps[place] != step
+        return found
 
     def open_turns(self) -> Iterator[Turn]:
         for chat in self.chats.values():
@@ -133,7 +181,30 @@ class Ledger:
 
 
 def _without_content(step: Step) -> Step:
-    return replace(step, text="", commands=(), files=(), intervention=None)
+    return replace(step, text="", commands=(), files=(), intervention=None, ending=None)
+
+
+def _concerns(step: Step, earlier: Step) -> bool:
+    if not (ending := step.ending):
+        return step.id == earlier.id
+    if not (ask := _open_ask(earlier)):
+        return False
+    return ask.call_id == ending.call_id if ending.call_id else ask.command == ending.subject
+
+
+def _open_ask(step: Step) -> Intervention | None:
+    ask = step.intervention
+    return ask if ask and ask.decision == "ask" and not ask.answer else None
+
+
+def _declined(steps: list[Step]) -> list[Step]:
+    """The steps of a turn that is over."""
+    return [_with(step, answer="declined") if _open_ask(step) else step for step in steps]
+
+
+def _with(step: Step, **changes: str) -> Step:
+    assert step.intervention
+    return replace(step, intervention=replace(step.intervention, **changes))
 
 
 def _turn(chat: OpenChat, steps: list[Step], ended: str, *, complete: bool) -> Iterator[Turn]:

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hookd.store.journal.entries import Entry, Turn
-from hookd.support import files, timestamps
-from hookd.support.linefile import LineFile
+from hookd.support import files, linefile, timestamps
 from hookd.support.text import counted, printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~!$%=&]")
@@ -17,13 +16,14 @@ _PROMPTS_IN_REPORT = 15
 
 
 def append(folder: Path, entry: Entry) -> None:
-    """Add to the day's file, which may also hold the user's own notes."""
+    """Add to the day's file, which may also hold the user's own notes, unless it is there."""
     ended = timestamps.local(entry.timestamp)
     heading = f"### {ended:%H:%M} {_text(os.path.basename(entry.project))}"
     body = _turn(entry) if isinstance(entry, Turn) else [f"Chat ended: {_text(entry.summary)}"]
-    block = "\n".join(["", f"<!-- hookd {entry.id} -->", heading, *body, "<!-- /hookd -->"])
-    with contextlib.closing(LineFile(folder / f"{ended:%Y-%m-%d}.md")) as day:
-        day.append(block.encode())
+    opening, path = f"<!-- hookd {entry.id} -->", folder / f"{ended:%Y-%m-%d}.md"
+    if opening.encode() not in linefile.lines(path):
+        with contextlib.closing(linefile.LineFile(path)) as day:
+            day.append("\n".join(["", opening, heading, *body, "<!-- /hookd -->"]).encode())
 
 
 def forget(folder: Path, ids: Iterable[str]) -> None:
@@ -45,7 +45,7 @@ def _turn(turn: Turn) -> Iterator[str]:
     for path in turn.files_changed:
         yield f"- changed {_code(path)}"
     for each in turn.interventions:
-        yield f"- {each.decision} ({_text(each.rule)}): {_code(each.command)}"
+        yield f"- {each.outcome} ({_text(each.rule)}): {_code(each.command)}"
 
 
 class _Work:

@@ -12,6 +12,7 @@ from hookd.store.journal import entries
 from hookd.store.journal.entries import Entry
 from hookd.store.journal.ledger import Ledger, OpenChat, Step
 from hookd.store.spool import Spool
+from hookd.store.unguarded import Unanswered
 from hookd.support import linefile
 
 _pending_decoder: msgspec.json.Decoder[Step | OpenChat] = msgspec.json.Decoder(Step | OpenChat)
@@ -20,10 +21,13 @@ step_decoder = msgspec.json.Decoder(Step)
 
 class JournalFiles:
     def __init__(self, paths: Paths, current: Path) -> None:
-        self.current = current
+        self.paths, self.current = paths, current
         self.pending = paths.journal / ".open-turns"
         """The steps of turns that are not over, so that they survive a crash."""
         self.spool = Spool(paths.journal / ".spool")
+        self.markdown_due = paths.journal / ".markdown-due"
+        """The ids of entries that are not in Markdown yet. It exists while that is the format."""
+        self.unanswered = Unanswered(paths)
 
     def oldest_first(self) -> list[Path]:
         rotated = self.current.parent.glob(f"{glob.escape(self.current.stem)}.[0-9]*.[0-9]*Z.jsonl")
@@ -58,8 +62,14 @@ def read(
     # Read against the flow, so that what the daemon moves along meanwhile is met again, not missed.
     spooled = list(linefile.records((line for _, line in journal.spool), step_decoder))
     ledger, taken = journal.replay()
-    already = set(taken)
-    unwritten = [each for step in spooled if step.id not in already for each in ledger.apply(step)]
+    already, unanswered, unwritten = set(taken), journal.unanswered.ids(), list[Entry]()
+    for step in spooled:
+        if unanswered:
+            ledger.disown(unanswered)
+        if ledger.is_news(step, already):
+            unwritten += ledger.apply(step)
+        already.add(step.id)
+    ledger.disown(unanswered)
     unwritten += ledger.open_turns()
     still_due = {entry.id: entry for entry in unwritten}
     for path in journal.oldest_first():

@@ -1,17 +1,21 @@
 """Appending to the journal, which only the holder of the daemon's lock does."""
 
 import contextlib
+import os
 import re
-from collections import deque
 from collections.abc import Callable
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from hookd.config.schema import JournalSettings
+from hookd.store import reserve
+from hookd.store.backlog import Backlog
 from hookd.store.history import is_ahead
-from hookd.store.journal import entries
+from hookd.store.journal import entries, markdown
 from hookd.store.journal.entries import Entry
 from hookd.store.journal.ledger import Ledger, OpenChat, Step
 from hookd.store.journal.reader import JournalFiles, step_decoder
@@ -19,7 +23,6 @@ from hookd.store.spool import drain
 from hookd.support import files, linefile, timestamps
 from hookd.support.linefile import LineFile
 
-_BACKLOG = 5000
 _REMEMBERED_IDS = 2048
 _PENDING_BYTES = 256 << 10
 _encode = msgspec.json.Encoder().encode
@@ -28,7 +31,12 @@ _encode = msgspec.json.Encoder().encode
 class Journal:
     """Not for use from two threads at once."""
 
-    def __init__(self, where: JournalFiles, written: Callable[[Entry], None]) -> None:
+    def __init__(
+        self,
+        where: JournalFiles,
+        written: Callable[[Entry], None],
+        backlog: Backlog[Step] | None = None,
+    ) -> None:
         self.files = where
         self.rotate_bytes = JournalSettings().rotate_bytes
         self._written = written
@@ -38,28 +46,30 @@ class Journal:
         self._ledger: Ledger | None = None
         self._latest = ""
         self._taken: dict[str, None] = {}
-        self._backlog: deque[Step] = deque(maxlen=_BACKLOG)
+        self._backlog = backlog or Backlog(where.paths, "journal", Step)
 
     def record(self, step: Step) -> None:
         """When this returns, the step survives the death of this process."""
-        self._backlog.append(step)
+        self._backlog.add(step)
         self.catch_up()
 
     def catch_up(self) -> None:
         """Take in what the fallback left, and what the disk refused earlier."""
         try:
-            ledger = self._open()
-            for step in linefile.records(drain(self.files.spool), step_decoder):
-                self._take(ledger, step)
-            while self._backlog:
-                self._take(ledger, self._backlog[0])
-                self._backlog.popleft()
+            reserve.spend_on(self.files.paths, self._take_spooled)
+            self._backlog.drain(self._take)
         except OSError:
             with contextlib.suppress(OSError):  # the spool may be on a disk that still works
-                while self._backlog:
-                    self.files.spool.put(_encode(self._backlog[0]))
-                    self._backlog.popleft()
+                self._backlog.drain(lambda step: self.files.spool.put(_encode(step)))
             raise
+
+    def export(self, folder: Path) -> None:
+        """Add the entries that are due to the Markdown files, also those that a kill left."""
+        if due := set(linefile.lines(self.files.markdown_due)):
+            for entry in reversed(list(islice(self.files.newest_entries(), len(due)))):
+                if entry.id.encode() in due:
+                    reserve.spend_on(self.files.paths, partial(markdown.append, folder, entry))
+            os.truncate(self.files.markdown_due, 0)
 
     def open_chats(self) -> list[OpenChat]:
         return list(self._open().chats.values())
@@ -92,8 +102,9 @@ class Journal:
     def tidy(self) -> None:
         """Drop the steps of finished turns, and put back the open ones if their file is gone."""
         ledger = self._open()
-        if not self._pending.is_current() or self._pending.size != self._compacted_size:
-            self._compact(ledger)
+        is_changed = self._disown(ledger) or self._pending.size != self._compacted_size
+        if is_changed or not self._pending.is_current():
+            reserve.spend_on(self.files.paths, partial(self._compact, ledger))
 
     def close(self) -> None:
         self._file.close()
@@ -108,24 +119,29 @@ class Journal:
             self._ledger = ledger
         return self._ledger
 
-    def _take(self, ledger: Ledger, step: Step) -> None:
-        if step.id in self._taken:
-            return  # both the daemon and the fallback saw it
-        if not step.has_content and step.session_id not in ledger.chats:
-            return  # empty chats leave nothing
-        if (
-            not self._pending.is_current()
-            or self._pending.size > 2 * self._compacted_size + _PENDING_BYTES
-        ):
-            self._compact(ledger)
-        for entry in ledger.closed_by(step):
-            self._append(entry)
-            ledger.settle(entry)
-        self._pending.append(_encode(step))
-        ledger.add(step)
+    def _take_spooled(self) -> None:
+        self._open()
+        for step in linefile.records(drain(self.files.spool), step_decoder):
+            self._take(step)
+
+    def _take(self, step: Step) -> None:
+        ledger = self._open()
+        if ledger.is_news(step, self._taken):
+            is_long = self._pending.size > 2 * self._compacted_size + _PENDING_BYTES
+            if self._disown(ledger) or is_long or not self._pending.is_current():
+                self._compact(ledger)
+            for entry in ledger.closed_by(step):
+                self._append(entry)
+                ledger.settle(entry)
+            self._pending.append(_encode(step))
+            ledger.add(step)
         self._taken[step.id] = None
         if len(self._taken) > _REMEMBERED_IDS:
             del self._taken[next(iter(self._taken))]
+
+    def _disown(self, ledger: Ledger) -> bool:
+        unanswered = self.files.unanswered.ids()
+        return bool(unanswered) and ledger.disown(unanswered)
 
     def _append(self, entry: Entry) -> None:
         # A late record from the spool, or a clock that was set back, must not break the order.
@@ -134,6 +150,9 @@ class Journal:
         self._file.open()
         if self._file.size >= self.rotate_bytes:
             self._rotate()
+        if self.files.markdown_due.exists():
+            with contextlib.closing(LineFile(self.files.markdown_due)) as due:
+                due.append(entry.id.encode())
         self._file.append(_encode(entry))
         self._latest = entry.timestamp
         self._written(entry)
