@@ -60,7 +60,7 @@ def read(paths: Paths) -> _Reading:
     moved = max(abs(now.shows - last.shows), abs(now.uptime - last.uptime))
     if (moved > JUMP_SECONDS or not is_kept) and paths.state.exists():
         with contextlib.suppress(OSError):  # the old reading stays, and the doubt with it
-            files.write_atomic(paths.clock, msgspec.json.encode(now))
+            files.write_atomic(paths.clock, msgspec.json.encode(now), durable=False)
     return now
 
 

@@ -52,11 +52,6 @@ def kept_since(days: int, paths: Paths | None = None) -> float:
     return max(clock.believed(paths or Paths(), retention) - retention, 0) if days else 0
 
 
-def is_ahead(moment: float) -> bool:
-    """Whether a stored time is from a clock that was ahead. It must not hold up pruning."""
-    return moment > time.time() + timestamps.DAY
-
-
 class Pruning:
     """Says when it is time to look for what has expired: at first, and then hourly."""
 

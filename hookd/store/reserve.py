@@ -45,9 +45,10 @@ def spend_on(paths: Paths, write: Callable[[], object]) -> None:
 def trouble(paths: Paths) -> str:
     """What keeps records off the disk. It is found anew, since then nothing can be noted."""
     for folder in (paths.state, paths.journal):
-        nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
-        if not os.access(nearest, os.W_OK):
-            return f"{nearest} is read-only, so calls are checked but not recorded"
+        while not os.path.exists(folder):
+            folder = folder.parent
+        if not os.access(folder, os.W_OK):
+            return f"{folder} is read-only, so calls are checked but not recorded"
     with contextlib.suppress(OSError):
         if _free(paths.state) < 2 * _SLICE:
             left = "records go into a small reserve" if _held(paths) else "records are being lost"

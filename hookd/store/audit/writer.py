@@ -1,6 +1,7 @@
 """Appending to the audit log, which only the daemon does."""
 
 import os
+import time
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +11,6 @@ from hookd.store import reserve
 from hookd.store.approvals import Question
 from hookd.store.audit import format
 from hookd.store.audit.format import Head, Key, Link, Record
-from hookd.store.history import is_ahead
 from hookd.support import files, linefile, timestamps
 from hookd.support.linefile import LineFile
 
@@ -99,7 +99,7 @@ class AuditLog:
         for count, path in enumerate(segments, 1):
             if (ended := path.stat().st_mtime) < before:
                 expired = segments[:count]
-            elif not is_ahead(ended):
+            elif ended < time.time() + timestamps.DAY:  # else it is from a clock that was ahead
                 break
         if not expired:
             return

@@ -199,7 +199,14 @@ def _open_ask(step: Step) -> Intervention | None:
 
 def _declined(steps: list[Step]) -> list[Step]:
     """The steps of a turn that is over."""
-    return [_with(step, answer="declined") if _open_ask(step) else step for step in steps]
+    # An earlier release noted no endings, only commands.
+    ran = {command.call_id for step in steps for command in step.commands}
+    return [
+        _with(step, answer="declined")
+        if (ask := _open_ask(step)) and ask.call_id not in ran
+        else step
+        for step in steps
+    ]
 
 
 def _with(step: Step, **changes: str) -> Step:

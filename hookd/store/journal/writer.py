@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from hookd.config.schema import JournalSettings
 from hookd.store import reserve
 from hookd.store.backlog import Backlog
-from hookd.store.history import is_ahead
 from hookd.store.journal import entries, markdown
 from hookd.store.journal.entries import Entry
 from hookd.store.journal.ledger import Ledger, OpenChat, Step
@@ -76,11 +75,11 @@ class Journal:
 
     def prune(self, before: float) -> None:
         """Remove the entries that ended before then."""
-        cutoff = timestamps.iso(before)
+        cutoff, tomorrow = timestamps.iso(before), timestamps.days_ago(-1)
         for path in self.files.oldest_first():
             ends = (e.timestamp for e in linefile.records(linefile.lines(path), entries.decoder))
-            sound = (end for end in ends if not is_ahead(timestamps.local(end).timestamp()))
-            if next(sound, cutoff) < cutoff:
+            # An entry from a clock that was ahead must not keep those behind it.
+            if next((end for end in ends if end < tomorrow), cutoff) < cutoff:
                 self._remove_from(path, lambda entry: entry.timestamp < cutoff)
 
     def forget(
