@@ -33,6 +33,8 @@ class ToolCall(Struct, eq=False, weakref=True):
     was_approved: bool = False
     was_asked: bool = False
     """The user was asked about it, and nothing has shown yet that it ran."""
+    may_be_asked: bool = True
+    """False once this process has let it start without a question."""
     started: float = 0
     ended: float = math.inf
     clock: float | None = None
@@ -87,7 +89,7 @@ class ToolCalls:
 
     def start(self, tool_call: ToolCall, dialect: Dialect, *, was_asked: bool) -> None:
         tool_call.may_be_held = dialect.asks_unannounced and dialect.name not in self._announcing
-        tool_call.was_asked = was_asked
+        tool_call.was_asked = tool_call.may_be_asked = was_asked
         tool_call.was_held |= was_asked
         if tool_call.clock is None:
             tool_call.started, tool_call.clock = time.time(), time.monotonic()

@@ -14,7 +14,8 @@ from hookd.support.threads import ThreadPool
 class Timekeeping(Hook):
     name = "timekeeping"
     severity = Severity.INFO
-    events = frozenset(EventKind)
+    events = frozenset({EventKind.USER_PROMPT_SUBMIT, EventKind.STOP, EventKind.SESSION_END})
+    """Those that date a turn. Between them, the refreshes look often enough."""
 
     def __init__(self, paths: Paths) -> None:
         self._paths = paths

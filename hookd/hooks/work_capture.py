@@ -133,8 +133,9 @@ class WorkCapture(JournalSpool):
         self._untold: deque[Entry] = deque()
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
-        if record.event is EventKind.PRE_TOOL_USE and not record.rule:
-            return
+        tool_call, has_work = call.tool_call, record.rule or record.commands or record.files
+        if tool_call and not (has_work or tool_call.may_be_asked):
+            return  # most tool calls: they must not wake the thread
         if (step := _step(call, record)) and _tells(step) and self._backlog.add(step):
             if step.intervention:
                 spawn(self._write(self._catch_up))  # a verdict does not wait for the disk
