@@ -148,11 +148,10 @@ class WorkCapture(JournalSpool):
             if selection == Selection():
                 raise HookdError("say what to forget")
             self._activity.recent.clear()
-            async with self._exporting:  # what the spool held must not reach Markdown afterwards
-                work = self._pool.start(lambda: forget(self._open(), self._markdown, selection))
-                count, chats = await work
-                for entry in list(filter(selection, self._unexported)):
-                    self._unexported.remove(entry)
+            work = self._pool.start(lambda: forget(self._open(), self._markdown, selection))
+            count, chats = await work
+            for entry in list(filter(selection, self._untold)):  # it came from the spool just now
+                self._untold.remove(entry)
             self._chats.forget_titles(selection, chats)
             return {"forgotten": count}
 
