@@ -48,6 +48,8 @@ class Inspection:
         self.places, self.disk = policy.places, policy.disk
         self.findings = Findings(rulebooks.own)
         self.effort = Effort(quota)
+        if rulebooks.own.is_slow:
+            self.effort.take_time()
         self.trail = Trail()
         self.git_aliases: dict[str, str] = {}
         self.searches: dict[str, Search] = {}

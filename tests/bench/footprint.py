@@ -1,18 +1,21 @@
 """Memory and descriptors over a long life, the cost of idling, and starting from cold."""
 
 import itertools
+import random
 import signal
 import statistics
+import string
 import time
 from pathlib import Path
 
 import psutil
+import yaml
 
 from tests.bench import workload
 from tests.bench.load import flood
 from tests.bench.timing import spawn, timer
 from tests.harness import kiro
-from tests.harness.home import Home, wait_for
+from tests.harness.home import Home, wait_for, write
 
 IDLE_SECONDS = 60
 
@@ -37,6 +40,19 @@ def switches(process):
 def cpu_seconds(process):
     paths = (f"/proc/{process.pid}/task/{thread.id}/schedstat" for thread in process.threads())
     return sum(int(Path(path).read_text().split()[0]) for path in paths) / 1e9
+
+
+def memory_with_many_patterns(home):
+    """Five projects with 200 each, of a kind whose automaton grows with the text it has seen."""
+    for number in range(5):
+        sources = [f"(?i)[a-m].{{0,30}}secret{number}-{n}" for n in range(200)]
+        settings = {"hooks": {"security_validator": {"patterns": {"confirm": sources}}}}
+        project = home.root / f"strict-{number}"
+        write(project / ".kiro/config/hooks.yaml", yaml.safe_dump(settings))
+        for length in (60, 600, 3000):
+            text = "".join(random.choices(string.ascii_lowercase, k=length))
+            home.shim(kiro.shell(f"echo {text}", cwd=str(project)))
+    return psutil.Process(home.answers()).memory_info().rss
 
 
 def run():
@@ -76,4 +92,7 @@ def run():
         home.rpc("reload")
         print(
             f"RE2, for a pattern of the user's: {(daemon.memory_info().rss - before) / 1e6:+.1f} MB"
+        )
+        print(
+            f"with 1,000 patterns in five projects: {memory_with_many_patterns(home) / 1e6:.1f} MB"
         )

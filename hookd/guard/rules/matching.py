@@ -9,6 +9,7 @@ from hookd.config.security import Rule
 from hookd.guard.arguments import Arguments
 from hookd.guard.naming import name_of
 from hookd.guard.rules.options import arguments_of
+from hookd.guard.rules.patterns import Pattern
 
 Search = Callable[[str], object]
 ANY_WORDS = "**"
@@ -16,22 +17,8 @@ WILDCARD = re.compile(r"[*?\[]")
 
 
 def linear_search(pattern: str) -> Search:
-    """Compiles a user's pattern with RE2, which cannot be slow. Raises ValueError."""
-    import re2  # Several megabytes, so only those who write patterns pay for it.
-
-    options = re2.Options()
-    options.log_errors = False
-    options.max_mem = 1 << 19
-    try:
-        compiled = re2.compile(pattern.encode(errors="replace"), options)
-    except re2.error as error:
-        cause = error.args[0]
-        cause = cause.decode(errors="replace") if isinstance(cause, bytes) else cause
-        raise ValueError(
-            f"not a valid regular expression ({cause}); put a backslash before a literal bracket,"
-            " and note that RE2 has no look-around or back-references"
-        ) from None
-    return lambda text: compiled.search(text.encode(errors="replace"))
+    """A user's pattern. Raises ValueError."""
+    return Pattern(pattern)
 
 
 def lazy_search(pattern: str) -> Search:

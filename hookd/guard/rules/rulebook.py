@@ -11,7 +11,8 @@ from hookd.config.security import KEY, Rule, SecuritySettings
 from hookd.errors import SettingError
 from hookd.events import Tier
 from hookd.guard.rules import packs
-from hookd.guard.rules.matching import Index, Matcher, Search, linear_search
+from hookd.guard.rules.matching import Index, Matcher, Search
+from hookd.guard.rules.patterns import BUDGET, Pattern
 
 _PATTERN_TIERS = {"blocked": Tier.BLOCK, "confirm": Tier.CONFIRM, "alert": Tier.ALERT}
 
@@ -24,6 +25,7 @@ class Rulebook:
         self.weighs_losses: bool = base.weighs_losses if base else settings.weigh_losses
         self.own_rules: dict[str, Rule] = dict(base.own_rules) if base else {}
         self.patterns: list[tuple[Rule, Search]] = list(base.patterns) if base else []
+        self._room: int = base._room if base else 0
         self._tiers: dict[str, Tier] = dict(base._tiers) if base else {}
         self._indexes: list[Index] = [*(base._indexes if base else ()), Index()]
         self._packs = packs.packs_by_program()
@@ -34,7 +36,8 @@ class Rulebook:
                 pattern, tool = (entry, ()) if isinstance(entry, str) else astuple(entry)
                 reason = f"It matches the pattern `{pattern}`."
                 rule = Rule(f"patterns.{name}", tier, reason, tool=tool)
-                self.patterns.append((rule, _compile(pattern, (*KEY, "patterns", name, number))))
+                search = self._compile(pattern, (*KEY, "patterns", name, number))
+                self.patterns.append((rule, search))
         for rule_id, tier in settings.tiers.items():
             current = self.tier(self.named(rule_id))
             self._tiers[rule_id] = max(tier, current) if base else tier
@@ -51,6 +54,11 @@ class Rulebook:
         raised = {key: max(tier, self._tiers.get(key, tier)) for key, tier in other._tiers.items()}
         both._tiers = self._tiers | raised
         return both
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether its patterns are too large to be kept, so that some are compiled for each use."""
+        return self._room > BUDGET
 
     def tier(self, rule: Rule) -> Tier:
         return self._tiers.get(rule.id, rule.tier)
@@ -94,12 +102,22 @@ class Rulebook:
             raise SettingError((*key, "id"), "another rule has this id; to re-tier it use `tiers`")
         _check_shape(rule, key)
         searches = {
-            pattern: _compile(pattern, (*key, field))
+            pattern: self._compile(pattern, (*key, field))
             for field in ("matches", "unless_matches")
             if (pattern := getattr(rule, field))
         }
         self.own_rules[rule.id] = rule
         self._indexes[-1].add(Matcher(rule, searches.__getitem__))
+
+    def _compile(self, source: str, key: KeyPath) -> Search:
+        if not source:
+            raise SettingError(key, "an empty pattern would match every command; remove it")
+        try:
+            pattern = Pattern(source)
+        except ValueError as error:
+            raise SettingError(key, str(error)) from None
+        self._room += pattern.room
+        return pattern
 
 
 def _check_shape(rule: Rule, key: KeyPath) -> None:
@@ -120,12 +138,3 @@ def _check_shape(rule: Rule, key: KeyPath) -> None:
         for number, value in enumerate(getattr(rule, field)):
             if not re.fullmatch(shape, value):
                 raise SettingError((*key, field, number), f"{value!r} can never match; {fix}")
-
-
-def _compile(pattern: str, key: KeyPath) -> Search:
-    if not pattern:
-        raise SettingError(key, "an empty pattern would match every command; remove it")
-    try:
-        return linear_search(pattern)
-    except ValueError as error:
-        raise SettingError(key, str(error)) from None
