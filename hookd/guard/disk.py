@@ -9,7 +9,7 @@ from itertools import islice
 
 from hookd.guard.marks import TEMPORARY
 from hookd.paths import is_within
-from hookd.support import files
+from hookd.support import files, spelling
 from hookd.support.text import decode_text
 from hookd.worktree import git
 from hookd.worktree.standing import Standing, standing_of
@@ -74,7 +74,8 @@ class Disk:
         return self.exists(path) and os.path.islink(path)
 
     def is_same(self, path: str, other: str) -> bool:
-        return self.stamp(path) == self.stamp(other)
+        """Whether both name one file that is there."""
+        return self.exists(path) and spelling.is_same_file(path, other)
 
     def real_path(self, path: str) -> str:
         return os.path.realpath(path) if self.exists("/") else path

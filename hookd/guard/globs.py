@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.paths import is_within
+from hookd.support.spelling import off_the_data_volume
 
 _GLOB = re.compile(r"[*?\[(]")
 # The last part of a path that names all that a folder holds: *, .*, *.*, .[!.]*, !(keep) and so on.
@@ -13,7 +14,7 @@ _GLOB = re.compile(r"[*?\[(]")
 _EVERYTHING = re.compile(
     rf"(?:\[(?:[!^]|[\w-]*a-z)[^\]]*\]|[.?*])*\*(?:\([DN./]+\))?|!\(.*\)\*?|{EVERY}"
 )
-_MACOS_DATA_VOLUME = "/System/Volumes/Data"
+_PRIVATE = "/private/tmp", "/private/var", "/private/etc"
 _MAX_PATH = 4096
 
 
@@ -24,11 +25,8 @@ def normal(path: str) -> str:
     path = os.path.normpath(path)[:_MAX_PATH]
     if path.startswith("//"):
         path = path[1:]
-    if path.startswith(_MACOS_DATA_VOLUME) and is_within(path, _MACOS_DATA_VOLUME):
-        path = path.removeprefix(_MACOS_DATA_VOLUME) or "/"
-    if path.startswith(("/private/tmp", "/private/var", "/private/etc")):
-        return path.removeprefix("/private")
-    return path
+    path = off_the_data_volume(path)
+    return path.removeprefix("/private") if path.startswith(_PRIVATE) else path
 
 
 def is_glob(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 from hookd.config.security import SecuritySettings
@@ -43,6 +44,7 @@ class Guard:
         self._projects = Projects(Rulebook(settings), str(paths.settings))
         self._allowance = Allowance(settings.allow, paths, disk())
         self._own = OwnFiles(paths, disk(), records, backed_up)
+        self._anchored = lru_cache(64)(partial(self._own.spellings.anchored, disk=disk()))
 
     def inspect(
         self, tool: Tool, cwd: str, env: Mapping[str, str], quota: int | None = None
@@ -51,7 +53,7 @@ class Guard:
 
         Raises OverQuotaError after `quota` steps of work.
         """
-        if verdict := self._memory.recall(tool, cwd := _folder(cwd), env):
+        if verdict := self._memory.recall(tool, cwd := self._folder(cwd), env):
             return verdict
         # What fits in a quota is quick anyway.
         disk = RecordedDisk() if self._new_disk is Disk and not quota else self._new_disk()
@@ -79,11 +81,12 @@ class Guard:
 
     def rules_at(self, cwd: str) -> ProjectRules:
         """The rules in force in a folder, its project's included."""
-        return self._rules(_folder(cwd), self._new_disk())
+        return self._rules(self._folder(cwd), self._new_disk())
 
     def _rules(self, folder: str, disk: Disk) -> ProjectRules:
         return self._projects.rules(Places(self._home, folder, disk).project, folder, disk)
 
-
-def _folder(cwd: str) -> str:
-    return normal(nameable(cwd)) if cwd.startswith("/") else UNKNOWN
+    def _folder(self, cwd: str) -> str:
+        if not cwd.startswith("/"):
+            return UNKNOWN
+        return self._anchored(normal(nameable(cwd)))

@@ -186,8 +186,10 @@ class Inspection:
         if path.startswith(_STREAMS):
             return []
         self.findings.effects[Effect(access, path)] = None
-        usual = self.policy.own.spellings.usual(path, self.places.project, self.disk)
-        broken = [each for each in self.policy.broken_rules(access, usual) if each != spared]
+        if self.policy.usual(path) != path:  # TELOS backups know their folder by one spelling.
+            anchored = self.policy.own.spellings.anchored(path, self.disk)
+            self.findings.effects[Effect(access, anchored)] = None
+        broken = [each for each in self.policy.broken_rules(access, path) if each != spared]
         is_tidying = (
             scope.script and broken == ["files.find-delete"] and self.places.in_project(path)
         )

@@ -36,6 +36,9 @@ class RecordedDisk(Disk):
     def is_link(self, path: str) -> bool:
         return self.exists(path) and self._record(Disk.is_link, path)
 
+    def is_same(self, path: str, other: str) -> bool:
+        return self._record(Disk.is_same, path, other)
+
     def real_path(self, path: str) -> str:
         return self._record(Disk.real_path, path)
 

@@ -8,6 +8,7 @@ from hookd.guard.effects import Access
 from hookd.guard.globs import covers
 from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.paths import is_within
+from hookd.support.spelling import folded
 
 _FIXED = re.compile(rf"(?:/[^/*?\[({UNKNOWN}{SOME}{EVERY}]*+(?=/|$))*+")
 _MAX_CHANGES = 64
@@ -39,7 +40,7 @@ class Trail:
         if os.path.basename(path) in (".gitignore", "exclude") or len(self._filled) > _MAX_CHANGES:
             self.is_lost = True
         elif access in (Access.WRITE, Access.APPEND, Access.MOVE):
-            self._filled.append(fixed_part(path))
+            self._filled.append(folded(fixed_part(path)))
 
     def add_move(self, source: str, target: str) -> None:
         if len(self._moves) < _MAX_CHANGES:
@@ -50,7 +51,7 @@ class Trail:
         return self.is_lost or self.has_written(path)
 
     def has_written(self, path: str) -> bool:
-        fixed = fixed_part(path)
+        fixed = folded(fixed_part(path))  # The disk may ignore letter case.
         return any(is_within(fixed, each) or is_within(each, fixed) for each in self._filled)
 
     def now_at(self, path: str) -> list[str]:

@@ -14,6 +14,7 @@ from hookd.config import Settings
 from hookd.events import Event, EventKind
 from hookd.paths import Paths, is_within
 from hookd.support import linefile, system
+from hookd.support.spelling import lies_within
 from hookd.support.text import encodable
 from hookd.worktree.project import may_be_project, project_root
 
@@ -105,7 +106,7 @@ class Privacy:
         if not self._folders:
             return False
         spellings = os.path.normpath(cwd), os.path.realpath(cwd)
-        return any(is_within(path, folder) for path in spellings for folder in self._folders)
+        return any(lies_within(path, folder) for path in spellings for folder in self._folders)
 
 
 class Chats:

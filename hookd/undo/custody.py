@@ -7,6 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from hookd.store.custody import Answer, Committed, Custody, Question, Version
+from hookd.support.spelling import Listings
 from hookd.undo.records import Change, StepKind
 from hookd.undo.state import Omitted, State, folders_above, is_outside, on_disk, path_in, stamp_of
 from hookd.undo.storage.store import Store
@@ -20,6 +21,7 @@ _STASH_LOG = ".git/logs/refs/stash"
 class Custodian:
     def __init__(self, store: Store, tracker: Tracker, chat: str, enough: Enough) -> None:
         self._store, self._tracker, self._chat, self._enough = store, tracker, chat, enough
+        self._listings = Listings()
         self._step = cache(store.timeline.step)
         self._brought_back_a_stash = cache(self._has_popped)
         self._took_unsaved_work = cache(self._has_taken_unsaved_work)
@@ -29,9 +31,12 @@ class Custodian:
         files = [self._of_file(each, question.only_if_own, is_level) for each in question.files]
         return files + [Custody(self._made_commit(each)) for each in question.commits]
 
+    def _name_of(self, path: bytes) -> str:
+        return path_in(self._store.root, os.fsdecode(path), self._listings)
+
     def _of_file(self, version: Version, only_if_own: bool, is_level: bool) -> Custody:
         store, real = self._store, os.fsdecode(version.path)
-        path = path_in(store.root, real)
+        path = self._name_of(version.path)
         if only_if_own and is_outside(path) and not any(store.log.within(path)):
             return Custody()
         is_fresh = is_level and store.files.is_in_listed_folder(path) and not is_outside(path)
@@ -123,7 +128,7 @@ class Custodian:
     def _made_commit(self, commit: Committed) -> bool:
         """A commit that it only fetched, picked or amended is older than the chat."""
         store = self._store
-        path = commit.object_file and path_in(store.root, os.fsdecode(commit.object_file))
+        path = commit.object_file and self._name_of(commit.object_file)
         if not path or is_outside(path) or not self._tracker.save([path], (), self._enough):
             return False
         made = next(store.log.at(path), None)
@@ -132,7 +137,7 @@ class Custodian:
         if commit.authored < store.timeline.chat_start(self._chat) // 10**9:
             return False
         before_the_step = next(store.log.of_step(made.step)).id - 1
-        named = ((path_in(store.root, os.fsdecode(each.path)), each.bases) for each in commit.files)
+        named = ((self._name_of(each.path), each.bases) for each in commit.files)
         return all(
             not self._enough()
             and self._is_own(each, store.state_after(each, before_the_step), bases)

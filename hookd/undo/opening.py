@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from hookd.config import Settings
 from hookd.errors import HookdError
 from hookd.paths import Paths, is_within
+from hookd.support.spelling import real_path
 from hookd.undo.policy import policy_of
 from hookd.undo.project import Project
 from hookd.undo.storage.stores import Stores
@@ -33,7 +34,7 @@ def find_root(stores: Stores, folder: str, paths: list[str]) -> str | None:
 
     "" stands for the files that chats changed while they ran in no project.
     """
-    home = os.path.realpath(stores.paths.home)
+    home = real_path(str(stores.paths.home))
     for start in (folder, *paths):
         while may_be_project(start, home):
             if stores.has(start):

@@ -8,6 +8,7 @@ from msgspec import Struct
 from hookd.config.schema import Settings, UndoSettings
 from hookd.errors import SettingError
 from hookd.paths import Paths
+from hookd.support.spelling import folded
 
 
 class Policy(Struct, frozen=True):
@@ -22,14 +23,16 @@ def policy_of(settings: Settings, paths: Paths) -> Policy:
     return Policy(settings.hooks.undo, frozenset(os.fsencode(os.path.realpath(p)) for p in barred))
 
 
-def exclusion(settings: UndoSettings) -> Callable[[str], bool]:
+def exclusion(settings: UndoSettings, *, any_case: bool = False) -> Callable[[str], bool]:
     """`exclude` as a test of paths, in which a folder ends with a slash. Raises SettingError."""
     if not settings.exclude:
         return lambda _: False
     from pathspec import GitIgnoreSpec
 
+    spell = folded if any_case else str
     try:
-        return GitIgnoreSpec.from_lines(settings.exclude).match_file
+        spec = GitIgnoreSpec.from_lines(map(spell, settings.exclude))
     except ValueError as error:
         key = "hooks", "undo", "exclude"
         raise SettingError(key, f"{error}; write it as a line of .gitignore") from None
+    return lambda path: spec.match_file(spell(path))

@@ -1,7 +1,6 @@
 """The projects that one process has open, and what goes wrong with their stores."""
 
 import contextlib
-import os
 import time
 from collections.abc import Callable, Iterator
 
@@ -11,6 +10,7 @@ from hookd.errors import HookdError, explain
 from hookd.paths import Paths
 from hookd.support import files
 from hookd.support.log import log
+from hookd.support.spelling import Listings
 from hookd.undo.policy import Policy
 from hookd.undo.project import Project
 from hookd.undo.storage.store import Busy, Damaged, Gone, StoreError
@@ -28,6 +28,7 @@ class Projects:
         self.open: dict[str, Project] = {}
         """By root, the least recently used first."""
         self._policy, self._watch = policy, watch
+        self._listings = Listings()
         self._faults: dict[str, str] = {}
         self._lasting: list[str] = []
 
@@ -42,7 +43,7 @@ class Projects:
         first: Callable[[Project], None] | None = None,
     ) -> None:
         """The reply goes out ahead of the commit, which the agent need not wait for."""
-        root = request.root and os.path.realpath(request.root)
+        root = request.root and self._listings.real_path(request.root)
         for _ in range(2):  # once more, if the store has to be opened anew
             with self.guarded(root), (project := self._project(root)).transaction():
                 if first:

@@ -5,10 +5,11 @@ A path is relative to the project's root, which itself is "". One outside the pr
 
 import os
 import stat
-import unicodedata
 from enum import StrEnum
 
 from msgspec import Struct
+
+from hookd.support.spelling import Listings
 
 
 class Omitted(StrEnum):
@@ -113,15 +114,12 @@ def folders_above(path: str) -> list[str]:
     return above if is_outside(path) or not path else ["", *above]
 
 
-def folded(name: str) -> str:
-    """Equal for two names that macOS takes for one."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def path_in(root: str, absolute: str) -> str:
+def path_in(root: str, absolute: str, listings: Listings | None = None) -> str:
     """The store's name for a path. A symlink at its end is the link, not where it leads."""
+    listings = listings or Listings()
     folder, name = os.path.split(os.path.normpath(absolute))
-    real = os.path.join(os.path.realpath(folder), name)
+    folder = listings.real_path(folder).rstrip("/")
+    real = listings.spelt(f"{folder}/{name}", folder)
     return real[len(root) + 1 :] if root and is_at_or_below(real, root) else real
 
 

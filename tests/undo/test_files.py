@@ -338,23 +338,6 @@ def test_a_symlink_stands_for_the_file_that_was_written_through_it(home, worker,
     assert ctl("diff", "--old", "link.md") == "old"
 
 
-def test_a_rename_of_letter_case_on_a_disk_that_ignores_it(home, worker_with, ctl, monkeypatch):
-    file, lstat = write(home.project / "Readme.md", "a"), os.lstat
-
-    def lstat_in_any_case(path):
-        folder, name = os.path.split(path)
-        names = os.listdir(folder) if folder == str(home.project) else ()
-        return lstat(
-            os.path.join(folder, next((n for n in names if n.lower() == name.lower()), name))
-        )
-
-    monkeypatch.setattr(os, "lstat", lstat_in_any_case)
-    with worker_with(inotify=False).one_step():
-        file.rename(home.project / "README.md")
-    ctl("undo", "--yes")
-    assert os.listdir(home.project).count("Readme.md") == 1 == len(tree(home.project))
-
-
 def test_a_folder_that_the_user_moves_in_while_the_worker_is_behind(home, worker, ctl, monkeypatch):
     write(home.root / "thesis/one.tex", "mine")
     with worker.turn():

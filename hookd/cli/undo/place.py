@@ -13,6 +13,7 @@ from hookd.cli.config import in_force
 from hookd.cli.output import complain
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.support.spelling import real_path
 from hookd.undo import opening
 from hookd.undo.project import Project
 from hookd.undo.restore.history import History, Selection
@@ -41,7 +42,7 @@ class Place:
         self.stores = Stores(paths, self.settings.hooks.undo)
         is_absolute = project and project.startswith(("/", "~"))
         start = "/" if is_absolute else opening.working_folder()
-        self.folder = os.path.realpath(paths.resolve(project or "", start))
+        self.folder = real_path(paths.resolve(project or "", start))
         named = [os.path.normpath(paths.resolve(each, self.folder)) for each in spellings or ()]
         self.root = opening.find_root(self.stores, self.folder, [path_in("", p) for p in named])
         self.names = tuple(path_in(self.root or "", path) for path in named)

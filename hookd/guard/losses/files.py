@@ -8,6 +8,7 @@ from functools import cache, partial
 
 from hookd.guard.arguments import names
 from hookd.guard.losses.loss import Item, Loss
+from hookd.support.spelling import real_path
 from hookd.worktree import built
 from hookd.worktree.deadline import Deadline
 from hookd.worktree.project import repository_root
@@ -30,7 +31,7 @@ class Survey:
     """One look at the disk. Raises HookdError or OSError where it cannot tell, or not in time."""
 
     def __init__(self, home: str, deadline: Deadline) -> None:
-        self._home, self.deadline = os.path.realpath(home), deadline
+        self._home, self.deadline = real_path(home), deadline
         self._repositories: dict[str, Repository] = {}
 
     def repository(self, folder: str) -> Repository | None:

@@ -10,6 +10,7 @@ from hookd.guard.losses.files import Survey
 from hookd.guard.losses.loss import Item, Loss
 from hookd.guard.stakes import GitWork
 from hookd.store.custody import Committed, Version
+from hookd.support.spelling import real_path
 from hookd.support.text import counted
 from hookd.worktree import git, history
 from hookd.worktree.history import Change, Commit
@@ -18,7 +19,7 @@ from hookd.worktree.standing import holds_blob
 
 
 def loss_of(work: GitWork, survey: Survey) -> Loss:
-    folder = os.path.realpath(work.folder)
+    folder = real_path(work.folder)
     if not (repository := survey.repository(folder)):
         raise HookdError("it is in no repository")
     work = _with_source(replace(work, folder=folder), repository)

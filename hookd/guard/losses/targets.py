@@ -15,6 +15,7 @@ from hookd.guard.globs import is_glob
 from hookd.guard.marks import EVERY, SOME
 from hookd.guard.stakes import Files, Search
 from hookd.support import files
+from hookd.support.spelling import Listings
 from hookd.worktree.built import CACHES
 from hookd.worktree.deadline import Deadline
 
@@ -24,14 +25,16 @@ _ODD_GLOB = re.compile(r"[*?!@+]\(|\[:|\\")
 def targets_of(stake: Files, deadline: Deadline) -> dict[str, os.stat_result]:
     """What is there now, by real paths. Raises HookdError or OSError if that cannot be told."""
     takes_folders = stake.access is Access.DELETE_TREE or stake.path.endswith(f"/{EVERY}")
-    found, real = {}, cache(os.path.realpath)
+    found, listings = {}, Listings()
+    real = cache(listings.real_path)
     for path in _ask_find(stake.search, deadline) if stake.search else _paths(stake.path, deadline):
         status = os.lstat(path)
         is_written = stat.S_ISREG(status.st_mode) and status.st_size
         is_deleted = takes_folders or not stat.S_ISDIR(status.st_mode)
         if deadline.left() and (is_written if stake.access is Access.WRITE else is_deleted):
             folder, _, name = path.rpartition("/")
-            found[f"{real(folder or '/').rstrip('/')}/{name}"] = status
+            folder = real(folder or "/").rstrip("/")
+            found[listings.spelt(f"{folder}/{name}", folder)] = status
     return found
 
 

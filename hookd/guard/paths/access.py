@@ -38,12 +38,24 @@ class PathPolicy:
         self.places = places
         self.own = own
         self._temp_folder = normal(temp_folder) if temp_folder.startswith("/") else ""
+        self._usual: dict[str, str] = {}
+
+    def usual(self, path: str) -> str:
+        """The spelling by which the policy knows a path on this disk."""
+        if (found := self._usual.get(path)) is None:
+            found = self._usual[path] = self.own.spellings.usual(
+                path, self.places.project, self.disk
+            )
+        return found
 
     def is_scratch(self, path: str) -> bool:
         return self.places.is_scratch(path, self._temp_folder)
 
     def broken_rules(self, access: Access, path: str) -> Iterator[str]:
         """The rules that `access` to `path` breaks, the most telling first within each tier."""
+        return self._broken(access, self.usual(path))
+
+    def _broken(self, access: Access, path: str) -> Iterator[str]:
         if access is Access.READ:
             yield from self._read(path)
             return
@@ -65,7 +77,7 @@ class PathPolicy:
 
     def broken_remotely(self, access: Access, path: str) -> Iterator[str]:
         """On another machine or in a container. What a build has made there may go."""
-        for rule in self.broken_rules(access, path):
+        for rule in self._broken(access, path):
             is_plain_delete = rule in ("files.delete-outside", "files.find-delete")
             if not (is_plain_delete and _BUILD_OUTPUT.fullmatch(path)):
                 yield rule
@@ -82,13 +94,13 @@ class PathPolicy:
         """A project's own `tmp` often does. Caches and the system's temp folders do not."""
         if UNKNOWN in path or path.startswith(("/dev/", "/proc/", "/sys/")):
             return False
-        if self.own.is_backed_up(path):
+        if self.own.is_backed_up(path := self.usual(path)):
             return False
         places = self.places
         return not (places.is_cache(path) if places.in_project(path) else self.is_scratch(path))
 
     def holds_secrets(self, path: str) -> bool:
-        return any(self._read(path))
+        return any(self._read(self.usual(path)))
 
     def _is_secret(self, path: str) -> bool:
         places = self.places

@@ -66,7 +66,8 @@ class OwnFiles:
             for spelling in _spellings(member, disk)
         }
         self._prefixes = tuple(self._rules)
-        self.spellings = Spellings([*self._rules, *_IN_PROJECT])
+        known = (home, self.telos, *(each[:-1] for each in self._backed_up), *self.keys)
+        self.spellings = Spellings([*self._rules, *known], [*_IN_PROJECT, *_AGENT_SETTINGS])
         # A journal that has been moved is rotated where it lies, among the user's other files.
         self._journals = tuple(
             f"{os.path.splitext(spelling)[0]}."

@@ -17,13 +17,14 @@ _SCRATCH_FOLDERS = names("""
 _SYSTEM_TREES = ("/etc/", "/boot/", "/dev/", "/System/", "/usr/lib/", "/usr/share/", "/var/lib/")
 _PROJECT_SCRATCH = re.compile(r"/\.?(?:te?mp|cache)(?:/|$)")
 _HOME_CACHES = names("""
-    Library/Caches Library/Developer/Xcode/DerivedData .npm .pnpm-store .yarn/cache .gradle/caches
+    Library/Caches Library/Developer/Xcode/DerivedData .npm .pnpm-store .yarn/cache
     .m2/repository .ivy2/cache .cargo/registry .cargo/git go/pkg/mod .bun/install/cache .ccache
     .nuget/packages .local/share/pnpm/store .conda/pkgs .pub-cache .gradle/daemon .node-gyp tmp
 """)
 # Each tool keeps its cache somewhere in its own hidden folder.
 _TOOL_CACHE = re.compile(r"(?i)(?:\.|Library/).*/(?:_?caches?|cached\w+|\.?te?mp)(?:/|$)")
 _PERSONAL_FOLDERS = names("Documents Desktop Pictures Photos Movies Videos Music Dropbox")
+NAMED_FOLDERS = (*_SCRATCH_FOLDERS, *_HOME_CACHES, *_PERSONAL_FOLDERS)
 # Tools make these again by themselves, wherever they are.
 _CACHE_NAME = re.compile(
     r"/(?:\.cache|__pycache__|(?<!/lib/)node_modules|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.parcel-cache"

@@ -56,6 +56,11 @@ def is_dotenv(path: str) -> bool:
     return bool(credentials.DOTENV_NAME.fullmatch(path.rpartition("/")[2]))
 
 
+def is_known_by_pattern(path: str) -> bool:
+    is_key = is_named_like_a_key(path) or credentials.OF_THE_SYSTEM.fullmatch(path)
+    return bool(is_key) or is_dotenv(path) or path.endswith(".tfstate")
+
+
 def is_startup_file(path: str, in_home: str | None) -> bool:
     if in_home and is_glob(in_home):
         return any(could_be(in_home, each) for each in STARTUP_FILES)

@@ -9,6 +9,7 @@ from hookd.guard.effects import Access
 from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import EVERY, SECRET, SOME, UNKNOWN
 from hookd.guard.programs.leaks import check_sent
+from hookd.support.spelling import folded
 
 _COPY_VALUED = names("-t --target-directory -S --suffix")
 _LANDS_ELSEWHERE = names("-b --backup -S --suffix --parents -T --no-target-directory")
@@ -64,6 +65,12 @@ def _landing_places(cmd: Invocation, sources: list[str], target: str, *, into: b
     return [target]
 
 
+def _only_respells(cmd: Invocation, source: str, target: str) -> bool:
+    """As `mv readme.md README.md` does on a disk that ignores letter case."""
+    is_alike = folded(source) == folded(target)
+    return is_alike and cmd.inspection.disk.is_same(cmd.path(source), cmd.path(target))
+
+
 def _copy(cmd: Invocation) -> str:
     """cp, mv, ln and install."""
     arguments = Arguments(cmd.args, _INSTALL_VALUED if cmd.program == "install" else _COPY_VALUED)
@@ -83,6 +90,8 @@ def _copy(cmd: Invocation) -> str:
     if cmd.program == "ln":
         keeps = not arguments.abbreviates("-f", "--force")
     places = _landing_places(cmd, sources, target, into=bool(folder))
+    if cmd.program == "mv" and _only_respells(cmd, sources[0], target):
+        places, keeps = [target] * len(sources), True
     cmd.touch(Access.APPEND if keeps else Access.WRITE, places)
     disk = cmd.inspection.disk
     for source, place in zip(sources, places, strict=True) if not cmd.scope.is_remote else ():

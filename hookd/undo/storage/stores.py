@@ -20,6 +20,7 @@ from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.store.history import PRUNE_SECONDS, kept_since
 from hookd.support import files, keys, timestamps
+from hookd.support.spelling import folded
 from hookd.undo import notes
 from hookd.undo.storage.contents import Cipher
 from hookd.undo.storage.store import DATABASE, Store
@@ -195,7 +196,9 @@ class Stores:
         """The store of the project that has moved to `root`, if one has."""
         inode = _inode(root)
         for earlier, label in self.roots().items() if inode else ():
-            has_left = label.inode == inode != _inode(earlier)
+            # On a disk that ignores letter case, the old spelling still leads to it.
+            is_respelt = earlier != root and folded(earlier) == folded(root)
+            has_left = label.inode == inode and (inode != _inode(earlier) or is_respelt)
             if has_left and label.landmarks & _landmarks(root, every=True):
                 return self.folder_of(earlier)
         return None

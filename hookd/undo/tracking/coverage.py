@@ -2,10 +2,11 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from hookd.errors import HookdError
 from hookd.support import credentials, files
+from hookd.support.spelling import folded, ignores_case, lies_within, real_path
 from hookd.undo import git_layout
 from hookd.undo.policy import Policy, exclusion
 from hookd.undo.state import Omitted, is_outside
@@ -14,24 +15,36 @@ from hookd.worktree.project import repository_root
 from hookd.worktree.run import git
 
 
+class _Folders:
+    """However the settings and the disk spell them."""
+
+    def __init__(self, folders: Iterable[str]) -> None:
+        self._each = list(folders)
+        self._starts = tuple(f"{folded(each)}/" for each in self._each)
+
+    def hold(self, path: str) -> bool:
+        is_alike = f"{folded(path)}/".startswith(self._starts)
+        return is_alike and any(lies_within(path, each) for each in self._each)
+
+
 class Coverage:
     def __init__(self, root: str, home: str, policy: Policy) -> None:
-        self._root, self._home = root, os.path.realpath(home)
+        self._root, self._home = root, real_path(home)
         self._max_bytes = policy.settings.max_file_bytes
-        self._is_excluded = exclusion(policy.settings)
-        self._barred = tuple(os.fsdecode(path) + "/" for path in policy.barred)
+        self._is_excluded = exclusion(policy.settings, any_case=ignores_case(root or home))
+        self._barred = _Folders(map(os.fsdecode, policy.barred))
         secrets = *credentials.FILES, *credentials.FOLDERS
         places = [f"{self._home}/{path}" for path in secrets]
-        self._secrets = tuple(f"{each}/" for each in {*places, *map(os.path.realpath, places)})
+        self._secrets = _Folders({*places, *map(os.path.realpath, places)})
         self._git_said: dict[tuple[str, ...], bool] = {}
         self._device: int | None = None
 
     def omission(self, path: str, real: str, status: os.stat_result, *, is_kept: bool) -> Omitted:
         """`is_kept`: it is being saved already, so it may hold more than a build would remake."""
         is_folder = stat.S_ISDIR(status.st_mode)
-        if f"{real}/".startswith(self._barred) or self._is_excluded(path + "/" * is_folder):
+        if self._barred.hold(real) or self._is_excluded(path + "/" * is_folder):
             return Omitted.EXCLUDED
-        if f"{real}/".startswith(self._secrets) or (is_outside(path) and _is_secret(real, status)):
+        if self._secrets.hold(real) or (is_outside(path) and _is_secret(real, status)):
             return Omitted.SECRET
         if not path:
             self._device = status.st_dev

@@ -11,12 +11,12 @@ from collections.abc import Generator, Iterable, Iterator
 from itertools import islice
 
 from hookd.support import files
+from hookd.support.spelling import Listings
 from hookd.undo.state import (
     ABSENT,
     PARTLY_LISTED,
     Omitted,
     State,
-    folded,
     folders_above,
     is_outside,
     on_disk,
@@ -53,12 +53,15 @@ class Scanner:
         self._recorder, self._watcher, self._max_files = recorder, watcher, max_files
         self._digests: dict[str, int] = {}
         """Of the folders that were level with the store when they were last listed."""
+        self._listings = Listings()
 
     def forget(self) -> None:
         self._digests.clear()
 
     def follow(self, path: str, *, below: bool) -> Work:
         """Look where an event has pointed."""
+        if self._is_alias(path):
+            return self._record_respelling(path)
         for folder in self._doubtful_folders_above(path):
             if not (yield from self._look(folder)).is_tracked_folder:
                 return
@@ -66,6 +69,8 @@ class Scanner:
 
     def save(self, path: str, *, below: bool) -> Work:
         """Save what a tool names, even outside the project, in a built folder or over the cap."""
+        if self._is_alias(path):
+            return self._record_respelling(path)
         is_in_built = False
         for folder in self._doubtful_folders_above(path):
             state = yield from self._look(folder, named=True)
@@ -194,13 +199,22 @@ class Scanner:
                 self._recorder.record_loss(path)
             yield
 
+    def _is_alias(self, path: str) -> bool:
+        """Whether `stat` finds it only because the disk ignores letter case."""
+        root = self._store.root
+        real = on_disk(root, path)
+        return self._listings.spelt(real, "" if is_outside(path) else root) != real
+
     def _record_respelling(self, path: str) -> None:
-        """On a disk that ignores letter case, `stat` still finds a file by its old name."""
+        """Nothing has this name, or has it any longer. Else one file would get two histories."""
         self._digests.clear()
         while paths := self._store.files.some_below(path):
             for each in paths:
                 self._recorder.record_loss(each)
-        self._recorder.record_loss(path)
+        if is_outside(path):  # where having no row means not known
+            self._recorder.record(path, ABSENT, None)
+        else:
+            self._recorder.record_loss(path)
 
     def _compare(self, folder: str, state: State, read: bool) -> Generator[None, None, list[str]]:
         """Look at whatever differs in one folder. Returns its sub-folders."""
@@ -222,9 +236,8 @@ class Scanner:
             known = self._store.files.stamps(folder)
             due = [n for n, s in stamps.items() if s != _FOLDER and (read or known.get(n) != s)]
             missing = known.keys() - stamps.keys()
-            respelt = {folded(name) for name in stamps} if missing else set()
             for name in missing:
-                if folded(name) in respelt and not _lists(real, name):
+                if self._is_alias(prefix + name):
                     self._record_respelling(prefix + name)
                 else:
                     due.append(name)
@@ -290,13 +303,6 @@ def _status(real: str) -> os.stat_result | None:
 def _is_folder(real: str) -> bool:
     try:
         return stat.S_ISDIR(os.lstat(real).st_mode)
-    except OSError:
-        return False
-
-
-def _lists(folder: str, name: str) -> bool:
-    try:
-        return name in os.listdir(folder)
     except OSError:
         return False
 

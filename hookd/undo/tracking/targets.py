@@ -1,12 +1,12 @@
 """From the paths that a call names, as the guard found them, to the store's paths."""
 
-import contextlib
 import glob
 import os
 from collections.abc import Iterator
 from itertools import islice
 
-from hookd.undo.state import folded, is_outside, path_in
+from hookd.support.spelling import Listings, real_path
+from hookd.undo.state import is_outside, path_in
 from hookd.undo.wire import Targets
 from hookd.worktree import git
 from hookd.worktree.project import may_be_project
@@ -31,36 +31,24 @@ def resolve(targets: Targets, root: str, home: str) -> tuple[frozenset[str], fro
         }
         trees |= {f"{shared}/refs"}
     paths |= {tree for tree in trees if not os.path.isdir(tree)}
-    trees = {tree for tree in trees - paths if may_be_project(os.path.realpath(tree), home)}
+    trees = {tree for tree in trees - paths if may_be_project(real_path(tree), home)}
     paths |= {path + end for path in paths for end in SIDE_FILES if os.path.exists(path + end)}
+
+    listings = Listings()
+
+    def names_of(path: str) -> tuple[str, str]:
+        """On the disk and as written, since `mv readme.md README.md` turns one into the other."""
+        listed = path_in(root, path, listings)
+        written = os.path.join(os.path.dirname(listed), os.path.basename(os.path.normpath(path)))
+        return listed, written if listed else listed
 
     def in_store(found: set[str]) -> frozenset[str]:
         kept = (
-            _as_spelt_on_disk(root, path_in(root, path))
-            for path in found
-            if not path.startswith(_NOT_FILES)
+            name for path in found if not path.startswith(_NOT_FILES) for name in names_of(path)
         )
         return frozenset(path for path in kept if root or is_outside(path))
 
     return in_store(paths), in_store(trees)
-
-
-def _as_spelt_on_disk(root: str, path: str) -> str:
-    """Where the disk ignores letter case, a tool may name `readme.md` and change `README.md`."""
-    if (
-        path == path.swapcase()
-        or is_outside(path)
-        or not os.path.lexists(f"{root}/{path.swapcase()}")
-    ):
-        return path
-    spelt: list[str] = []
-    with contextlib.suppress(OSError):
-        for part in path.split("/"):
-            names = os.listdir("/".join([root, *spelt]))
-            alike = (name for name in names if folded(name) == folded(part))
-            spelt.append(part if part in names else next(alike, part))
-        return "/".join(spelt)
-    return path
 
 
 def _matches(patterns: list[str]) -> Iterator[str]:

@@ -5,6 +5,7 @@ import pytest
 from hookd.hosts import tools
 from hookd.store.custody import Question, Version
 from tests.guard.losses.conftest import HUGE
+from tests.harness.folding import ignore_case
 from tests.harness.undo import fill, repository
 
 DELETES = (
@@ -199,3 +200,15 @@ def test_a_known_gap_is_told_even_when_undo_has_no_time_to_look(scene):
     question = Question([Version(bytes(scene.project / "runs"))])
     [custody] = scene.worker.send("weigh", seconds=0, question=question).answer
     assert custody.unsaved.endswith(b"runs/zz.json")
+
+
+def test_on_a_disk_that_ignores_case_a_file_is_weighed_under_its_listed_name(scene, monkeypatch):
+    scene.fill({"runs/model.bin": HUGE, "a.py": "a = 2\n"})
+    with scene.agent():
+        scene.fill({"scratch.py": "x"})
+    ignore_case(monkeypatch, scene.home.scratch)
+    assert scene.tiers("rm B.PY", "rm -r ../APP/Src", "rm Scratch.py") == "pass"
+    assert scene.tiers("rm -r RUNS", "echo > Runs/Model.bin") == "confirm"
+    assert scene.tier("cd SRC && git checkout .") == "pass"
+    assert "changes in a.py" in scene.judge("cd ../App && git checkout .").stake
+    assert scene.tier("mv a.py SRC/ && git clean -fd src") == "confirm"
