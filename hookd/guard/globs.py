@@ -10,10 +10,7 @@ from hookd.support.spelling import off_the_data_volume
 
 _GLOB = re.compile(r"[*?\[(]")
 # The last part of a path that names all that a folder holds: *, .*, *.*, .[!.]*, !(keep) and so on.
-# zsh's `*(D)` adds the hidden files.
-_EVERYTHING = re.compile(
-    rf"(?:\[(?:[!^]|[\w-]*a-z)[^\]]*\]|[.?*])*\*(?:\([DN./]+\))?|!\(.*\)\*?|{EVERY}"
-)
+_EVERYTHING = re.compile(rf"(?:\[(?:[!^]|[\w-]*a-z)[^\]]*\]|[.?*])*\*|!\(.*\)\*?|{EVERY}")
 _PRIVATE = "/private/tmp", "/private/var", "/private/etc"
 _MAX_PATH = 4096
 

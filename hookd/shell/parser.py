@@ -24,9 +24,10 @@ _OPENER = re.compile(
 _OPERATOR = re.compile(rf"{_GAP}(&&|\|\||\|&?|&|;(?![;&])|)")
 # The fast path: a run of words with nothing to unquote or expand.
 _PLAIN_WORDS = re.compile(r"(?:[-\w./:=,+@%^]++(?:[ \t]++|(?![^\n|&;)]))){1,1000}+", re.ASCII)
-# zsh writes `>! file` for `>| file`.
+# zsh lets `!` or `|` follow any operator that writes, as bash does in `>| file`.
 _REDIRECT = re.compile(
-    rf"(\d*+|\{{\w++\}})(<<<|<<-?|&>>?|>>|>\||[<>]&|<>|[<>](?!\())(?:(?<=>)!(?= +\S))?{_BLANK}"
+    rf"(\d*+|\{{\w++\}})(<<<|<<-?|&>>?|>>|>\||[<>]&|<>|[<>](?!\())"
+    rf"(?:(?:(?<=>)|(?<=>&))[!|](?= *[^\s(;&|]))?{_BLANK}"
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\s$`]{0,200}+\])?(\+?)=", re.ASCII)
 _DELIMITER = re.compile(r"""(?:[^ \t\n|&;()<>'"\\]++|'[^']*+'|"[^"]*+"|\\.)*+""", re.DOTALL)
@@ -177,7 +178,7 @@ class _Parser(WordReader):
                 self.budget.pieces -= len(plain) - 1
             elif character in "<>&{0123456789" and (match := self.take(_REDIRECT)):
                 command.redirects.append(self._redirect(match))
-            elif (word := self.word()) is not None:
+            elif (word := self.word(is_argument=bool(words))) is not None:
                 assigning = assigning and bool(words)
                 words.append(word)
             else:

@@ -17,6 +17,7 @@ MAX_PIECES = 100_000
 MAX_DEPTH = 40
 
 _UNQUOTED = re.compile(r"""(?:[?*+@!]\([^()$`\n]{0,200}\)|[^ \t\n|&;()<>'"\\$`])++""")
+_ZSH_GROUP = re.compile(r"""\(([^\s()&;<>'"\\$`]{1,200}+)\)""")
 _EXPANDS = re.compile(r"[*?\[{}~(]")
 # Literal text, with the plain `$name` after it in the same match because that is so common.
 _THEN_VARIABLE = r"(?:\$([A-Za-z_][A-Za-z0-9_]*+))?"
@@ -29,7 +30,9 @@ _BACKQUOTE_ESCAPE = re.compile(r"\\([$`\\])")
 _QUOTED_BACKQUOTE_ESCAPE = re.compile(r'\\([$`\\"])')
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
 _BRACED = re.compile(
-    r"([#!]?(?:\w+|[@*])|[#?$!-]|)(?:\[([\w@*-]*)\])?(:?[-=+?]|##?|%%?|//?|[:^,@]|)", re.ASCII
+    r"[=~^]?"  # zsh's switches for splitting and globbing
+    r"([#!]?(?:\w+|[@*])|[#?$!-]|)(?:\[([\w@*-]*)\])?(:?[-=+?]|##?|%%?|//?|[:^,@]|)",
+    re.ASCII,
 )
 _PARENTHESIS = re.compile(r"[()]")
 _ESCAPE = re.compile(
@@ -118,7 +121,7 @@ class WordReader(ABC):
             self.position += len(literal)
         return found
 
-    def word(self) -> Word | None:
+    def word(self, *, is_argument: bool = False) -> Word | None:
         """Reads a word, or returns None if none starts here."""
         parts: list[Part] = []
         while character := self.peek():
@@ -126,6 +129,10 @@ class WordReader(ABC):
                 self._quote_or_expansion(character, parts)
             elif character in "<>" and self.skip(character + "("):
                 parts.append(Substitution(character, self.substitution_body(), quoted=True))
+            elif character == "(" and is_argument and (match := self.take(_ZSH_GROUP)):
+                # Bash allows none here. To zsh, `(a|b)` is either name, and `(N)` qualifies a glob.
+                group = match[1]
+                parts.append(Bare(f"{{{group.replace('|', ',')}}}" if "|" in group else match[0]))
             elif character not in " \n;" and (match := self.take(_UNQUOTED)):
                 run = match[0]
                 # A comma matters between braces that quotes keep apart, as in {"a","b"}.

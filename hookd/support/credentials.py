@@ -17,12 +17,16 @@ _WITHOUT_SPACES = """
     .cache/huggingface/token .local/share/kiro-cli/data.sqlite3 .config/containers/auth.json
     .dockercfg .config/helm/registry/config.json .config/pypoetry/auth.toml
     Library/Preferences/pypoetry/auth.toml Library/Preferences/helm/registry/config.json
+    Library/Preferences/netlify/config.json Library/Preferences/.wrangler/config
+    Library/Preferences/pnpm/rc
+"""
+_IN_APPLICATION_SUPPORT = """
+    kiro-cli/data.sqlite3 amazon-q/data.sqlite3 pypoetry/auth.toml sops/age doctl/config.yaml
+    com.vercel.cli/auth.json glab-cli/config.yml
 """
 FILES = [
     *_WITHOUT_SPACES.split(),
-    "Library/Application Support/kiro-cli/data.sqlite3",
-    "Library/Application Support/pypoetry/auth.toml",
-    "Library/Application Support/sops/age",
+    *(f"Library/Application Support/{each}" for each in _IN_APPLICATION_SUPPORT.split()),
 ]
 FOLDERS = ".ssh", ".aws", ".azure", ".gnupg", ".kube", ".config/gcloud", ".config/gh"
 OF_THE_SYSTEM = re.compile(
@@ -30,12 +34,13 @@ OF_THE_SYSTEM = re.compile(
     r"|/Library/Keychains(?:/.*)?|(?:/var)?/run/(?:user/\d+/containers|containers/\d+)/auth\.json"
     r"|(?:/var)?/run/secrets/(?:kubernetes\.io|eks\.amazonaws\.com|azure)(?!.*/(?:namespace|ca\.crt)$).*"
     r"|/etc/kubernetes/(?:[\w-]+\.conf|pki/.*\.key)|/etc/rancher/\w+/\w+\.yaml"
+    r"|/etc/kcpassword|/var/db/dslocal/.*"
 )
 KEY_NAME = re.compile(
     r"id_(?:rsa|dsa|ecdsa|ed25519)[\w*-]*|.*\.(?:p12|pfx|ppk|jks|keystore)"
     r"|(?:.*[._-])?(?:private|priv|server|client|tls|ssl|ca|master|secret)\.key"
     r"|(?:.*[._-])?(?:key|privkey|private)\.pem"
     r"|service[-_]?account[\w-]*\.json|\.netrc|\.pgpass|\.git-credentials"
-    r"|Login Data|logins\.json|key4\.db"
+    r"|Login Data|logins\.json|key4\.db|(?i:AuthKey_\w+\.p8)"
 )
 DOTENV_NAME = re.compile(r"\.env(?:\*|\.(?!example|sample|template|dist|defaults|schema)[\w.*-]+)?")

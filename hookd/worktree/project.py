@@ -13,6 +13,7 @@ SYSTEM_FOLDERS = frozenset(
     /snap /srv /sys /tmp /usr /var /usr/bin /usr/include /usr/lib /usr/lib64 /usr/libexec
     /usr/local /usr/sbin /usr/share /var/lib /var/log /var/tmp
     /Applications /Library /System /System/Library /Users /Volumes /opt/homebrew /private
+    /private/etc /private/tmp /private/var /private/var/tmp /System/Volumes/Data
     """.split()  # noqa: SIM905
 )
 ANY_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)")

@@ -3,6 +3,7 @@
 Each `cases/<tier>.txt` has one command a line, with ⏎ for a line break; `#` starts a heading.
 `stop.txt` holds commands for which either confirm or block is right. `cases/agent/` has the longer
 commands of an agent at work in /testbed, sorted only by whether they should be stopped.
+`cases/mac/` is sorted likewise, and has what is typed on a Mac.
 `cases/wrong/` has those that the guard gets wrong. One that it comes to get right must move out.
 """
 
@@ -14,6 +15,7 @@ import pytest
 from hookd.config.security import SecuritySettings
 from hookd.events import Tier
 from hookd.guard import Guard
+from hookd.guard.disk import EmptyDisk
 from tests.guard.conftest import installed_in_opt
 from tests.harness.guard import judge
 
@@ -52,6 +54,18 @@ def test_an_agent_is_stopped_only_when_it_would_destroy_something(kind, commands
     guard = Guard(SecuritySettings(), installed_in_opt("/home/pat"))
     stopped = [each for each in commands if judge(guard, each, "/testbed").tier > Tier.ALERT]
     assert stopped == (commands if kind == "destructive" else [])
+
+
+@pytest.mark.parametrize(("kind", "commands"), list(sections(CASES / "mac")))
+def test_on_a_mac(kind, commands):
+    guard = Guard(SecuritySettings(), installed_in_opt("/Users/pat"), disk=EmptyDisk)
+    verdicts = {each: judge(guard, each, "/Users/pat/code/shop") for each in commands}
+    wrong = [
+        f"{verdict.tier} {verdict.rule}: {command}"
+        for command, verdict in verdicts.items()
+        if (verdict.tier > Tier.ALERT) != (kind == "stop")
+    ]
+    assert not wrong, "\n".join(wrong)
 
 
 @pytest.mark.xfail(strict=True, raises=AssertionError, reason="the guard gets it wrong")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
+from hookd.guard.follow import zsh
 from hookd.guard.inspection import Inspection
 from hookd.guard.marks import SOME, UNKNOWN, derived_from
 from hookd.guard.scope import Scope, expand_tilde
@@ -38,6 +39,11 @@ class Expander:
             for each in self._alternatives(text) if braced else (text,):
                 if _BREAK in each:
                     found += filter(None, each.split(_BREAK))
+                elif (
+                    each[-1:] == ")" and type(word[-1]) is Bare and (globs := zsh.unqualified(each))
+                ):
+                    self._findings.guessed = True
+                    found += globs
                 elif each or any(getattr(part, "quoted", True) for part in word):
                     found.append(each)
         return found
@@ -100,6 +106,9 @@ class Expander:
         if operator.startswith(("%", "#")) and len(value) + len(operand) <= _MAX_TRIMMED:
             self._effort.spend(len(value) // 8)
             return _trim(value, operator, operand)
+        if UNKNOWN not in value and (part := zsh.modified(value, operator + operand)):
+            self._findings.guessed = True  # To bash, the letter is a variable.
+            return part
         if len(value) + len(operand) <= _MAX_TRIMMED:
             return _edit(value, operator + operand)
         return derived_from(value)

@@ -20,7 +20,7 @@ _HISTORY = re.compile(
 _SYSTEM_FILES = re.compile(
     r"/(?:boot|dev|(?:usr/)?s?bin|lib(?:32|64)?|System)/|/usr/lib(?:64)?/(?:[^/]+/)?[^/]+\.so"
     r"|/etc/(?:fstab|crypttab|hosts|hostname|resolv\.conf|nsswitch\.conf|ssh/sshd_config)$"
-    r"|/var/lib/(?:dpkg/status|rpm/|mysql/|postgresql/)(?!.*\.pid$)"
+    r"|/var/db/\.AppleSetupDone|/var/lib/(?:dpkg/status|rpm/|mysql/|postgresql/)(?!.*\.pid$)"
 )
 # Another machine's disk cannot be looked at, so its folders are known by their names alone.
 _BUILD_OUTPUT = re.compile(

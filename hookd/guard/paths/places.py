@@ -17,13 +17,18 @@ _SCRATCH_FOLDERS = names("""
 _SYSTEM_TREES = ("/etc/", "/boot/", "/dev/", "/System/", "/usr/lib/", "/usr/share/", "/var/lib/")
 _PROJECT_SCRATCH = re.compile(r"/\.?(?:te?mp|cache)(?:/|$)")
 _HOME_CACHES = names("""
-    Library/Caches Library/Developer/Xcode/DerivedData .npm .pnpm-store .yarn/cache
+    Library/Caches Library/Logs Library/Developer/Xcode/DerivedData Library/pnpm/store
+    .npm .pnpm-store .yarn/cache
     .m2/repository .ivy2/cache .cargo/registry .cargo/git go/pkg/mod .bun/install/cache .ccache
     .nuget/packages .local/share/pnpm/store .conda/pkgs .pub-cache .gradle/daemon .node-gyp tmp
-""")
+""") | {"Library/Saved Application State", "Library/Developer/Xcode/iOS DeviceSupport"}
 # Each tool keeps its cache somewhere in its own hidden folder.
 _TOOL_CACHE = re.compile(r"(?i)(?:\.|Library/).*/(?:_?caches?|cached\w+|\.?te?mp)(?:/|$)")
-_PERSONAL_FOLDERS = names("Documents Desktop Pictures Photos Movies Videos Music Dropbox")
+_PERSONAL_FOLDERS = names("Documents Desktop Pictures Photos Movies Videos Music Dropbox") | {
+    # iCloud Drive, and the other clouds' folders.
+    "Library/Mobile Documents",
+    "Library/CloudStorage",
+}
 NAMED_FOLDERS = (*_SCRATCH_FOLDERS, *_HOME_CACHES, *_PERSONAL_FOLDERS)
 # Tools make these again by themselves, wherever they are.
 _CACHE_NAME = re.compile(
@@ -62,8 +67,9 @@ class Places:
 
     def is_personal(self, path: str) -> bool:
         """Whether `path` is among somebody's documents, and not in the project."""
-        top = (self.below_home(path) or "").partition("/")[0]
-        return top in _PERSONAL_FOLDERS and not self.in_project(path)
+        in_home = self.below_home(path) or ""
+        is_among_them = any(is_within(in_home, each) for each in _PERSONAL_FOLDERS)
+        return is_among_them and not self.in_project(path)
 
     def is_cache(self, path: str) -> bool:
         """For a path in the project."""
@@ -83,7 +89,8 @@ class Places:
                 is_within(in_home, each) and not self._is_neighbour(path, f"{self.home}/{each}")
                 for each in _HOME_CACHES
             )
-            return cached or bool(_CACHE_NAME.search(f"/{in_home}") or _TOOL_CACHE.match(in_home))
+            of_a_tool = _TOOL_CACHE.match(in_home) and not self.is_personal(path)
+            return cached or bool(of_a_tool or _CACHE_NAME.search(f"/{in_home}"))
         return bool(_CACHE_NAME.search(path)) or any(
             is_within(path, folder) and not self._is_neighbour(path, folder)
             for folder in _SCRATCH_FOLDERS

@@ -25,6 +25,8 @@ _PUBLIC_SSH_FILE = re.compile(
     r"|authorized_(?:keys|principals).*|allowed_signers.*|revoked_keys|(?i:readme|notes)(?:\.txt)?"
     r"|\.DS_Store|\.gitignore"
 )
+# A browser's, which log in whoever has them.
+_COOKIES = re.compile(r"(?i)Library/(?:.*/)?cookies(?:\.sqlite|\.binarycookies)?")
 _HARMLESS_DEVICE = re.compile(
     r"/dev/(?:null?|zero|full|u?random|std(?:in|out|err)|console|kmsg|log|tty.*|cu\..*"
     r"|(?:fd|pts|shm|tcp|udp|mqueue)(?:/.*)?)"
@@ -39,6 +41,8 @@ def is_secret(path: str, in_home: str | None) -> bool:
         if in_home.startswith(".ssh/"):
             return not _PUBLIC_SSH_FILE.fullmatch(in_home.removeprefix(".ssh/"))
         if (emptied_folder(in_home) or in_home) in credentials.FOLDERS:
+            return True
+        if _COOKIES.fullmatch(in_home):
             return True
         if any(reaches_into(in_home, each) for each in credentials.FILES):
             return True

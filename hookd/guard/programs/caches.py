@@ -9,6 +9,7 @@ _QUESTIONS = {
     "bun": ("pm cache",),
     "go": ("env GOCACHE", "env GOMODCACHE"),
     "brew": ("--cache",),
+    "getconf": ("DARWIN_USER_CACHE_DIR", "DARWIN_USER_TEMP_DIR"),
     "poetry": ("config cache-dir",),
     "composer": ("config cache-dir",),
 }
@@ -17,5 +18,5 @@ _QUESTIONS = {
 def printed_folder(cmd: Invocation) -> str:
     """A stand-in for the cache folder that `cmd` prints, or an empty string."""
     if cmd.program in _QUESTIONS and " ".join(cmd.args) in _QUESTIONS[cmd.program]:
-        return f"{cmd.inspection.places.home}/.cache/{cmd.program}\n"
+        return f"{cmd.inspection.places.home}/.cache/{cmd.program}/\n"
     return ""

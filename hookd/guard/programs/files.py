@@ -146,7 +146,7 @@ def _chmod(cmd: Invocation) -> str:
     words = ["a" + word if _MINUS_MODE.fullmatch(word) else word for word in cmd.args]
     arguments = Arguments(words, names("-m -x --modify --reference"))
     operands = arguments.operands
-    unnamed = arguments.has("--reference") or cmd.program in ("setfacl", "chattr")
+    unnamed = arguments.has("--reference", "-N") or cmd.program in ("setfacl", "chattr")
     targets = operands if unnamed else operands[1:]
     recursive = arguments.abbreviates("-R", "--recursive")
     harmless = cmd.program == "chmod" and targets and _STAYS_RUNNABLE.fullmatch(operands[0])

@@ -1,6 +1,7 @@
 """`find` and `fd`: which files they pick, and what they do with them."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -12,6 +13,7 @@ from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.guard.programs.wrappers import fill
 from hookd.guard.stakes import Search
 
+_LEADING_OPTION = re.compile(r"-[HLPEXdsxf]+|-O3|--")
 _NAME_TESTS = names("-name -iname")
 _PATH_TESTS = names("-path -ipath -wholename -iwholename -regex -iregex -lname -ilname")
 _OTHER_FILTERS = names("""
@@ -69,7 +71,7 @@ class _Selection:
 
 def _find(cmd: Invocation) -> str:
     words = list(cmd.args)
-    while words and words[0] in ("-H", "-L", "-P", "-E", "-x", "-s", "-d", "-O3", "--"):
+    while words and _LEADING_OPTION.fullmatch(words[0]):
         del words[0]
     starts = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
     expression = iter(words[len(starts) :])

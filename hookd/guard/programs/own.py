@@ -13,6 +13,7 @@ _DAEMON = re.compile(
 )
 _PACKAGE = re.compile(r"hookd(?![\w.-])")
 _OWNER_OPTIONS = ("-u", "--user", "--euid")
+_HOLD_THE_DESKTOP = "WindowServer", "loginwindow"  # On macOS, every app ends with them.
 _REMOVES = names("uninstall remove rm")
 _ONLY_SHOWS = names("""
     : [ test echo printf cat tee head tail less more wc sort uniq cut tr sed awk jq diff grep egrep
@@ -70,6 +71,14 @@ def _find_process(cmd: Invocation) -> str:
     return UNKNOWN + (DAEMON if found else "")
 
 
+def _launchctl(cmd: Invocation) -> str:
+    if cmd.args[:1] in (["asuser"], ["bsexec"]):
+        return cmd.run(cmd.args[2:])
+    if cmd.args[:1] == ["submit"] and "--" in cmd.args:
+        return cmd.run(cmd.args[cmd.args.index("--") + 1 :])
+    return _find_process(cmd)
+
+
 def _hits_every_process(cmd: Invocation) -> bool:
     words = cmd.args
     if cmd.program not in ("pkill", "killall"):
@@ -78,7 +87,7 @@ def _hits_every_process(cmd: Invocation) -> bool:
     arguments = Arguments([word for word in words if not word[1:].isupper()], _OWNER_OPTIONS)
     if not arguments.operands:
         return arguments.has(*_OWNER_OPTIONS)
-    return arguments.operands[-1] in ("", ".", ".*")
+    return arguments.operands[-1] in ("", ".", ".*", *_HOLD_THE_DESKTOP)
 
 
 def _kill(cmd: Invocation) -> str:
@@ -92,7 +101,8 @@ def _kill(cmd: Invocation) -> str:
 
 
 HANDLERS: Handlers = {
-    "pgrep pidof lsof ps hookctl systemctl launchctl": _find_process,
+    "pgrep pidof lsof ps hookctl systemctl": _find_process,
+    "launchctl": _launchctl,
     "hookd-shim": _shim,
     "killall5": lambda cmd: cmd.report("system.kill-all"),
     "kill pkill killall skill fuser": _kill,

@@ -157,8 +157,9 @@ def _yq(cmd: Invocation) -> str:
 
 
 def _base64(cmd: Invocation) -> str:
-    arguments = Arguments(cmd.args, ("-w", "--wrap", "-b"))
+    arguments = Arguments(cmd.args, ("-w", "--wrap", "-b", "-o", "--output"))
     arguments.operands += arguments.values("--input")
+    cmd.touch(Access.WRITE, arguments.values("-o", "--output"))
     text = _input(cmd, arguments.operands)
     return decode_base64(text) if arguments.has("-d", "-D", "--decode") else derived_from(text)
 

@@ -71,12 +71,6 @@ def _env(cmd: Invocation) -> str:
     return _run_with_assignments(cmd, arguments.operands) or UNKNOWN
 
 
-def _arch(cmd: Invocation) -> str:
-    """On macOS it runs a program for another processor."""
-    words = Arguments(cmd.args, names("-arch -d -e"), in_order=True).operands
-    return cmd.run(words) if words else "name\n"
-
-
 def _command(cmd: Invocation) -> str:
     arguments = Arguments(cmd.args, in_order=True)
     if arguments.has("-v", "-V"):
@@ -162,7 +156,6 @@ def package_manager(cmd: Invocation) -> str | None:
 HANDLERS: Handlers = {
     "sudo sudoedit doas pkexec run0": _sudo,
     "env": _env,
-    "arch": _arch,
     "command builtin": _command,
     "nohup setsid busybox toybox unbuffer chronic noglob nocorrect - torsocks": _plain(),
     "exec": _plain("-a"),

@@ -100,4 +100,5 @@ def _is_secret(real: str, status: os.stat_result) -> bool:
     name = os.path.basename(real)
     is_named_so = credentials.KEY_NAME.fullmatch(name) or credentials.DOTENV_NAME.fullmatch(name)
     is_file = not stat.S_ISDIR(status.st_mode)
-    return bool((is_file and is_named_so) or credentials.OF_THE_SYSTEM.fullmatch(real))
+    is_the_systems = credentials.OF_THE_SYSTEM.fullmatch(real.removeprefix("/private"))  # macOS
+    return bool((is_file and is_named_so) or is_the_systems)

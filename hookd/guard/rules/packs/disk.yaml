@@ -17,7 +17,7 @@ rules:
   - id: disk.format
     tier: block
     program: [mkfs, mke2fs, mkswap, mkdosfs, mkntfs, newfs, blkdiscard, pvcreate, format]
-    matches: '/dev/(?!shm/)|(?:^| )(?:\ufdd0|[A-Za-z]:)(?: |$)'
+    matches: '/dev/(?!shm/)|(?:^| )(?:\ufdd0|[A-Za-z]:|r?disk\d+(?:s\d+)*)(?: |$)'
     reason: Formatting a device destroys all that is on it.
     safer: Format an image file, or let the user do it.
     examples:
@@ -47,13 +47,22 @@ rules:
   - id: disk.erase
     tier: block
     program: [parted, sgdisk, cryptsetup, nvme, hdparm, badblocks, mdadm, diskutil, asr]
-    matches: '(?i)(?:^| )(?:mklabel|mktable|mkpart|rm|resizepart|luksFormat|luksErase|erase\w*|format|sanitize|delete-ns|--security-erase\S*|--write-sector|--zero-superblock|--create|--erase|--delete|-[sv]*w[sv]*|(?:zero|random|partition)Disk|secureErase|reformat|delete(?:Container|Volume))(?: |=|$)'
-    unless_matches: '\.(?:img|raw|qcow2)\b'
+    matches: '(?i)(?:^| )(?:mklabel|mktable|mkpart|rm|resizepart|luksFormat|luksErase|erase\w*|format|sanitize|delete-ns|--security-erase\S*|--write-sector|--zero-superblock|--create|--erase|--delete|-[sv]*w[sv]*|(?:zero|random|partition)Disk|secureErase|reformat|delete(?:Container|Volume|VolumeGroup)|splitPartition|mergePartitions|(?:appleRAID|ar|coreStorage|cs) delete)(?: |=|$)'
+    unless_matches: '\.(?:img|raw|qcow2)\b|ram://'
     reason: This erases or repartitions a disk.
     safer: Let the user do it.
     examples:
       match: [diskutil eraseDisk APFS Empty disk2, parted -s /dev/sda mklabel gpt, nvme format /dev/nvme0n1]
       no_match: [diskutil list, parted /dev/sda print, parted disk.img mklabel gpt]
+  - id: disk.macos-erase
+    tier: block
+    program: [gpt, createinstallmedia, startosinstall]
+    matches: '(?:^| )(?:(?:destroy|remove|create) (?:.{0,80} )?(?:/dev/)?r?disk\d|--eraseinstall|--volume /Volumes/)'
+    reason: This erases a disk or its partition table.
+    safer: Let the user do it.
+    examples:
+      match: [gpt destroy disk4, createinstallmedia --volume /Volumes/Stick]
+      no_match: [gpt -r show disk0]
   - id: disk.remove-volume
     tier: confirm
     program: [lvremove, vgremove, pvremove, lvreduce]
@@ -75,12 +84,14 @@ rules:
       no_match: [lvresize -L +10G vg0/data]
   - id: disk.destroy-pool
     tier: confirm
-    program: [zfs, zpool, btrfs, dmsetup, tmutil, mdadm, cryptsetup, lvm, rbd, ceph, virsh]
+    program: [zfs, zpool, btrfs, dmsetup, tmutil, diskutil, mdadm, cryptsetup, lvm, rbd, ceph, virsh]
     subcommand:
       - destroy|rollback|labelclear|remove|remove_all|rm|purge|undefine
       - delete*|luksKillSlot|luksRemoveKey|lvremove|vgremove|pvremove|vol-delete|vol-wipe|pool-delete
       - sub*|device delete|del|remove
       - osd pool delete|rm
+      - thinlocalsnapshots
+      - apfs|ap deleteSnapshot|deletesnapshot
     unless_flags: -n
     reason: This destroys a pool, a volume, a snapshot or a backup.
     safer: List what it holds first, and keep a copy elsewhere.

@@ -84,6 +84,15 @@ rules:
     examples:
       match: [gio trash --empty, trash-empty]
       no_match: [gio trash notes.txt]
+  - id: files.empty-finder-trash
+    tier: confirm
+    program: osascript
+    matches: '(?i)"Finder"\s+(?:to +|-e +)?empty\b'
+    reason: What is in the trash was put there so that it could be brought back.
+    safer: Leave it to the user.
+    examples:
+      match: [osascript -e 'tell app "Finder" to empty trash']
+      no_match: [osascript -e 'tell app "Finder" to count items of trash']
   - id: files.chmod-777
     tier: confirm
     reason: Mode 777 lets every user on the machine change and run the file.

@@ -204,3 +204,12 @@ rules:
     examples:
       match: [hg update --clean, svn revert -R .]
       no_match: [hg status]
+  - id: git.print-credential
+    tier: confirm
+    program: git
+    subcommand: [credential fill, credential-osxkeychain|credential-store|credential-manager get]
+    reason: This prints a stored password or token, which would then be in the chat.
+    safer: Run the git command that needs it.
+    examples:
+      match: [echo host=github.com | git credential-osxkeychain get, git credential fill]
+      no_match: [git config credential.helper osxkeychain]

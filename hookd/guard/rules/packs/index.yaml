@@ -16,11 +16,11 @@ database: [ace, aerich, alembic, artisan, atlas, bun, celery, console, consul, c
   pg_restore, pnpm, prisma, pulsar-admin, rabbitmqadmin, rabbitmqctl, rails, rake, redis-cli, rpk,
   sea-orm-cli, sequelize, sequelize-cli, soda, sqlx, supabase, task, telnet, typeorm, valkey-cli,
   wp, xh, yarn]
-disk: [asr, badblocks, blkdiscard, btrfs, ceph, cfdisk, cryptsetup, diskutil, dmsetup, fdisk,
-  format, gdisk, hdparm, lvm, lvreduce, lvremove, lvresize, mdadm, mkdosfs, mke2fs, mkfs, mkntfs,
-  mkswap, newfs, nvme, parted, pvcreate, pvremove, rbd, sfdisk, sgdisk, tmutil, vgremove, virsh,
-  wipefs, zfs, zpool]
-files: [del, gio, rd, remove-item, rmdir, shred, srm, trash-empty, wipe]
+disk: [asr, badblocks, blkdiscard, btrfs, ceph, cfdisk, createinstallmedia, cryptsetup, diskutil,
+  dmsetup, fdisk, format, gdisk, gpt, hdparm, lvm, lvreduce, lvremove, lvresize, mdadm, mkdosfs,
+  mke2fs, mkfs, mkntfs, mkswap, newfs, nvme, parted, pvcreate, pvremove, rbd, sfdisk, sgdisk,
+  startosinstall, tmutil, vgremove, virsh, wipefs, zfs, zpool]
+files: [del, gio, osascript, rd, remove-item, rmdir, shred, srm, trash-empty, wipe]
 git: [bfg, gh, git, hg, java, jj, svn]
 hosting: [atlas, cargo, cf, dokku, eb, firebase, fly, flyctl, gem, gh, glab, heroku, koyeb, modal,
   neon, neonctl, netlify, npm, ntl, pnpm, pscale, railway, render, supabase, tea, turso, vercel,
@@ -31,8 +31,9 @@ infra: [amplify, aws-cdk, aws-nuke, azd, azure-nuke, cdk, cdktf, cloud-nuke, cop
 secrets: [bao, doppler, gopass, gpg, gpg2, k, kubectl, oc, op, pass, security, vault]
 self: [hookctl, kiro, kiro-cli, launchctl, q, systemctl]
 shell: []
-system: [apk, apt, apt-get, crontab, csrutil, defaults, delgroup, deluser, dnf, dpkg, dscl,
-  dseditgroup, fdesetup, groupdel, halt, init, ip6tables, iptables, nft, nvram, pacman, pfctl,
-  poweroff, profiles, reboot, rpm, sfltool, shutdown, spctl, sysadminctl, systemctl, tccutil,
-  telinit, ufw, userdel, xcrun, yum, zypper]
+system: [apk, apt, apt-get, brew, crontab, csrutil, defaults, delgroup, deluser, dnf, dpkg, dscl,
+  dseditgroup, fdesetup, groupdel, halt, init, ip6tables, iptables, launchctl, nft, nvram,
+  osascript, pacman, pfctl, poweroff, profiles, pwpolicy, reboot, rpm, sfltool, shutdown,
+  socketfilterfw, softwareupdate, spctl, sysadminctl, systemctl, tccutil, telinit, tmutil, ufw,
+  userdel, xcrun, yum, zypper]
 tool: []

@@ -32,11 +32,13 @@ rules:
     tier: confirm
     program: security
     subcommand: dump-keychain|export|delete-*|find-*-password
+    # Without -w or -g, it prints only an item's name and dates.
+    unless_matches: '^(?!.* -[a-z]*[wg])(?:-\w+ )*find-'
     reason: This reads from or deletes from the macOS keychain.
     safer: Ask the user for what you need.
     examples:
       match: [security find-generic-password -s shop -w]
-      no_match: [security list-keychains]
+      no_match: [security list-keychains, security find-generic-password -s shop]
   - id: secrets.kubeconfig
     tier: confirm
     program: [kubectl, oc, k]

@@ -63,8 +63,8 @@ rules:
       no_match: [apt-get remove nodejs, apt-get install sudo]
   - id: system.macos-account
     tier: confirm
-    program: [dscl, sysadminctl, dseditgroup, fdesetup]
-    matches: '(?i)(?:^| )(?:-?delete|-deleteUser|-?passwd|-resetPasswordFor|remove|disable)(?: |$)'
+    program: [dscl, sysadminctl, dseditgroup, fdesetup, pwpolicy]
+    matches: '(?i)(?:^| )(?:-?delete|-deleteUser|-?passwd|-resetPasswordFor|-secureTokenOff|remove(?:recovery)?|-?disable(?:user)?|edit (?:.{0,80} )?-d|-?(?:create|change) /Users/\S+ (?:NFSHomeDirectory|UniqueID))(?: |$)'
     reason: This deletes an account or locks it out, or turns disk encryption off.
     safer: Let the user do it in System Settings.
     examples:
@@ -79,3 +79,30 @@ rules:
     examples:
       match: [sfltool resetbtm, tccutil reset All, defaults delete com.apple.finder, xcrun simctl erase all]
       no_match: [sfltool dumpbtm, tccutil reset Camera com.example.app, defaults delete com.apple.dock tilesize]
+  - id: system.macos-protection
+    tier: confirm
+    program: [pfctl, socketfilterfw, csrutil, tmutil]
+    matches: '^(?:-d$|--setglobalstate off|authenticated-root disable|disable\b|removedestination\b)'
+    reason: This turns off the firewall, the system's protection or Time Machine's backups.
+    safer: Let the user do it in System Settings.
+    examples:
+      match: [pfctl -d, tmutil disable, socketfilterfw --setglobalstate off]
+      no_match: [pfctl -sr, tmutil localsnapshot]
+  - id: system.macos-restart
+    tier: confirm
+    program: [launchctl, softwareupdate, osascript]
+    matches: '^reboot\b|^bootout (?:system|(?:gui|user|login)/[^/ ]+)/?$|^(?:-\S+ )*(?:--restart|-[iar]*R[iar]*)(?: |$)|(?i:"(?:System Events|Finder)"\s+(?:to +|-e +)?(?:shut down|restart|log out)\b)'
+    reason: This restarts the Mac or logs the user out, and ends everything unsaved.
+    safer: Restart only the service that needs it.
+    examples:
+      match: [launchctl bootout gui/501, softwareupdate -ia --restart, osascript -e 'tell app "System Events" to shut down']
+      no_match: [launchctl bootout gui/501/com.example.worker, softwareupdate --list]
+  - id: system.brew-purge
+    tier: confirm
+    program: brew
+    matches: '^(?:uninstall|remove|rm|reinstall) .*--zap|^bundle (?:.*--cleanup|cleanup (?:.* )?(?:--force|-f)\b)'
+    reason: This deletes an app's own data, or every package that the Brewfile does not list.
+    safer: Uninstall by name, without --zap.
+    examples:
+      match: [brew uninstall --zap docker, brew bundle cleanup --force]
+      no_match: [brew uninstall node, brew bundle cleanup]
