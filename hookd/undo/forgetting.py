@@ -22,7 +22,8 @@ def forget_paths(stores: Stores, store: Store, paths: list[str]) -> int:
         store.erase_what_is_deleted()
         known = 0
         for path in paths:
-            known += bool(store.log.forget(path) or store.files.get(path))
+            changes = sum(map(store.log.forget, store.names_of(path)))
+            known += bool(changes or store.files.get(path))
             store.files.drop_below(path)
             store.files.drop(path)
             # Else whatever is there now would count as newly made.

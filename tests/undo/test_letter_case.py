@@ -50,6 +50,18 @@ def test_a_rename_that_only_respells(home, worker, ctl, monkeypatch, known_by, o
     assert tree(home.project) == after
 
 
+@pytest.mark.parametrize("name", ["Readme.md", "README.md"])
+def test_either_name_stands_for_both_halves_of_such_a_rename(home, worker, ctl, name):
+    before = tree(home.project)
+    with worker.one_step():
+        os.rename(home.project / "Readme.md", home.project / "README.md")
+    assert ctl("diff", "--old", name) == "a"
+    ctl("undo", "--yes", name)
+    assert tree(home.project) == before
+    ctl("forget", "--yes", name)
+    assert "readme" not in ctl("changes").lower()
+
+
 def test_such_a_rename_outside_the_project(home, worker, ctl):
     old, new = write(home.root / "notes/plan.md", "mine"), home.root / "notes/PLAN.md"
     with worker.one_step(targets=naming(old, new)):

@@ -39,7 +39,7 @@ def diff(
     if old:
         with place.read() as history:
             selection, changes = _changes(history, Repositories(history.store), selection)
-            data = history.store.contents.read(_first_version(selection.paths[0], changes))
+            data = history.store.contents.read(_first_version(selection.paths, changes))
         if sys.stdout.isatty():
             say(data.decode(errors="replace").removesuffix("\n"))
         else:
@@ -68,9 +68,12 @@ def _changes(
     raise HookdError("there are no changes to show; see: hookctl changes")
 
 
-def _first_version(path: str, changes: list[Change]) -> State:
-    before = changes[0].before
-    if changes[0].path != path or before.is_folder:
+def _first_version(names: tuple[str, ...], changes: list[Change]) -> State:
+    """Of one file, which has several names if it was renamed to other letters."""
+    path, firsts = names[0], [found[0] for found in runs(changes).values()]
+    first = next((each for each in firsts if each.before.exists), firsts[0])
+    before = first.before
+    if first.path not in names or before.is_folder:
         raise HookdError(f"{path or '.'} is a folder; name a file")
     if before.omitted:
         raise HookdError(f"{path} was not saved: {before.omitted.reason}")

@@ -65,7 +65,12 @@ def _least_room(source: bytes) -> int:
 
 
 def _compile(source: bytes, room: int) -> _Compiled:
-    import re2  # Several megabytes, so only those who write patterns pay for it.
+    try:
+        import re2  # Several megabytes, so only those who write patterns pay for it.
+    except ImportError:
+        raise ValueError(
+            "not usable without RE2; add the package google-re2 to hookd's environment"
+        ) from None
 
     options = re2.Options()
     options.log_errors, options.never_capture, options.max_mem = False, True, room

@@ -89,7 +89,8 @@ class History:
 
     def known(self, selection: Selection) -> Selection:
         """A symlink that has no changes stands for its file. Raises HookdError for other paths."""
-        return replace(selection, paths=tuple(map(self._known_path, selection.paths)))
+        names = (name for path in selection.paths for name in self.store.names_of(path))
+        return replace(selection, paths=tuple(map(self._known_path, names)))
 
     def checked(self, selection: Selection) -> Selection:
         """Like `known`, and by default each path must have been changed by an agent."""

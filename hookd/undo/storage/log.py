@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from hookd.support.spelling import folded
 from hookd.undo.records import Change, Claim
 from hookd.undo.state import State
 from hookd.undo.storage.columns import at_or_below, pack, unpack
@@ -69,6 +70,13 @@ class Log:
     def within(self, folder: str, after: int = 0) -> Iterator[Change]:
         condition, parameters = at_or_below("path", folder)
         return self._select(f"{condition} AND id > ? ORDER BY id", *parameters, after)
+
+    def spellings_of(self, path: str) -> list[str]:
+        """Those under which it, or anything below it, has changes."""
+        key, depth = folded(path), path.count("/") + 1
+        rows = self._database.execute("SELECT DISTINCT path FROM changes")
+        starts = {"/".join(os.fsdecode(each).split("/")[:depth]) for (each,) in rows}
+        return sorted(each for each in starts if folded(each) == key)
 
     def forget(self, folder: str) -> int:
         condition, parameters = at_or_below("path", folder)

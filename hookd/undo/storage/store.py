@@ -13,7 +13,8 @@ import msgspec
 from hookd.errors import HookdError
 from hookd.support import files
 from hookd.support.locks import try_lock, wait_for
-from hookd.undo.state import State
+from hookd.support.spelling import ignores_case
+from hookd.undo.state import State, is_outside
 from hookd.undo.storage.contents import Cipher, Contents, DamagedCopy
 from hookd.undo.storage.files import Files
 from hookd.undo.storage.log import Log
@@ -117,6 +118,11 @@ class Store:
         if self._unsynced or self.has_unsynced_contents:
             self._unsynced, self._synced_bytes = False, self.contents.added_bytes
             files.sync(Path(f"{self._path}-wal"))
+
+    def names_of(self, path: str) -> list[str]:
+        """Several, if a file has been renamed to other letters on a disk that ignores them."""
+        is_blind = path and ignores_case(path if is_outside(path) else self.root)
+        return (self.log.spellings_of(path) if is_blind else []) or [path]
 
     def state_after(self, path: str, change: int | None) -> State:
         """What a path held just after a change, to it or to any other. None means now."""
