@@ -17,7 +17,7 @@ from hookd.store.problems import Problems
 from hookd.support.timestamps import DAY
 from tests.harness import kiro
 from tests.harness.commands import HARMLESS
-from tests.harness.home import BIN, write
+from tests.harness.home import write
 from tests.install.files import EVERY_HOST, SETTINGS, kiro_agent, read
 from tests.install.kiro_cli import MIDDLE, kiro_cli
 
