@@ -11,6 +11,7 @@ from hookd.support import files
 from hookd.support.log import log
 from hookd.support.text import decode_text
 from hookd.telos import samples
+from hookd.telos.privacy import is_private
 from hookd.telos.walk import Listing, walk
 
 MAX_FILE_BYTES = 4 << 20
@@ -113,8 +114,6 @@ class FolderReader:
         if isinstance(text, str):
             return text
         included = _matches(name, self._settings.include)
-        if text.front_matter.get("classification") == "private" and not included:
-            return "`classification: private` and not listed under `include`"
         if not text.own:
             return "only template text" if text.samples else "empty"
         if text.front_matter.get("provenance") == "template" and not (text.samples or included):
@@ -126,11 +125,14 @@ class FolderReader:
     def _load(self, name: str) -> samples.Text | str:
         try:
             data = files.read_regular(os.path.join(self._root, name), MAX_FILE_BYTES)
-            text = samples.separate(decode_text(data))
+            source = decode_text(data)
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or str(error)
             log.warning("TELOS entry skipped", name=name, reason=reason)
             return reason
+        if is_private(source) and not _matches(name, self._settings.include):
+            return "marked private in its front matter, and not listed under `include`"
+        text = samples.separate(source)
         # No host is ever sent this much of one file, so the rest need not stay in memory.
         return text._replace(own=text.own[: self._settings.max_bytes + 10_000])
 

@@ -121,6 +121,32 @@ def test_what_is_left_out_and_why(home):
     assert "not a regular file" in home.ctl("context").stderr
 
 
+def test_a_note_is_private_however_its_front_matter_says_so(home):
+    private = [
+        "---\nclassification: [private]\n---",
+        "---\nClassification : ['work', \"PRIVATE\"]  # keep\n---",
+        "---\nclassification:\n- work\n\n# and\n- private\ntags: []\n---",
+        "---\nclassification: >-\n  private (family only)\n---",
+        "---\n\n# properties\ndate created: today: noon\n\nclassification: '#private'\n---",
+        '<!-- from a template -->\n---\n{"title": "x", "classification": "private"}\n---',
+        "---\nmeta:\n  visibility: confidential\n...",
+        '+++\nclassification = "private"\n+++',
+        "\ufeff---\r\nprivate: true\r\n---",
+        "---\nclassification: private",
+        "classification:: private",
+    ]
+    public = [
+        "---\nclassification: public # was private\ntitle: private equity\n---",
+        "---\nclassification: not private\nprivate: false\n---",
+        "---\nclassification:\ntags:\n- private-equity\n---\nclassification: private",
+        "# How to hide a note\n\nclassification: private",
+    ]
+    for number, header in enumerate(private + public):
+        home.telos(f"{number}.md", f"{header}\n\nmy words")
+    sent = [(private + public)[int(name.removesuffix(".md"))] for name in names(home)]
+    assert sent == public
+
+
 def test_the_folder_and_its_parts_may_be_links(home):
     write(home.root / "repo" / "GOALS.md", "goal")
     write(home.root / "other" / "IDEAS.md", "idea")

@@ -1,0 +1,35 @@
+"""Whether a note's front matter marks it private.
+
+This is no YAML parser, because a note whose front matter does not parse must be held back too.
+"""
+
+import re
+
+_OPENING = re.compile(r"\s*+(?:<!--.*?-->\s*+)*+(?:---+|\+\+\+)[ \t]*\n", re.S)
+_CLOSING = re.compile(r"^(?:---+|\+\+\+|\.\.\.)[ \t]*$", re.M)
+_FIELD = re.compile(
+    r"""
+    (?:^|\{|(?<=["'\]]),) [ \t"']*+ (classification|visibility|sensitivity|privacy|private) ["' \t]*+ [:=]
+    ( .* (?: \n (?: [ \t#-].* | $ ) )* )  # the value goes on in indented lines and list items
+    """,
+    re.I | re.M | re.X,
+)
+_COMMENT = re.compile(r"(?:^|\s)# .*")
+_PRIVATE = re.compile(r"(?<!no[nt][ _-])(?<![a-z])(?:private|confidential|secret|restricted)", re.I)
+_YES = re.compile(r"\W*(?:true|yes|on|1)\b", re.I)
+
+
+def is_private(source: str) -> bool:
+    for key, value in _FIELD.findall(_front_matter(source)):
+        says_so = _YES.match if key.lower() == "private" else _PRIVATE.search
+        if says_so(_COMMENT.sub("", value)):
+            return True
+    return False
+
+
+def _front_matter(source: str) -> str:
+    """Between its fences, or else the first paragraph."""
+    start = opening.end() if (opening := _OPENING.match(source)) else 0
+    if opening and (closing := _CLOSING.search(source, start)):
+        return source[start : closing.start()]
+    return source[start:].lstrip().partition("\n\n")[0]
