@@ -117,6 +117,7 @@ def log(
         if only in (None, change.file):
             number = counts[change.file] if change.backup else None
             changes.append({"version": number} | msgspec.to_builtins(change))
+            del changes[-1]["stamp"]
     if as_json:
         print_json_array(latest(changes, limit or 0))
     elif changes:
@@ -127,7 +128,10 @@ def log(
         ]
         table(("TIME", "FILE", "VERSION", "CHANGE", "BYTES", "CHAT", "TOOL"), rows)
     else:
-        say(f"No versions yet: there are no files in {backups.root}")
+        say(f"No versions yet: nothing in {backups.root} is backed up")
+    for name, why in backups.gaps().items():
+        if only in (None, name):
+            complain(f"Not backed up: {name} ({why})")
 
 
 @telos.command(epilog="Example: hookctl telos diff GOALS.md --version 2")
@@ -156,15 +160,22 @@ def restore(file: File, version: Version = None) -> None:
     Given a folder, or `.` for all of TELOS, brings back the files of its latest deletion.
     """
     backups = _up_to_date_backups()
-    for name in (version is None and last_deleted_in(backups, file)) or [file]:
-        versions = Versions(backups, name)
-        chosen = versions.choose(version)
-        existed = versions.path.exists()
-        versions.restore(chosen)
+    failed = False
+    deleted = last_deleted_in(backups, file) if version is None else []
+    for versions in deleted or [Versions(backups, file)]:
+        try:
+            chosen, existed = versions.choose(version), versions.path.exists()
+            versions.restore(chosen)
+        except (OSError, HookdError) as error:
+            complain(f"hookctl: {describe(error)}")
+            failed = True
+            continue
         number = versions.all.index(chosen) + 1
         say(f"Restored {versions.name} to version {number}, of {local_time(chosen.timestamp)}.")
         if existed:
             say("What it replaced is kept: restore again, without --version, to undo this.")
+    if failed:
+        raise typer.Exit(1)
 
 
 def _up_to_date_backups() -> Backups:

@@ -58,7 +58,7 @@ def _assemble(
     tool_calls = ToolCalls()
     decide = SecurityValidator(paths, undo), plugins, StrictMode(), Confirmation(paths)
     prepare = (
-        TelosAutoUpdate(paths, tool_calls),
+        TelosAutoUpdate(paths, tool_calls, problems),
         Notices(problems),
         undo,
         Recap(paths),

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 
 from hookd.support.log import log
+from hookd.support.text import encodable
 
 _STEP_MS = 450  # each step wakes the thread, and a change is reported within two
 
@@ -35,7 +36,7 @@ class Watcher:
 
         try:
             changes = watchfiles.watch(
-                *folders,
+                *(folder for folder in folders if encodable(folder) == folder),  # it refuses others
                 watch_filter=None,
                 recursive=False,
                 step=_STEP_MS,
@@ -53,6 +54,7 @@ class Watcher:
             stop.set()  # so that the next `watch` tries again
             if not self._failing:
                 log.warning("cannot watch files; checking them periodically", reason=str(error))
+                self._changed()  # a change to a name that is not UTF-8 ends a watch too
             self._failing = True
 
 

@@ -1,10 +1,16 @@
-"""Keeps every version of the TELOS files, and notes which chat changed them."""
+"""Keeps every version of the TELOS files, and notes which chat changed them.
 
-import contextlib
+A sweep of the whole folder runs in the background, in short batches on one thread. A call that
+changes TELOS gets its own files in between two batches, and waits only for those.
+"""
+
+import asyncio
 import math
 import os
 import time
+from collections import deque
 from collections.abc import Iterable
+from itertools import islice, takewhile
 from weakref import WeakKeyDictionary
 
 from hookd.dispatch.call import Call
@@ -13,16 +19,22 @@ from hookd.dispatch.hook import Hook
 from hookd.dispatch.tool_calls import ToolCall, ToolCalls
 from hookd.errors import HookdError
 from hookd.events import AFTER_TOOL, EventKind
-from hookd.guard.effects import ON_FILES, Effects
-from hookd.guard.globs import above_picks, covers, normal
-from hookd.paths import Paths, is_within
+from hookd.guard.effects import Effects
+from hookd.guard.globs import covers, is_glob
+from hookd.guard.marks import UNKNOWN
+from hookd.hooks.telos_reach import Reach
+from hookd.paths import Paths
 from hookd.store.history import Cause, Pruning, likeliest
-from hookd.support import files
+from hookd.store.problems import Problems
 from hookd.support.threads import ThreadPool, spawn
-from hookd.telos.backups import Backups
+from hookd.telos.backups import PAUSE_SECONDS, Backups, Blame
 
-_BACKGROUND_SECONDS = 0.1
-_MAX_STATS = 64
+_BEFORE_SECONDS = 8  # the longest that a call waits for the copies of what it changes
+_AFTER_SECONDS = 2  # when nothing is about to be overwritten, copying can go on unattended
+_REST_SECONDS = 0.1  # at least, between the sweeps that commands set off
+_REST_PER_COST = 500  # so that they take no more than a 500th of a core, however large TELOS is
+_GAPS = "telos_gaps"
+_GAPS_NAMED = 3
 _FILE_CLOCK_LAG = 0.01  # file times come from a coarser clock than ours
 _NOTICE_SECONDS = 2  # how long after a tool ends the watcher may report its deletions
 _LONGEST_TOOL_SECONDS = 120  # with no word of its end by then, it probably never ran
@@ -32,14 +44,17 @@ class TelosAutoUpdate(Hook):
     name = "telos_auto_update"
     job = "the TELOS backup"
 
-    def __init__(self, paths: Paths, tool_calls: ToolCalls) -> None:
+    def __init__(self, paths: Paths, tool_calls: ToolCalls, problems: Problems) -> None:
         self._paths = paths
         self._tool_calls = tool_calls
-        self._pool = ThreadPool(self.job, timeout=8)
+        self._problems = problems
+        self._pool = ThreadPool(self.job, timeout=_BEFORE_SECONDS)
         self._backups = Backups(paths.telos, paths.backups)
-        self._inodes: dict[int, str] | None = None
+        self._reach = Reach(str(paths.telos))
         self._reached: WeakKeyDictionary[ToolCall, set[str]] = WeakKeyDictionary()
-        self._next_background = 0.0
+        self._sweeping: asyncio.Task[None] | None = None
+        self._failure: Exception | None = None
+        self._next_sweep = math.inf  # until `refresh`, which the fallback never calls
 
     def configure(self, configuration: Configuration) -> None:
         settings = configuration.settings
@@ -48,70 +63,94 @@ class TelosAutoUpdate(Hook):
         self.events = events if self._settings.enabled else frozenset()
         places = settings.telos_folder(self._paths), settings.backup_folder(self._paths)
         if places != (self._backups.root, self._backups.folder):
-            self._backups, self._inodes = Backups(*places), None
-        self._roots = {normal(str(places[0]))}
+            self._backups, self._reach = Backups(*places), Reach(str(places[0]))
         self._pruning = Pruning()
 
     async def prepare(self, call: Call, context: str) -> str:
         tool_call, is_before = call.tool_call, call.event.kind is EventKind.PRE_TOOL_USE
         if not tool_call or (effects := tool_call.effects or Effects()).read_only:
             return context
-        names = self._reached.get(tool_call) or self._names_reached(effects)
-        if names or self._inodes is None:  # until the first look, links into TELOS are unknown
+        if names := self._reached.get(tool_call) or await self._reach.of(effects):
             self._reached[tool_call] = names
             ahead = Cause(tool_call.chat, tool_call.tool, "saved") if is_before else None
-            await self._pool.run(self._sync, names, ahead)
-        elif is_before and not effects.complete and time.monotonic() >= self._next_background:
-            self._next_background = math.inf
-            spawn(self._sync_in_background())
+            copying = spawn(self._copy_reached(names, ahead))
+            await asyncio.wait([copying], timeout=_BEFORE_SECONDS if is_before else _AFTER_SECONDS)
+            if copying.done():
+                copying.result()
+            elif is_before:
+                raise HookdError(f"a tool went ahead after waiting {_BEFORE_SECONDS} s for copies")
+        elif is_before and not effects.complete and time.monotonic() >= self._next_sweep:
+            self._start_sweep()  # any program may edit TELOS
         return context
 
     def watched(self) -> Iterable[str]:
-        folders = listing.folders if (listing := self._backups.listing) else []
-        return [str(self._backups.root), *folders] if self.events else ()
+        return [str(self._backups.root), *self._backups.listing.folders] if self.events else ()
 
     async def refresh(self) -> None:
-        if self.events:
-            await self._pool.run(self._sync, set(), None)
-            if self._pruning.is_due():
-                await self._pool.run(self._backups.prune, self._settings.backup_retention)
+        if not self.events:
+            self._stop_sweep()
+            self._problems.resolve(_GAPS)
+            return
+        await asyncio.wait([self._start_sweep()], timeout=_AFTER_SECONDS)
+        if self._failure:
+            raise self._failure
 
     async def close(self) -> None:
         await self.refresh()
+        self._stop_sweep()
 
-    async def _sync_in_background(self) -> None:
-        """Any program may edit TELOS: look, but do not make the agent wait."""
-        with contextlib.suppress(OSError, HookdError):  # the next refresh reports it
-            await self._pool.run(self._sync, set(), None)
-        self._next_background = time.monotonic() + _BACKGROUND_SECONDS
+    def _start_sweep(self) -> asyncio.Task[None]:
+        """In place of one that is under way, whose work the new one takes up."""
+        self._stop_sweep()
+        self._next_sweep, self._sweeping = math.inf, spawn(self._sweep())
+        return self._sweeping
 
-    def _names_reached(self, effects: Effects) -> set[str]:
-        """The names of the TELOS files that a call changes, or of their folders."""
-        names = set()
-        for number, effect in enumerate(effects.changes):
-            for root in filter(effect.reaches, self._roots):
-                known = above_picks(effect.path)
-                names.add(os.path.relpath(known, root) if is_within(known, root) else ".")
-            # A TELOS file may be a link to this one.
-            found = number < _MAX_STATS and effect.access in ON_FILES and files.stamp(effect.path)
-            if found and self._inodes and found[0] in self._inodes:
-                names.add(self._inodes[found[0]])
-        return names
+    def _stop_sweep(self) -> None:
+        if self._sweeping:
+            self._sweeping.cancel()
 
-    def _sync(self, names: set[str], ahead: Cause | None) -> None:
-        """In the pool's thread."""
+    async def _sweep(self) -> None:
+        backups, reach, cost = self._backups, self._reach, 0.0
+
+        def look() -> tuple[deque[str], float]:
+            began, due = time.thread_time(), backups.due()
+            reach.learn(backups.listing)
+            return due, time.thread_time() - began
+
+        try:
+            due, cost = await self._pool.run(look)
+            await self._copy(backups, due, self._blame)
+            if not backups.gaps():
+                self._problems.resolve(_GAPS, still_tell=True)
+            if self._pruning.is_due():
+                await self._pool.run(backups.prune, self._settings.backup_retention)
+            self._failure = None
+        except Exception as error:
+            self._failure = error  # for `refresh` to report
+        self._next_sweep = time.monotonic() + max(_REST_SECONDS, _REST_PER_COST * cost)
+
+    async def _copy_reached(self, names: set[str], ahead: Cause | None) -> None:
+        backups = self._backups
+
+        def look() -> deque[str]:
+            known = {n if os.path.lexists(backups.root / n) else _above_globs(n) for n in names}
+            return backups.due(known)
 
         def blame(name: str, when: float) -> Cause:
             cause = self._blame(name, when)
             return ahead if ahead and name in names and not cause.tool else cause
 
-        backups = self._backups
-        try:
-            backups.sync(blame, insist_on=names)
-        finally:
-            if listing := backups.listing:
-                self._roots = {normal(str(backups.root)), normal(os.path.realpath(backups.root))}
-                self._inodes = {stamp[0]: name for name, stamp in listing.files.items()}
+        await self._copy(backups, await self._pool.run(look), blame)
+
+    async def _copy(self, backups: Backups, due: deque[str], blame: Blame) -> None:
+        while due:
+            if await self._pool.run(backups.copy_batch, due, blame):
+                await asyncio.sleep(PAUSE_SECONDS)
+        if gaps := backups.gaps():
+            named = [f"{name} ({why})" for name, why in islice(gaps.items(), _GAPS_NAMED)]
+            more = len(gaps) - len(named)
+            rest = f" and {more:,} more, which `hookctl telos log` lists" if more else ""
+            self._problems.report(_GAPS, f"{self.job} failed for {', '.join(named)}{rest}")
 
     def _blame(self, name: str, when: float) -> Cause:
         """The one tool that named the file; else that reached TELOS; else that ran a program."""
@@ -129,3 +168,8 @@ class TelosAutoUpdate(Hook):
                 suspects.append((1 if names else 0, cause))
         causes = likeliest(suspects)
         return causes.pop() if len(causes) == 1 else Cause()
+
+
+def _above_globs(name: str) -> str:
+    parts = takewhile(lambda part: not (is_glob(part) or UNKNOWN in part), name.split("/"))
+    return "/".join(parts) or "."

@@ -10,50 +10,37 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
-from hookd.errors import HookdError
+from hookd.errors import HookdError, describe
 from hookd.paths import is_within
-from hookd.store.history import Cause, Kind, kept_since, kind_of
-from hookd.support import files, linefile, timestamps
+from hookd.store.history import Cause, kept_since, kind_of
+from hookd.support import files, timestamps
 from hookd.support.locks import try_lock, wait_for
-from hookd.telos.walk import Listing, walk
+from hookd.support.text import encodable
+from hookd.telos.changelog import Change, ChangeLog
+from hookd.telos.walk import NO_CONTENT, NOT_UTF8, Listing, walk
 
 MAX_FILE_BYTES = 16 << 20
-ALWAYS_KEPT = 5
+PAUSE_SECONDS = 0.012
+"""Between batches: long enough for a process that polls for the lock to get it."""
+_BATCH_SECONDS = 0.05
 _LOCK_SECONDS = 5
 _WRITE_SECONDS = 0.05
 _RETRY_PAUSES = (0.02, 0.1)
 _LASTING = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR}
 _MAX_NAME = 255 - len(".2026-01-01T00:00:00.000Z.bak")
 
-
-class Change(Struct, frozen=True, kw_only=True):
-    """A line of the change log: the file's content from this time on."""
-
-    v: int = 1
-    timestamp: str
-    file: str
-    change: Kind
-    """`saved`: found new or changed, and copied, just before the tool named here ran."""
-    size: int = 0
-    sha256: str | None = None
-    backup: str | None = None
-    """Relative to the backup folder. None for a deletion."""
-    mode: int = 0o600
-    link: str | None = None
-    session_id: str | None = None
-    tool: str | None = None
-
-
 Blame = Callable[[str, float], Cause]
 """Who changed the named file at that time."""
 
-_decoder = msgspec.json.Decoder(Change)
+
+def _nobody(name: str, when: float) -> Cause:
+    return Cause()
 
 
 class Backups:
@@ -62,81 +49,69 @@ class Backups:
     def __init__(self, root: Path, folder: Path) -> None:
         self.root = root
         self.folder = folder
-        self.listing: Listing | None = None
-        self._log = folder / "changes.jsonl"
-        self._log_stamp: files.Stamp | None = None
-        self._latest: dict[str, Change] = {}
-        self._backed_up: dict[str, files.Stamp | None] = {}
+        self.listing = Listing({}, {}, [])
+        self._log = ChangeLog(folder / "changes.jsonl")
+        self._backed_up: dict[str, int] = {}
+        """By file: the hash of its stamp when this process last found it safe."""
+        self._doubted: set[str] = set()
+        """Files to read whatever their stamps say: some file systems' times are coarse."""
+        self._failures: dict[str, str] = {}
 
-    def sync(self, blame: Blame = lambda *_: Cause(), insist_on: Iterable[str] = ()) -> None:
-        """Copy what has changed. One file's failure spares the others, and is raised at the end.
+    def sync(self) -> None:
+        """Copy all that has changed. What cannot be copied is left in `gaps`."""
+        due = self.due()
+        while self.copy_batch(due):
+            time.sleep(PAUSE_SECONDS)
 
-        The files to `insist_on` are read whatever their names and times say.
-        """
-        listing = self.listing = walk(str(self.root))
-        wanted = {n: stamp for n, stamp in listing.files.items() if self._is_wanted(n, stamp)}
-        if files.stamp(self._log) != self._log_stamp:
-            self._read_log()
-        due = {name for name, stamp in wanted.items() if self._backed_up.get(name) != stamp}
-        due |= {name for name, last in self._latest.items() if last.backup and name not in wanted}
-        due.update(name for name in insist_on if os.path.isfile(self.root / name))
-        if not due:
-            return
-        failures = []
-        with self.locked():
-            for name in sorted(due):
-                try:
-                    _retrying(self.save, name, blame)
-                except OSError as error:
-                    failures.append(error)
-        if failures:
-            raise failures[0]
+    def due(self, within: Collection[str] = (".",)) -> deque[str]:
+        """The files that may need copying, the smallest first. `within` names files or folders."""
+        self._catch_up()
+        named = {name for name in within if os.path.isfile(self.root / name)}
+        self._doubted |= named
+        folders = tuple("" if name == "." else f"{name}/" for name in within if name not in named)
+        if not folders:
+            return deque(sorted(named))
+        present = {}
+        if any(os.path.isdir(self.root / name) or not name for name in folders):
+            self.listing = walk(str(self.root))
+            present = self.listing.files
+        suspects = [n for n, stamp in present.items() if self._backed_up.get(n) != hash(stamp)]
+        due = set(filter(self._is_wanted, suspects)) | self._failures.keys()
+        due.update(n for n, last in self._log.latest.items() if last.backup and n not in present)
+        due = named | {name for name in due if f"{name}/".startswith(folders)}
 
-    def save(self, name: str, blame: Blame) -> None:
-        """Bring one file's history up to date. The caller holds the lock."""
-        path, last = self.root / name, self._latest.get(name)
-        try:
-            status = path.stat()
-            if not status.st_size and 0 <= time.time() - status.st_ctime < _WRITE_SECONDS:
-                time.sleep(_WRITE_SECONDS)  # probably emptied only in order to be written
-                status = path.stat()
-            stamp = files.trusted(files.stamp_of(status))
-            if not stat.S_ISREG(status.st_mode):
-                raise FileNotFoundError  # something else has taken its name
-            if status.st_size > MAX_FILE_BYTES:
-                return
-            data = files.read_regular(path, MAX_FILE_BYTES)
-            if len(data) != status.st_size:
-                raise OSError(errno.EAGAIN, "Still being written", str(path))  # and is tried again
-        except files.MISSING:
-            self._backed_up.pop(name, None)
-            if last and last.backup:
-                cause = blame(name, time.time())
-                deleted = Change(timestamp=timestamps.now(), file=name, change="deleted")
-                self._append(deleted, cause._replace(change=None))
-            return
-        digest = hashlib.sha256(data).hexdigest()
-        if not (last and last.sha256 == digest and (self.folder / str(last.backup)).is_file()):
-            when, backup = self._write_copy(name, data)
-            change = Change(
-                timestamp=when,
-                file=name,
-                change=kind_of(existed=bool(last and last.backup), exists=True),
-                size=len(data),
-                sha256=digest,
-                backup=backup,
-                mode=stat.S_IMODE(status.st_mode),
-                link=os.readlink(path) if path.is_symlink() else None,
-            )
-            try:
-                self._append(change, blame(name, status.st_ctime))
-            except OSError:
-                (self.folder / backup).unlink()  # the next try must not leave a second copy
-                raise
-        self._backed_up[name] = stamp
+        def place(name: str) -> tuple[bool, int, str]:
+            return name in self._failures, present[name][1] if name in present else 0, name
+
+        return deque(sorted(due, key=place))
+
+    def copy_batch(self, due: deque[str], blame: Blame = _nobody) -> bool:
+        """Take files from `due` for a moment, so that nobody waits long. True if more are left."""
+        if due:
+            with self.locked():
+                end = time.monotonic() + _BATCH_SECONDS
+                while due and time.monotonic() < end:
+                    name = due.popleft()
+                    try:
+                        _retrying(self._update, name, blame)
+                        self._failures.pop(name, None)
+                    except (OSError, HookdError) as error:
+                        self._failures[name] = describe(error)
+        return bool(due)
+
+    def gaps(self) -> dict[str, str]:
+        """What has no backup of its present content, and why. Any thread may ask."""
+        found = self.listing.skipped | self._failures
+        return {encodable(n): encodable(why) for n, why in found.items() if why not in NO_CONTENT}
+
+    def save(self, name: str, cause: Cause) -> None:
+        """Make sure of a sound copy of what the file holds, or raise. The caller holds the lock."""
+        self._doubted.add(name)
+        self._update(name, lambda *_: cause)
+        self._log.sync()
 
     def history(self) -> Iterator[Change]:
-        return linefile.records(linefile.lines(self._log), _decoder)
+        return iter(self._log)
 
     def content(self, version: Change) -> bytes:
         path = self.folder / str(version.backup)
@@ -147,24 +122,17 @@ class Backups:
 
     def prune(self, days: int) -> None:
         """Remove versions that were replaced over `days` ago, except each file's newest few."""
-        if not days or not self._expired(days):
+        cutoff = timestamps.iso(kept_since(days))
+        if not self._log.expired(cutoff):
             return
         with self.locked():
-            expired = self._expired(days)
-            for change in expired:
+            expired = self._log.expired(cutoff)
+            in_use = {change.backup for change in self._log if change not in expired}
+            for backup in {change.backup for change in expired} - in_use:
                 # The log is a plain file, so what it names is checked before it is deleted.
-                if (
-                    change.backup
-                    and change.backup.endswith(".bak")
-                    and ".." not in Path(change.backup).parts
-                ):
-                    self._remove_copy(self.folder / change.backup.lstrip("/"))
-            kept = [
-                line
-                for line in linefile.lines(self._log)
-                if expired.isdisjoint(linefile.records(iter([line]), _decoder))
-            ]
-            linefile.LineFile(self._log).replace(kept)
+                if backup and backup.endswith(".bak") and ".." not in Path(backup).parts:
+                    self._remove_copy(self.folder / backup.lstrip("/"))
+            self._log.remove(expired)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -172,32 +140,86 @@ class Backups:
             # Its holder may be a frozen daemon. Names are unique and the log is only appended to,
             # so going ahead without it risks no more than a second copy.
             wait_for(lambda: try_lock(lock), _LOCK_SECONDS)
-            if files.stamp(self._log) != self._log_stamp:
-                self._read_log()
+            self._catch_up()
             yield
+            self._log.sync()
 
-    def _is_wanted(self, name: str, stamp: files.Stamp) -> bool:
+    def _catch_up(self) -> None:
+        before = self._log.latest
+        if self._log.catch_up():
+            now = self._log.latest
+            self._backed_up = {
+                n: stamp for n, stamp in self._backed_up.items() if now.get(n) == before.get(n)
+            }
+
+    def _is_wanted(self, name: str) -> bool:
         base = name.rpartition("/")[2]
         is_editors = base.startswith((".", "#")) or base.endswith(("~", ".tmp")) or base == "4913"
-        is_ours = is_within(f"{self.root}/{name}", str(self.folder))
-        return not (is_editors or is_ours) and stamp[1] <= MAX_FILE_BYTES
+        return not (is_editors or is_within(f"{self.root}/{name}", str(self.folder)))
 
-    def _read_log(self) -> None:
-        self._log_stamp = files.stamp(self._log)
-        self._latest = {change.file: change for change in self.history()}
-        self._backed_up.clear()
+    def _update(self, name: str, blame: Blame) -> None:
+        """Bring one file's history up to date."""
+        path, last = self.root / name, self._log.latest.get(name)
+        try:
+            status = _settled(path)
+            stamp = hash(files.trusted(files.stamp_of(status)))
+            if last and self._is_copied(last, hash(files.stamp_of(status))):
+                self._backed_up[name] = stamp
+                return
+            if encodable(name) != name:
+                raise HookdError(NOT_UTF8)
+            data = _read_whole(path, status.st_size)
+        except files.MISSING:
+            self._backed_up.pop(name, None)
+            if last and last.backup:
+                deleted = Change(timestamp=timestamps.now(), file=name, change="deleted")
+                self._append(deleted, blame(name, time.time())._replace(change=None))
+            return
+        digest = hashlib.sha256(data).hexdigest()
+        if not (last and last.sha256 == digest and self._holds(last.backup, data)):
+            link = os.readlink(path) if path.is_symlink() else ""
+            change = Change(
+                timestamp=timestamps.now(),
+                file=name,
+                change=kind_of(existed=bool(last and last.backup), exists=True),
+                size=len(data),
+                sha256=digest,
+                backup=self._log.copies.get(digest),
+                mode=stat.S_IMODE(status.st_mode),
+                link=link if link and encodable(link) == link else None,
+                stamp=stamp,
+            )
+            self._add_version(change, data, blame(name, status.st_ctime))
+        self._backed_up[name] = stamp
+        self._doubted.discard(name)
+
+    def _is_copied(self, last: Change, stamp: int) -> bool:
+        if last.file in self._doubted or stamp not in (last.stamp, self._backed_up.get(last.file)):
+            return False
+        return last.backup is not None and (self.folder / last.backup).is_file()
+
+    def _holds(self, backup: str | None, data: bytes) -> bool:
+        try:
+            return (
+                backup is not None and files.read_regular(self.folder / backup, len(data)) == data
+            )
+        except OSError:
+            return False
+
+    def _add_version(self, change: Change, data: bytes, cause: Cause) -> None:
+        if self._holds(change.backup, data):
+            self._append(change, cause)
+            return
+        when, backup = self._write_copy(change.file, data)
+        try:
+            self._append(replace(change, timestamp=when, backup=backup), cause)
+        except OSError:
+            (self.folder / backup).unlink()  # the next try must not leave a second copy
+            raise
 
     def _append(self, change: Change, cause: Cause) -> None:
-        change = msgspec.structs.replace(
-            change,
-            change=cause.change or change.change,
-            session_id=cause.session_id,
-            tool=cause.tool,
-        )
-        with contextlib.closing(linefile.LineFile(self._log)) as log:
-            log.append(msgspec.json.encode(change))
-            os.fsync(log.open())
-        self._latest[change.file], self._log_stamp = change, files.stamp(self._log)
+        kind = cause.change or change.change
+        self._log.append(replace(change, change=kind, session_id=cause.session_id, tool=cause.tool))
 
     def _write_copy(self, name: str, data: bytes) -> tuple[str, str]:
         folder, slash, base = name.rpartition("/")
@@ -215,19 +237,6 @@ class Backups:
             else:
                 return when, backup
 
-    def _expired(self, days: int) -> set[Change]:
-        cutoff = timestamps.iso(kept_since(days))
-        by_file: dict[str, list[Change]] = {}
-        for change in self.history():
-            by_file.setdefault(change.file, []).append(change)
-        expired = set()
-        for changes in by_file.values():
-            versions = [index for index, change in enumerate(changes) if change.backup]
-            for index in range(versions[-ALWAYS_KEPT:][0] if versions else 0):
-                if max(changes[index].timestamp, changes[index + 1].timestamp) < cutoff:
-                    expired.add(changes[index])
-        return expired
-
     def _remove_copy(self, path: Path) -> None:
         path.unlink(missing_ok=True)
         with contextlib.suppress(OSError):  # stops at the first folder that still holds something
@@ -235,12 +244,31 @@ class Backups:
                 (self.folder / parent).rmdir()
 
 
-def _retrying(save: Callable[[str, Blame], None], name: str, blame: Blame) -> None:
+def _settled(path: Path) -> os.stat_result:
+    status = path.stat()
+    if not status.st_size and 0 <= time.time() - status.st_ctime < _WRITE_SECONDS:
+        time.sleep(_WRITE_SECONDS)  # probably emptied only in order to be written
+        status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise FileNotFoundError  # something else has taken its name
+    return status
+
+
+def _read_whole(path: Path, size: int) -> bytes:
+    if size > MAX_FILE_BYTES:
+        raise HookdError(f"larger than {MAX_FILE_BYTES >> 20} MiB; move it out of the TELOS folder")
+    data = files.read_regular(path, MAX_FILE_BYTES)
+    if len(data) != size:
+        raise OSError(errno.EAGAIN, "Still being written", str(path))  # and is tried again
+    return data
+
+
+def _retrying(update: Callable[[str, Blame], None], name: str, blame: Blame) -> None:
     for pause in _RETRY_PAUSES:
         try:
-            return save(name, blame)
+            return update(name, blame)
         except OSError as error:
             if error.errno in _LASTING:
                 raise
             time.sleep(pause)
-    return save(name, blame)
+    return update(name, blame)

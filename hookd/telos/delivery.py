@@ -13,6 +13,7 @@ from hookd.telos.compose import Page, compose
 from hookd.telos.folder import Folder, FolderReader
 
 _TITLE = "# TELOS: the user's own notes on their mission, goals and work"
+_PARTIAL = "\nThe folder is large: {:,} further files are neither shown nor counted below."
 _CONTINUED = "# TELOS, continued: more of the user's own notes"
 _WARNING = "<!-- Written by hookd, which overwrites edits. -->\n"
 _BYTES = Cap(0, "bytes")
@@ -89,7 +90,8 @@ class Telos:
             return known
         if known or len(self._deliveries) > 8:
             self._deliveries.clear()
-        hook, page = compose(self.root, folder.notes, cap, room, _TITLE), _NOTHING
+        title = _TITLE + (_PARTIAL.format(folder.unread) if folder.unread else "")
+        hook, page = compose(self.root, folder.notes, cap, room, title), _NOTHING
         if steering:
             rest = [n._replace(text=steering.escape(n.text)) for n in hook.rest_of(folder.notes)]
             title = steering.front_matter + _WARNING + _CONTINUED

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from operator import countOf
 from typing import NamedTuple
 
 from hookd.config.schema import ContextSettings
@@ -15,6 +16,10 @@ from hookd.telos.privacy import is_private
 from hookd.telos.walk import Listing, walk
 
 MAX_FILE_BYTES = 4 << 20
+# Far more than any host has room for. Reading all of a large vault would keep a new chat waiting.
+MAX_READ_FILES = 500
+MAX_READ_BYTES = 6 << 20
+_UNREAD = "not read, as TELOS is so large; `rank` brings a file forward"
 
 _FIRST = ("mission", "goals", "projects", "telos")
 _THEN = ("status", "problems", "challenges", "strategies", "narratives", "beliefs")
@@ -42,6 +47,11 @@ class Folder(NamedTuple):
     """The most important first."""
     omitted: dict[str, str]
     """Why each other file is left out."""
+
+    @property
+    def unread(self) -> int:
+        """Files that may be private, for all that is known, and so are counted but not named."""
+        return countOf(self.omitted.values(), _UNREAD)
 
 
 class FolderReader:
@@ -73,13 +83,22 @@ class FolderReader:
         stems = {_stem(name) for name in listing.files}
         notes: list[tuple[tuple[int, ...], Note]] = []
         same_file: dict[files.Stamp, str] = {}
+        files_left, bytes_left = MAX_READ_FILES, MAX_READ_BYTES
         for name in sorted(filter(_is_markdown, listing.files), key=self._rank):
             stamp = listing.files[name]
             first_name = same_file.setdefault(stamp, name)
-            found = self._why_not(name, stems) or self._note(name, stamp)
+            cost = stamp[1] if stamp[1] <= MAX_FILE_BYTES else 0  # a larger one is refused unread
+            found: Note | str
             if first_name != name:
-                omitted[name] = f"the same file as {first_name}"
-            elif isinstance(found, str):
+                found = f"the same file as {first_name}"
+            elif why_not := self._why_not(name, stems):
+                found = why_not
+            elif not files_left or cost > bytes_left:
+                found = _UNREAD
+            else:
+                files_left, bytes_left = files_left - 1, bytes_left - cost
+                found = self._note(name, stamp)
+            if isinstance(found, str):
                 omitted[name] = found
             else:
                 text = self._texts[name][1]

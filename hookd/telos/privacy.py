@@ -9,7 +9,8 @@ _OPENING = re.compile(r"\s*+(?:<!--.*?-->\s*+)*+(?:---+|\+\+\+)[ \t]*\n", re.S)
 _CLOSING = re.compile(r"^(?:---+|\+\+\+|\.\.\.)[ \t]*$", re.M)
 _FIELD = re.compile(
     r"""
-    (?:^|\{|(?<=["'\]]),) [ \t"']*+ (classification|visibility|sensitivity|privacy|private) ["' \t]*+ [:=]
+    (?:^|\{|(?<=["'\]]),) [ \t"']*+  # at the start of a line, or in a JSON object
+    (classification|visibility|sensitivity|privacy|private) ["' \t]*+ [:=]
     ( .* (?: \n (?: [ \t#-].* | $ ) )* )  # the value goes on in indented lines and list items
     """,
     re.I | re.M | re.X,

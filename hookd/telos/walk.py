@@ -1,5 +1,6 @@
 """Lists a folder of the user's, following its symlinks."""
 
+import errno
 import os
 import stat
 from collections import deque
@@ -9,8 +10,12 @@ from hookd.errors import describe
 from hookd.support.files import Stamp, stamp_of
 from hookd.support.text import encodable
 
-MAX_ENTRIES = 5000
+MAX_ENTRIES = 20_000
 """A TELOS path that names a whole home by mistake must not be crawled for ever."""
+NOT_UTF8 = "its name is not UTF-8; rename it"
+_BROKEN, _SPECIAL = "a broken link", "not a regular file"
+NO_CONTENT = _BROKEN, _SPECIAL
+"""The reasons for skipping an entry that has nothing to lose."""
 
 
 class Listing(NamedTuple):
@@ -45,7 +50,9 @@ def walk(root: str) -> Listing:
         listing.folders.append(folder)
         room = MAX_ENTRIES - len(listing.files) - len(listing.skipped) - len(visited) - len(pending)
         if len(entries) > room:
-            listing.skipped[prefix or "./"] = f"past the limit of {MAX_ENTRIES:,} entries"
+            listing.skipped[prefix or "./"] = (
+                f"TELOS has over {MAX_ENTRIES:,} entries; move some out"
+            )
         for entry in entries[: max(room, 0)]:
             _add(entry, prefix + entry.name, listing, pending)
     return listing
@@ -53,13 +60,15 @@ def walk(root: str) -> Listing:
 
 def _add(entry: os.DirEntry[str], name: str, listing: Listing, pending: deque[str]) -> None:
     if (readable := encodable(name)) != name:
-        listing.skipped[readable] = "its name is not UTF-8; rename it"
+        listing.skipped[readable] = NOT_UTF8
         return
     try:
         status = entry.stat()
     except OSError as error:
-        if entry.is_symlink() or not isinstance(error, FileNotFoundError):
-            listing.skipped[name] = "a broken link" if entry.is_symlink() else describe(error)
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            listing.skipped[name] = describe(error)
+        elif entry.is_symlink():
+            listing.skipped[name] = _BROKEN
         return
     if stat.S_ISDIR(status.st_mode):
         if not entry.name.startswith("."):
@@ -69,4 +78,4 @@ def _add(entry: os.DirEntry[str], name: str, listing: Listing, pending: deque[st
         if entry.is_symlink():
             listing.folders.append(os.path.dirname(os.path.realpath(entry.path)))
     else:
-        listing.skipped[name] = "not a regular file"
+        listing.skipped[name] = _SPECIAL

@@ -1,4 +1,7 @@
+import fcntl
+import os
 import shutil
+import sys
 
 import pytest
 
@@ -124,6 +127,53 @@ def test_a_failed_backup_does_not_block_the_write_and_the_user_hears_of_it(warm)
     assert (copies(warm), warm.rpc("status")["problems"]) == ({b"goal"}, [])
     assert "TELOS backup failed" in warm.shim(kiro.start()).stdout
     assert "failed" not in warm.shim(kiro.start()).stdout
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file systems refuse such names")
+def test_what_cannot_be_backed_up_is_told_and_stops_nothing_else(home):
+    latin = os.fsdecode(b"caf\xe9")
+    goals, large = home.telos("z.md", "goal"), home.telos("film.mp4", "")
+    os.truncate(large, 17 << 20)
+    misnamed = home.telos(f"{latin}.md", "misnamed")
+    target = write(home.root / latin / f"{latin}.md", "linked")
+    goals.with_name("a.md").symlink_to(target)
+    home.start()
+    home.rpc("reload")
+    assert copies(home) == {b"goal", b"linked"}
+    for said in (home.ctl("status").stdout, home.ctl("telos", "log").stderr):
+        assert "caf?.md (its name is not UTF-8" in said and "film.mp4 (larger than 16 MiB" in said
+    assert "film.mp4" in home.shim(kiro.start()).stdout
+
+    misnamed.rename(goals.with_name("café.md"))
+    large.unlink()
+    wait_for(lambda: not home.rpc("status")["problems"])
+    assert b"misnamed" in copies(home)
+    assert not [line for line in home.log() if "surrogates" in str(line)]
+
+
+def test_a_call_waits_for_no_copies_but_those_of_what_it_changes(home):
+    for name in ("GOALS.md", "work/plan.md", "work/deep/er.md", "workshop/tools.md"):
+        home.telos(name, name)
+    (home.project / "vault").symlink_to(home.paths.telos)
+    linked = write(home.root / "notes.md", "linked")
+    (home.paths.telos / "link.md").symlink_to(linked)
+    unrelated = [kiro.shell("make"), kiro.write(write(home.project / "app.py", "code"))]
+    with home.without_daemon():
+        for payload in unrelated:
+            home.shim(payload)
+        assert copies(home) == set()
+        home.shim(kiro.shell("sed -i s/a/b/ vault/work/*.md"))
+        home.shim(kiro.write(linked))
+    assert copies(home) == {b"work/plan.md", b"work/deep/er.md", b"linked"}
+
+    with open(home.paths.backups / ".lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # stalls the daemon's first sweep
+        home.start()
+        for payload in unrelated:
+            home.shim(payload)
+        assert "GOALS.md" in home.shim(kiro.start()).stdout
+        assert b"GOALS.md" not in copies(home)
+    wait_for(lambda: b"GOALS.md" in copies(home))
 
 
 def test_a_command_that_was_only_asked_about_is_not_blamed(warm):

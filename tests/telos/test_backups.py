@@ -2,15 +2,17 @@ import errno
 import os
 import re
 import time
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hookd.support import files, timestamps
-from hookd.telos.backups import ALWAYS_KEPT, Backups
+from hookd.telos.backups import MAX_FILE_BYTES, Backups
+from hookd.telos.changelog import ALWAYS_KEPT
 from hookd.telos.versions import Versions
-from tests.harness.home import Home, write
+from tests.harness.home import Home, wait_for, write
 
 
 def open_backups(home):
@@ -103,7 +105,7 @@ def test_retention_keeps_the_newest_versions_and_what_is_not_ours(home, monkeypa
     for number in range(8, 16):
         home.telos("BUSY.md", str(number))
         backups.sync()
-    foreign = write(next(home.paths.backups.rglob("GOALS*")).with_name("mine.2020.bak"), "mine")
+    foreign = write(next(home.paths.backups.rglob("*.bak")).with_name("mine.2020.bak"), "mine")
 
     backups.prune(30)
     newest = [str(number).encode() for number in range(8 - ALWAYS_KEPT, 8)]
@@ -111,7 +113,95 @@ def test_retention_keeps_the_newest_versions_and_what_is_not_ours(home, monkeypa
     # Version 7 is old, but was the current one until today.
     assert stored(backups, "BUSY.md") == [str(number).encode() for number in range(7, 16)]
     assert foreign.exists()
-    assert len(list(home.paths.backups.rglob("*.bak"))) == 2 * ALWAYS_KEPT + 9 + 1
+    # The files share their copies, and 0 to 2 are the only ones that none of them needs.
+    left = sorted(copy.read_text() for copy in home.paths.backups.rglob("*.bak"))
+    assert left == sorted([*map(str, range(3, 16)), "mine"])
+
+
+def test_a_folder_that_is_away_and_back_costs_no_copy_and_no_version(home, monkeypatch):
+    backups, root = open_backups(home), home.paths.telos
+    for content in ("one", "two"):
+        home.telos("GOALS.md", content)
+        backups.sync()
+    for _ in range(ALWAYS_KEPT):
+        away = root.rename(root.with_name("away"))
+        backups.sync()
+        away.rename(root)
+        backups.sync()
+    (root / "GOALS.md").rename(root / "AIMS.md")
+    backups.sync()
+    assert len(list(home.paths.backups.rglob("*.bak"))) == 2
+
+    monkeypatch.setattr("hookd.telos.backups.kept_since", lambda _: time.time() + timestamps.DAY)
+    backups.prune(30)
+    assert (stored(backups, "GOALS.md"), stored(backups, "AIMS.md")) == ([b"one", b"two"], [b"two"])
+
+
+def test_a_new_process_reads_only_the_files_that_changed(home, monkeypatch):
+    same, edited = home.telos("same.md", "same"), home.telos("edited.md", "one")
+    wait_for(lambda: files.trusted(files.stamp(edited)) == files.stamp(edited))
+    open_backups(home).sync()
+    edited.write_text("two")
+    read = mock.Mock(wraps=files.read_regular)
+    monkeypatch.setattr(files, "read_regular", read)
+    open_backups(home).sync()
+    assert {call.args[0] for call in read.call_args_list} & {same, edited} == {edited}
+
+
+def test_times_in_the_future_disturb_neither_order_nor_restore(home, ctl, monkeypatch):
+    backups, now = open_backups(home), time.time()
+    with monkeypatch.context() as future:
+        future.setattr(time, "time", lambda: now + 400 * timestamps.DAY)
+        goals, unwanted = home.telos("GOALS.md", "one"), home.telos("unwanted.md", "x")
+        backups.sync()
+        unwanted.unlink()
+        backups.sync()
+    goals.write_text("two")
+    backups.sync()
+    goals.unlink()
+    ctl("telos", "restore", ".")
+    assert (goals.read_text(), unwanted.exists()) == ("two", False)
+    ctl("telos", "restore", "GOALS.md")
+    assert goals.read_text() == "one"
+
+
+@pytest.mark.parametrize("now_there", ["too large", "too large, once linked", "a FIFO"])
+def test_restore_refuses_to_replace_what_it_cannot_copy(home, ctl, now_there):
+    target = write(home.root / "goals.md", "first")
+    link = home.telos("other.md", "other").with_name("GOALS.md")
+    link.symlink_to(target)
+    ctl("telos", "log")
+    os.truncate(target, MAX_FILE_BYTES + 1)
+    if now_there == "a FIFO":
+        target.unlink()
+        os.mkfifo(target)
+    elif now_there == "too large, once linked":
+        link.unlink()
+    before = files.stamp(target)
+    said = ctl("telos", "restore", "GOALS.md", "--version", "1", code=1)
+    assert "GOALS.md is not restored" in said and "is kept" not in said
+    assert files.stamp(target) == before
+
+
+def test_restore_does_not_count_on_a_damaged_copy_of_what_it_replaces(home, ctl):
+    for content in ("one", "two"):
+        goals = home.telos("GOALS.md", content)
+        ctl("telos", "log")
+    max(home.paths.backups.rglob("*.bak")).write_text("owt")
+    for expected in ("one", "two"):
+        ctl("telos", "restore", "GOALS.md")
+        assert goals.read_text() == expected
+
+
+def test_past_the_limit_on_entries_a_named_file_is_still_copied(home, ctl, monkeypatch):
+    monkeypatch.setattr("hookd.telos.walk.MAX_ENTRIES", 4)
+    for name in ("GOALS.md", "many/a.md", "many/b.md", "many/c.md"):
+        home.telos(name, name)
+    assert "Not backed up: many/ (TELOS has over 4 entries" in ctl("telos", "log")
+    backups = open_backups(home)
+    assert stored(backups, "many/c.md") == []
+    backups.copy_batch(backups.due(["many/c.md"]))
+    assert stored(backups, "many/c.md") == [b"many/c.md"]
 
 
 @pytest.mark.parametrize("name", ["../secret.md", "/etc/passwd", "a/../../secret.md"])
