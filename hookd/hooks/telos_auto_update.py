@@ -24,7 +24,7 @@ from hookd.guard.globs import covers, is_glob
 from hookd.guard.marks import UNKNOWN
 from hookd.hooks.telos_reach import Reach
 from hookd.paths import Paths
-from hookd.store.history import Cause, Pruning, likeliest
+from hookd.store.history import Cause, Pruning, kept_since, likeliest
 from hookd.store.problems import Problems
 from hookd.support.threads import ThreadPool, spawn
 from hookd.telos.backups import PAUSE_SECONDS, Backups, Blame
@@ -123,7 +123,8 @@ class TelosAutoUpdate(Hook):
             if not backups.gaps():
                 self._problems.resolve(_GAPS, still_tell=True)
             if self._pruning.is_due():
-                await self._pool.run(backups.prune, self._settings.backup_retention)
+                since = await self._pool.run(kept_since, self._settings.backup_retention)
+                await self._pool.run(backups.prune_before, since)
             self._failure = None
         except Exception as error:
             self._failure = error  # for `refresh` to report

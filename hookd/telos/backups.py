@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from hookd.errors import HookdError, describe
 from hookd.paths import is_within
-from hookd.store.history import Cause, kept_since, kind_of
+from hookd.store.history import Cause, kind_of
 from hookd.support import files, timestamps
 from hookd.support.locks import try_lock, wait_for
 from hookd.support.text import encodable
@@ -120,9 +120,9 @@ class Backups:
             raise HookdError(f"{path} is damaged or was edited; choose another with --version")
         return data
 
-    def prune(self, days: int) -> None:
-        """Remove versions that were replaced over `days` ago, except each file's newest few."""
-        cutoff = timestamps.iso(kept_since(days))
+    def prune_before(self, moment: float) -> None:
+        """Remove versions that were replaced before `moment`, except each file's newest few."""
+        cutoff = timestamps.iso(moment)
         if not self._log.expired(cutoff):
             return
         with self.locked():

@@ -152,6 +152,7 @@ def test_what_cannot_be_backed_up_is_told_and_stops_nothing_else(home):
 
 
 def test_a_call_waits_for_no_copies_but_those_of_what_it_changes(home):
+    home.configure("hooks: {undo: {enabled: false}}")
     for name in ("GOALS.md", "work/plan.md", "work/deep/er.md", "workshop/tools.md"):
         home.telos(name, name)
     (home.project / "vault").symlink_to(home.paths.telos)

@@ -107,7 +107,7 @@ def test_retention_keeps_the_newest_versions_and_what_is_not_ours(home, monkeypa
         backups.sync()
     foreign = write(next(home.paths.backups.rglob("*.bak")).with_name("mine.2020.bak"), "mine")
 
-    backups.prune(30)
+    backups.prune_before(now - 30 * timestamps.DAY)
     newest = [str(number).encode() for number in range(8 - ALWAYS_KEPT, 8)]
     assert stored(backups, "GOALS.md") == stored(backups, "DELETED.md") == newest
     # Version 7 is old, but was the current one until today.
@@ -118,7 +118,7 @@ def test_retention_keeps_the_newest_versions_and_what_is_not_ours(home, monkeypa
     assert left == sorted([*map(str, range(3, 16)), "mine"])
 
 
-def test_a_folder_that_is_away_and_back_costs_no_copy_and_no_version(home, monkeypatch):
+def test_a_folder_that_is_away_and_back_costs_no_copy_and_no_version(home):
     backups, root = open_backups(home), home.paths.telos
     for content in ("one", "two"):
         home.telos("GOALS.md", content)
@@ -132,8 +132,7 @@ def test_a_folder_that_is_away_and_back_costs_no_copy_and_no_version(home, monke
     backups.sync()
     assert len(list(home.paths.backups.rglob("*.bak"))) == 2
 
-    monkeypatch.setattr("hookd.telos.backups.kept_since", lambda _: time.time() + timestamps.DAY)
-    backups.prune(30)
+    backups.prune_before(time.time() + 400 * timestamps.DAY)
     assert (stored(backups, "GOALS.md"), stored(backups, "AIMS.md")) == ([b"one", b"two"], [b"two"])
 
 
