@@ -18,7 +18,7 @@ from hookd.telos.walk import Listing, walk
 MAX_FILE_BYTES = 4 << 20
 # Far more than any host has room for. Reading all of a large vault would keep a new chat waiting.
 MAX_READ_FILES = 500
-MAX_READ_BYTES = 6 << 20
+MAX_READ_BYTES = 1 << 20
 _UNREAD = "not read, as TELOS is so large; `rank` brings a file forward"
 
 _FIRST = ("mission", "goals", "projects", "telos")
@@ -87,7 +87,7 @@ class FolderReader:
         for name in sorted(filter(_is_markdown, listing.files), key=self._rank):
             stamp = listing.files[name]
             first_name = same_file.setdefault(stamp, name)
-            cost = stamp[1] if stamp[1] <= MAX_FILE_BYTES else 0  # a larger one is refused unread
+            cost = min(stamp[1], MAX_READ_BYTES // 8)  # one huge file must not starve the rest
             found: Note | str
             if first_name != name:
                 found = f"the same file as {first_name}"

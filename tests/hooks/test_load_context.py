@@ -148,14 +148,13 @@ def test_a_note_is_private_however_its_front_matter_says_so(home):
 
 
 def test_of_a_large_vault_the_first_files_are_read_and_the_rest_counted(home, ctl, monkeypatch):
-    monkeypatch.setattr("hookd.telos.folder.MAX_READ_FILES", 3)
-    monkeypatch.setattr("hookd.telos.folder.MAX_READ_BYTES", 100)
-    for name in ("b.md", "c.md", "d.md", "deep/GOALS.md"):
-        home.telos(name, f"text of {name}")
-    home.telos("a.md", lines("long", 5))
-    assert names(home) == ["deep/GOALS.md", "b.md", "c.md"]
-    assert names(home, rank=("d.md",)) == ["d.md", "deep/GOALS.md", "b.md"]
+    for name in (*"abcdefghi", "z/GOALS"):
+        home.telos(f"{name}.md", lines(name, 50))
+    monkeypatch.setattr("hookd.telos.folder.MAX_READ_BYTES", 800)
+    assert names(home) == ["z/GOALS.md", *(f"{name}.md" for name in "abcdefg")]
     assert "2 further files" in ctl("context")
+    monkeypatch.setattr("hookd.telos.folder.MAX_READ_FILES", 3)
+    assert names(home, rank=("i.md",)) == ["i.md", "z/GOALS.md", "a.md"]
 
 
 def test_the_folder_and_its_parts_may_be_links(home):
