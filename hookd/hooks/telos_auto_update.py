@@ -26,6 +26,7 @@ from hookd.hooks.telos_reach import Reach
 from hookd.paths import Paths
 from hookd.store.history import Cause, Pruning, kept_since, likeliest
 from hookd.store.problems import Problems
+from hookd.support.spelling import Listings
 from hookd.support.threads import ThreadPool, spawn
 from hookd.telos.backups import PAUSE_SECONDS, Backups, Blame
 
@@ -123,7 +124,8 @@ class TelosAutoUpdate(Hook):
             if not backups.gaps():
                 self._problems.resolve(_GAPS, still_tell=True)
             if self._pruning.is_due():
-                since = await self._pool.run(kept_since, self._settings.backup_retention)
+                days = self._settings.backup_retention
+                since = await self._pool.run(kept_since, days, self._paths)
                 await self._pool.run(backups.prune_before, since)
             self._failure = None
         except Exception as error:
@@ -134,7 +136,9 @@ class TelosAutoUpdate(Hook):
         backups = self._backups
 
         def look() -> deque[str]:
-            known = {n if os.path.lexists(backups.root / n) else _above_globs(n) for n in names}
+            root, spell = str(backups.root), Listings().spelt
+            spelt = (spell(f"{root}/{name}", root).removeprefix(f"{root}/") for name in names)
+            known = {n if os.path.lexists(backups.root / n) else _above_globs(n) for n in spelt}
             return backups.due(known)
 
         def blame(name: str, when: float) -> Cause:

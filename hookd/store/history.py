@@ -46,10 +46,10 @@ def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def kept_since(days: int, paths: Paths | None = None) -> float:
+def kept_since(days: int, paths: Paths) -> float:
     """The time before which history has expired, even if the clock is wrong. With 0, none does."""
     retention = days * timestamps.DAY
-    return max(clock.believed(paths or Paths(), retention) - retention, 0) if days else 0
+    return max(clock.believed(paths, retention) - retention, 0) if days else 0
 
 
 class Pruning:

@@ -1,12 +1,16 @@
 import fcntl
+import json
 import os
 import shutil
 import sys
 
 import pytest
 
+from hookd.daemon.assembly import for_fallback
+from hookd.relay import request_for
 from tests.harness import kiro
 from tests.harness.commands import CONFIRMED
+from tests.harness.folding import ignore_case
 from tests.harness.home import wait_for, write
 
 
@@ -41,6 +45,16 @@ def test_a_linked_file_is_covered_under_its_real_name(warm):
     real.write_text("second")
     warm.shim(kiro.write(real))
     assert b"second" in copies(warm)
+
+
+async def test_a_file_has_one_history_on_a_disk_that_ignores_case(home, monkeypatch):
+    home.telos("Projects/GOALS.md", "first")
+    ignore_case(monkeypatch, home.root)
+    payload = kiro.write(home.paths.telos / "projects/goals.md") | {"cwd": str(home.project)}
+    dispatcher = for_fallback(home.paths, lambda: False)
+    await dispatcher.answer(request_for(json.dumps(payload).encode(), ()), 0, lambda: False)
+    monkeypatch.undo()
+    assert [each["file"] for each in home.ctl_json("telos", "log")] == ["Projects/GOALS.md"]
 
 
 def test_a_sibling_folder_is_not_telos(warm):

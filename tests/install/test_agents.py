@@ -140,7 +140,7 @@ def test_a_file_that_changes_after_the_plan_was_made_is_not_overwritten(home, se
     assert read(settings) == {"saved": "meanwhile"}
 
 
-def test_an_earlier_installations_entries_are_replaced_in_place(install, settings):
+def test_an_earlier_installations_entries_are_replaced_in_place(home, install, settings):
     old = {"hooks": [{"type": "command", "command": "exec '/old place/hookd-shim'"}]}
     write(settings, json.dumps({"hooks": {"Stop": [old, THEIRS]}}))
     install("--host", "claude")
