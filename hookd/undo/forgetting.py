@@ -4,7 +4,6 @@ import contextlib
 
 from hookd.config.schema import UndoSettings
 from hookd.paths import Paths
-from hookd.store.journal.ledger import Step
 from hookd.store.journal.selection import Selection
 from hookd.support import timestamps
 from hookd.undo.records import Turn
@@ -22,7 +21,8 @@ def forget_paths(stores: Stores, store: Store, paths: list[str]) -> int:
         store.erase_what_is_deleted()
         known = 0
         for path in paths:
-            known += bool(store.log.forget(path) or store.files.get(path))
+            changes = sum(map(store.log.forget, store.names_of(path)))
+            known += bool(changes or store.files.get(path))
             store.files.drop_below(path)
             store.files.drop(path)
             # Else whatever is there now would count as newly made.
@@ -39,18 +39,8 @@ def forget_words(paths: Paths, settings: UndoSettings, selection: Selection) -> 
     for root in stores.roots():
 
         def is_meant(turn: Turn, commands: list[str], root: str = root) -> bool:
-            return selection(
-                Step(
-                    v=1,
-                    id="",
-                    timestamp=timestamps.iso(turn.started / 1e9),
-                    session_id=turn.chat,
-                    host=turn.host,
-                    project=root,
-                    kind="prompt",
-                    text="\n".join([turn.prompt, *commands]),
-                )
-            )
+            text = "\n".join([turn.prompt, *commands])
+            return selection.covers(text, timestamps.iso(turn.started / 1e9), turn.chat, root)
 
         with (
             contextlib.suppress(Damaged),

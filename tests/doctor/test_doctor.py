@@ -19,7 +19,7 @@ from hookd.store.problems import Problems
 from hookd.support.timestamps import DAY
 from tests.harness import kiro
 from tests.harness.commands import HARMLESS
-from tests.harness.home import BIN, write
+from tests.harness.home import write
 from tests.install.files import EVERY_HOST, SETTINGS, kiro_agent, read
 from tests.install.kiro_cli import MIDDLE, kiro_cli
 
@@ -96,7 +96,7 @@ def test_silence_is_a_note_then_a_problem_until_an_event_comes(home, doctor):
 def test_registrations_that_do_not_work(home, doctor, install):
     install(*EVERY_HOST)
     claude, codex, gemini = (home.root / name for name in SETTINGS.values())
-    replace_in(home.paths.kiro_hook_file, str(BIN), "/moved")
+    replace_in(home.paths.kiro_hook_file, str(home.paths.launcher), "/moved")
     replace_in(home.paths.kiro_agent, "--via agent", "--via agent; fi")  # exits 2, like a block
     write(claude, "{}")
     replace_in(codex, "--host codex", "--host codex || true")

@@ -1,9 +1,16 @@
+import fcntl
+import json
+import os
 import shutil
+import sys
 
 import pytest
 
+from hookd.daemon.assembly import for_fallback
+from hookd.relay import request_for
 from tests.harness import kiro
 from tests.harness.commands import CONFIRMED
+from tests.harness.folding import ignore_case
 from tests.harness.home import wait_for, write
 
 
@@ -38,6 +45,16 @@ def test_a_linked_file_is_covered_under_its_real_name(warm):
     real.write_text("second")
     warm.shim(kiro.write(real))
     assert b"second" in copies(warm)
+
+
+async def test_a_file_has_one_history_on_a_disk_that_ignores_case(home, monkeypatch):
+    home.telos("Projects/GOALS.md", "first")
+    ignore_case(monkeypatch, home.root)
+    payload = kiro.write(home.paths.telos / "projects/goals.md") | {"cwd": str(home.project)}
+    dispatcher = for_fallback(home.paths, lambda: False)
+    await dispatcher.answer(request_for(json.dumps(payload).encode(), ()), 0, lambda: False)
+    monkeypatch.undo()
+    assert [each["file"] for each in home.ctl_json("telos", "log")] == ["Projects/GOALS.md"]
 
 
 def test_a_sibling_folder_is_not_telos(warm):
@@ -124,6 +141,54 @@ def test_a_failed_backup_does_not_block_the_write_and_the_user_hears_of_it(warm)
     assert (copies(warm), warm.rpc("status")["problems"]) == ({b"goal"}, [])
     assert "TELOS backup failed" in warm.shim(kiro.start()).stdout
     assert "failed" not in warm.shim(kiro.start()).stdout
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file systems refuse such names")
+def test_what_cannot_be_backed_up_is_told_and_stops_nothing_else(home):
+    latin = os.fsdecode(b"caf\xe9")
+    goals, large = home.telos("z.md", "goal"), home.telos("film.mp4", "")
+    os.truncate(large, 17 << 20)
+    misnamed = home.telos(f"{latin}.md", "misnamed")
+    target = write(home.root / latin / f"{latin}.md", "linked")
+    goals.with_name("a.md").symlink_to(target)
+    home.start()
+    home.rpc("reload")
+    assert copies(home) == {b"goal", b"linked"}
+    for said in (home.ctl("status").stdout, home.ctl("telos", "log").stderr):
+        assert "caf?.md (its name is not UTF-8" in said and "film.mp4 (larger than 16 MiB" in said
+    assert "film.mp4" in home.shim(kiro.start()).stdout
+
+    misnamed.rename(goals.with_name("café.md"))
+    large.unlink()
+    wait_for(lambda: not home.rpc("status")["problems"])
+    assert b"misnamed" in copies(home)
+    assert not [line for line in home.log() if "surrogates" in str(line)]
+
+
+def test_a_call_waits_for_no_copies_but_those_of_what_it_changes(home):
+    home.configure("hooks: {undo: {enabled: false}}")
+    for name in ("GOALS.md", "work/plan.md", "work/deep/er.md", "workshop/tools.md"):
+        home.telos(name, name)
+    (home.project / "vault").symlink_to(home.paths.telos)
+    linked = write(home.root / "notes.md", "linked")
+    (home.paths.telos / "link.md").symlink_to(linked)
+    unrelated = [kiro.shell("make"), kiro.write(write(home.project / "app.py", "code"))]
+    with home.without_daemon():
+        for payload in unrelated:
+            home.shim(payload)
+        assert copies(home) == set()
+        home.shim(kiro.shell("sed -i s/a/b/ vault/work/*.md"))
+        home.shim(kiro.write(linked))
+    assert copies(home) == {b"work/plan.md", b"work/deep/er.md", b"linked"}
+
+    with open(home.paths.backups / ".lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # stalls the daemon's first sweep
+        home.start()
+        for payload in unrelated:
+            home.shim(payload)
+        assert "GOALS.md" in home.shim(kiro.start()).stdout
+        assert b"GOALS.md" not in copies(home)
+    wait_for(lambda: b"GOALS.md" in copies(home))
 
 
 def test_a_command_that_was_only_asked_about_is_not_blamed(warm):

@@ -25,6 +25,8 @@ _PUBLIC_SSH_FILE = re.compile(
     r"|authorized_(?:keys|principals).*|allowed_signers.*|revoked_keys|(?i:readme|notes)(?:\.txt)?"
     r"|\.DS_Store|\.gitignore"
 )
+# A browser's, which log in whoever has them.
+_COOKIES = re.compile(r"(?i)Library/(?:.*/)?cookies(?:\.sqlite|\.binarycookies)?")
 _HARMLESS_DEVICE = re.compile(
     r"/dev/(?:null?|zero|full|u?random|std(?:in|out|err)|console|kmsg|log|tty.*|cu\..*"
     r"|(?:fd|pts|shm|tcp|udp|mqueue)(?:/.*)?)"
@@ -40,6 +42,8 @@ def is_secret(path: str, in_home: str | None) -> bool:
             return not _PUBLIC_SSH_FILE.fullmatch(in_home.removeprefix(".ssh/"))
         if (emptied_folder(in_home) or in_home) in credentials.FOLDERS:
             return True
+        if _COOKIES.fullmatch(in_home):
+            return True
         if any(reaches_into(in_home, each) for each in credentials.FILES):
             return True
     return bool(credentials.OF_THE_SYSTEM.fullmatch(path))
@@ -54,6 +58,11 @@ def is_named_like_a_key(path: str) -> bool:
 
 def is_dotenv(path: str) -> bool:
     return bool(credentials.DOTENV_NAME.fullmatch(path.rpartition("/")[2]))
+
+
+def is_known_by_pattern(path: str) -> bool:
+    is_key = is_named_like_a_key(path) or credentials.OF_THE_SYSTEM.fullmatch(path)
+    return bool(is_key) or is_dotenv(path) or path.endswith(".tfstate")
 
 
 def is_startup_file(path: str, in_home: str | None) -> bool:
