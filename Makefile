@@ -50,7 +50,8 @@ uninstall:
 
 # It needs the package index. ONLY chooses among the checks, as pytest's -k does.
 test-packages: $(READY)
-	$(BIN)/python -m pytest -q tests/packaging/check_*.py -k '$(ONLY)'
+	$(BIN)/python -m pytest -q tests/packaging/check_packages.py \
+		tests/packaging/check_platforms.py -k '$(ONLY)'
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench
