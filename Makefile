@@ -10,7 +10,8 @@ READY = $(VENV)/.ready
 PIP_INSTALL = -m pip install --quiet --prefer-binary
 STRICT_C = -std=c11 -O2 -Wall -Wextra -Werror -pedantic -c -o /dev/null
 
-.PHONY: demo test lint install uninstall bench stress fuzz test-clients test-packages clean lost-python
+.PHONY: demo test lint install uninstall bench stress fuzz test-clients test-packages clean
+.PHONY: test-systemd lost-python
 
 demo: $(READY)
 	@$(BIN)/python -m tests.demo
@@ -52,6 +53,10 @@ uninstall:
 test-packages: $(READY)
 	$(BIN)/python -m pytest -q tests/packaging/check_packages.py \
 		tests/packaging/check_platforms.py -k '$(ONLY)'
+
+# It needs root, cgroup v2 and the package index. ONLY chooses among make, pipx and uv.
+test-systemd: $(READY)
+	$(BIN)/python -m pytest -qs tests/packaging/check_systemd.py -k '$(ONLY)'
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench

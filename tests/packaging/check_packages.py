@@ -1,11 +1,8 @@
 """Installs hookd as users do, outside the checkout. `make test-packages` runs it, with an index."""
 
 import json
-import os
 import re
-import shutil
 import stat
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -16,35 +13,9 @@ from tests.harness import kiro
 from tests.harness.commands import BLOCKED, HARMLESS
 from tests.harness.home import REPOSITORY, wait_for
 from tests.install.manager import Systemd
+from tests.packaging.programs import run
 
 PROGRAMS = ("hookd", "hookctl", "hookd-shim")
-_FOR_THE_INDEX = re.compile(r"^(PIP|UV|SSL)_|_CA_|_proxy$", re.IGNORECASE)
-
-
-def run(*command, input="", **options):
-    done = subprocess.run(command, input=input, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="session")
-def workshop(tmp_path_factory):
-    return tmp_path_factory.mktemp("packaging")
-
-
-@pytest.fixture(scope="session")
-def repository(workshop):
-    """The working tree, committed to a repository of its own."""
-    folder = workshop / "hookd"
-    listed = run("git", "ls-files", "-coz", "--exclude-standard", cwd=REPOSITORY)
-    for name in filter(lambda name: (REPOSITORY / name).is_file(), listed.split("\0")):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(REPOSITORY / name, folder / name)
-    env = {"PATH": os.environ["PATH"], "HOME": str(workshop)}
-    author = "-c", "user.name=Test", "-c", "user.email=test@example.invalid"
-    for words in (["init"], ["add", "."], [*author, "commit", "-m", "Snapshot"]):
-        run("git", *words, cwd=folder, env=env)
-    return folder
 
 
 @pytest.fixture(scope="session")
@@ -54,27 +25,6 @@ def sources(workshop, repository):
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", dist, repository)
     (wheel,), (sdist,) = dist.glob("*.whl"), dist.glob("*.tar.gz")
     return {"wheel": wheel, "sdist": sdist, "git": f"git+{repository.as_uri()}"}
-
-
-@pytest.fixture(scope="session")
-def tools(workshop):
-    run(sys.executable, "-m", "venv", workshop / "tools")
-    run(workshop / "tools/bin/pip", "install", "pipx", "uv")
-    return workshop / "tools/bin"
-
-
-@pytest.fixture
-def env(home, workshop):
-    """The scratch home, with what it takes to reach the index."""
-    home.bin = home.root / ".local/bin"
-    index = {name: value for name, value in os.environ.items() if _FOR_THE_INDEX.search(name)}
-    elsewhere = {
-        "PIP_CACHE_DIR": str(workshop / "pip-cache"),
-        "UV_CACHE_DIR": str(workshop / "uv-cache"),
-        "UV_TOOL_DIR": str(home.root / ".local/share/uv/tools"),
-        "UV_TOOL_BIN_DIR": str(home.bin),
-    }
-    return home.env | index | elsewhere
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from shims import build_hook
 from shims.metadata_hook import re2_requirements
 from tests.harness.home import REPOSITORY
-from tests.packaging.check_packages import run
+from tests.packaging.programs import run
 
 MACS = {"arm64": ("aarch64", 0x0100000C), "x86_64": ("x86_64", 0x01000007)}
 """By processor: its name in a target triple, and its number in a Mach-O header."""

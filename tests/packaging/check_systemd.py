@@ -18,7 +18,7 @@ from hookd.service.lock import DaemonLock
 from tests.harness import kiro, plugins
 from tests.harness.commands import BLOCKED, HARMLESS
 from tests.harness.home import wait_for
-from tests.packaging.check_packages import *
+from tests.packaging.programs import run
 from tests.packaging.systemd import systemctl, user_manager
 
 ANSWERS = {BLOCKED: 2, "deploy now": 2, "publish now": 2, HARMLESS: 0}
@@ -162,9 +162,9 @@ def _has_changed(path, before):
 
 
 def restart_without_the_socket(home, traffic):
-    pid = served(home)
+    served(home)
     home.paths.socket.unlink()
     for number in (signal.SIGTERM, signal.SIGKILL):
         os.kill(pid := served(home), number)
-        pid = served(home, other_than=pid)
+        served(home, other_than=pid)
         traffic.let_pass()
