@@ -1,5 +1,7 @@
 """Failures that hookd expects, as opposed to bugs."""
 
+import errno
+
 
 class HookdError(Exception):
     """A failure whose message names the cause and the fix, fit to show without a traceback."""
@@ -33,3 +35,9 @@ def explain(error: Exception) -> str:
     """Like `describe`, without the message of a bug, which may quote a user's command."""
     expected = isinstance(error, OSError | HookdError)
     return describe(error) if expected else f"{type(error).__name__}; see the log"
+
+
+def is_shortage(error: BaseException) -> bool:
+    """This process lacked descriptors, memory or the right to fork. Another one may not."""
+    lacks = errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN
+    return isinstance(error, OSError) and error.errno in lacks

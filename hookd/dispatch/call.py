@@ -15,6 +15,10 @@ from hookd.store.chats import Caller, Chat
 TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
 
 
+class HandedOver(ConnectionAbortedError):
+    """The shim gets its answer from a fresh process, whose verdict is then the one to record."""
+
+
 class Call(Struct, frozen=True):
     id: str
     """The request's, which is the same in the daemon and in the fallback."""

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hookd.dispatch.call import Call, Ruling
+from hookd.dispatch.call import Call, HandedOver, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
 from hookd.errors import HookdError
@@ -68,13 +68,21 @@ class Plugins(Hook):
             self._in_background(starting)
             return ruling
         # All are running. Taking them in order gives the same reason and context every time.
-        for running in await starting:
-            outcome = (await running).outcome
+        absent = ""
+        for hook, running in (await starting).items():
+            result = await running
+            if result.was_skipped:
+                if self._stays and call.caller.pid:
+                    raise HandedOver
+                self._report_skip(hook, result.detail)
+                absent = f"the plugin {hook.plugin} {result.complaint}"
+            outcome = result.outcome
             heeded = outcome.allowed or call.dialect.heeds(kind, outcome.decision)
             ruling = ruling.joined(outcome if heeded else Outcome(context=outcome.context))
             if ruling.blocked:
                 break
-        if kind is EventKind.PRE_TOOL_USE and matters and (absent := self._what_is_absent()):
+        absent = absent or self._what_is_absent()
+        if absent and matters and kind is EventKind.PRE_TOOL_USE:
             ruling = replace(ruling, uninspected=ruling.uninspected or absent)
         return ruling
 
@@ -127,17 +135,17 @@ class Plugins(Hook):
 
     async def _start_hooks(
         self, call: Call, env: Mapping[str, str], is_current: bool, *, wait: bool
-    ) -> list[asyncio.Task[Result]]:
+    ) -> dict[UserHook, asyncio.Task[Result]]:
         """Returns those that the agent waits for."""
         if not is_current:
             await self._catch_up()
         if not (hooks := await self._registry.selector.select(call.event)):
-            return []
+            return {}
         given = PluginInput(plugin_event(call), env, self._paths, call.size)
-        awaited = []
+        awaited = {}
         for hook in hooks:
             if wait and not hook.declared.background:
-                awaited.append(self._in_background(self._runner.run(hook, given, _deadline(call))))
+                awaited[hook] = self._in_background(self._runner.run(hook, given, _deadline(call)))
             elif self._stays:
                 self._in_background(self._runner.run(hook, given))
             else:
@@ -167,7 +175,7 @@ class Plugins(Hook):
     async def _update(self) -> None:
         try:
             await self._registry.update()
-        except HookdError as error:  # a slow disk; the hooks as last read stay in force
+        except (HookdError, OSError) as error:  # the hooks as last read stay in force
             log.warning("plugins not read", error=error)
         self._runner.keep_only(self._registry.every_hook())
         self._report_problems()
@@ -181,7 +189,7 @@ class Plugins(Hook):
 
     def _report_skip(self, hook: UserHook, why: str) -> None:
         log.warning("hook skipped", plugin=hook.plugin, on=hook.event, reason=why)
-        said = f"a {hook.event} hook of the plugin {hook.plugin} was skipped, as {why}"
+        said = f"a {hook.event} hook of the plugin {hook.plugin} was skipped: {why}"
         self._problems.mention(f"skipped-{hook.plugin}", said)
 
     def _environment(self, call: Call) -> Mapping[str, str]:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hookd.errors import HookdError, describe
+from hookd.errors import HookdError, describe, is_shortage
 from hookd.events import Decision, Event, Outcome
 from hookd.paths import Paths
 from hookd.plugins.command import command_line, process, replies
@@ -82,6 +82,7 @@ class Runner:
         health_changed: Callable[[], None] = lambda: None,
         skipped: Callable[[UserHook, str], None] = lambda *_: None,
     ) -> None:
+        """`skipped` hears of background hooks alone, since a result tells of the others."""
         self._health_changed, self._skipped = health_changed, skipped
         # An agent that waits holds its event in memory anyway, and sends no other meanwhile.
         self._awaited = _Lane("hooks", math.inf)
@@ -105,19 +106,21 @@ class Runner:
         lane.admitted.append((hook, given))
         try:
             if not has_room:
-                self._skipped(hook, why := "too many others are waiting")
-                result = Result(failure=f"was not run, as {why}")
+                result = _not_run("too many others are waiting")
             elif isinstance(given, PluginInput) and hook.argv:
                 result = await lane.threads.start(self._run_command, hook, given, deadline)
             else:
                 result = await _call_function(hook, given, deadline)
         except (HookdError, OSError) as error:
             result = Result(failure="could not start", detail=describe(error))
+            result = _not_run(describe(error)) if is_shortage(error) else result
         except (RecursionError, ValueError):
             result = Result(failure="could not be sent this event")
         finally:
             lane.admitted.remove((hook, given))
         self._count(hook, result, time.monotonic() - started)
+        if result.was_skipped and deadline is None:
+            self._skipped(hook, result.detail)
         return replace(result, outcome=_verdict(hook, result))
 
     def close(self) -> None:
@@ -128,7 +131,7 @@ class Runner:
 
     def _run_command(self, hook: UserHook, given: PluginInput, deadline: float | None) -> Result:
         if (timeout := _time_left(hook, deadline)) <= 0 or self._closed:
-            return Result(failure="was not run, as its turn came too late")
+            return _not_run("its turn came too late")
         env = given.env_for(hook)
         argv = command_line.expanded(hook.argv, env)
         cwd = given.event.cwd if os.path.isdir(given.event.cwd) else str(hook.root)
@@ -163,6 +166,10 @@ async def _call_function(
     if answer.error:
         return Result(failure="raised an exception", detail=answer.error)
     return Result(answer.outcome or Outcome(), title=answer.title)
+
+
+def _not_run(why: str) -> Result:
+    return Result(failure="was not run", detail=why, was_skipped=True)
 
 
 def _time_left(hook: UserHook, deadline: float | None) -> float:

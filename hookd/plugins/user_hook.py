@@ -71,6 +71,8 @@ class Result(Struct, frozen=True):
     """What it said about that, which may quote the event."""
     exit_code: int | None = None
     title: str | None = None
+    was_skipped: bool = False
+    """It did not run, through no fault of its own."""
 
     @property
     def complaint(self) -> str:

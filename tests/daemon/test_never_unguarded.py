@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -105,6 +106,17 @@ def test_a_plugin_that_does_not_load_leaves_the_call_uninspected(warm):
     warm.configure("hooks: {security_validator: {strict_mode: true}}")
     assert "the plugin warm did not load" in warm.shim(kiro.shell(HARMLESS)).stderr
     assert len(warm.ctl_json("audit", "--tier", "not-inspected")) == 2
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
+def test_a_hook_that_the_daemon_has_no_descriptors_for_runs_in_the_fallback(warm):
+    plugins.hook(warm, "echo no >&2; exit 2")
+    assert warm.shim(kiro.shell(HARMLESS)).stderr == "no"
+    pid = warm.answers()
+    scarce = len(os.listdir(f"/proc/{pid}/fd")) + 3
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (scarce, scarce))
+    assert warm.shim(kiro.shell(HARMLESS)).stderr == "no"
+    assert [record["decision"] for record in warm.ctl_json("audit")] == ["block"] * 2
 
 
 def test_the_fallback_allows_for_the_time_that_the_shim_has_lost(home):

@@ -129,7 +129,7 @@ async def test_running_and_waiting_hooks_are_capped(home, monkeypatch):
     run_one = Runner().run
     results = await asyncio.gather(*(run_one(*job) for _ in range(4)))
     assert [result.exit_code for result in results] == [0, 0, 0, None]
-    assert "others are waiting" in results[3].failure
+    assert "others are waiting" in results[3].complaint
 
 
 async def test_background_hooks_are_capped_by_the_size_of_their_events(home):

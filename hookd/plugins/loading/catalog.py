@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from hookd.config import Settings
 from hookd.config.plugins import CommandDeclaration
-from hookd.errors import HookdError, describe
+from hookd.errors import HookdError, describe, is_shortage
 from hookd.events import EventKind
 from hookd.paths import Paths
 from hookd.plugins.command import command_line
@@ -52,6 +52,8 @@ class Plugin(Struct, kw_only=True):
         except Unsupported as error:
             self.notes.append(f"{prefix}{error}")
         except (HookdError, OSError) as error:
+            if is_shortage(error):
+                raise
             self.problems.append(f"{prefix}{describe(error)}")
 
     def has(self, path: Path) -> bool:
