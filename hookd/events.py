@@ -95,14 +95,14 @@ class Decision(StrEnum):
 
 _STRICTNESS = {decision: rank for rank, decision in enumerate(Decision)}
 
-Answer = Literal["", "declined", "unclear", "approved"]
+UsersAnswer = Literal["", "declined", "unclear", "approved"]
 """What later events show of the user's answer to an ask. Each overrules those before it.
 
 `declined`: the turn ended, and the call had not run. `unclear`: the host told of a failure with
 no exit status, which may be its word for a refusal. `approved`: it ran.
 """
-ANSWERS: tuple[Answer, ...] = get_args(Answer)
-ANSWER_WORDS: dict[Answer, str] = {
+ANSWERS: tuple[UsersAnswer, ...] = get_args(UsersAnswer)
+ANSWER_WORDS: dict[UsersAnswer, str] = {
     "": "",
     "declined": "declined or cancelled",
     "unclear": "declined, or failed",

@@ -143,7 +143,7 @@ def uninstall(
     absent = "hookd is not registered" if hosts else "There is no service"
     _apply(plan, dry_run=dry_run, if_empty=f"{absent}; nothing to remove.")
     if stopping:
-        if not plan.errors:  # else a file that was left alone may still name it
+        if not (remaining or plan.errors):  # a file that was left alone may still name it
             launcher.remove(paths)
         control.stop(paths)  # only now, when no agent's next event would start it again
         for manager in managers:

@@ -29,7 +29,7 @@ from hookd.store.problems import Problems
 
 def for_daemon(paths: Paths, is_upgrading: Callable[[], bool]) -> Dispatcher:
     problems, activity, chats = Problems(paths), Activity(paths), Chats(paths, persistent=True)
-    plugins = Plugins(paths, problems)
+    plugins = Plugins(paths, problems, is_upgrading)
     sink = [
         AuditTrail(paths),
         WorkCapture(paths, chats, activity, plugins.journal_entry),
@@ -45,7 +45,7 @@ def for_fallback(paths: Paths, is_upgrading: Callable[[], bool]) -> Dispatcher:
     """For one event, in a process that leaves its records for the daemon to take in."""
     sink = [AuditSpool(paths), JournalSpool(paths), Timekeeping(paths)]
     problems, chats = Problems(paths), Chats(paths, persistent=False)
-    plugins, undo = Plugins(paths, problems, stays=False), UndoAlone(paths, problems)
+    plugins, undo = Plugins(paths, problems, is_upgrading, stays=False), UndoAlone(paths, problems)
     return _assemble(paths, problems, Activity(paths), chats, plugins, undo, sink, is_upgrading)
 
 

@@ -9,6 +9,7 @@ from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.protocol import frame
 from hookd.support import files
+from hookd.support.log import log
 
 _HEARTBEAT_SECONDS = 1
 
@@ -27,6 +28,10 @@ def answer_once(paths: Paths) -> None:
             while (await asyncio.wait([reply], timeout=_HEARTBEAT_SECONDS))[1]:
                 files.write_all(1, frame.STILL_WORKING)
             files.write_all(1, frame.encode_reply(reply.result()))
+        except ConnectionError:
+            pass  # the shim has left, or is to try again
+        except Exception as error:
+            log.error("the fallback failed", error=error)
         finally:
             os._exit(0)  # without waiting for a thread that a hook gave up on
 

@@ -57,6 +57,7 @@ class Daemon:
         self._server = Server(self._dispatcher.answer, methods.serve_rpc)
         due = self._dispatcher.refresh_due
         self._watcher = Watcher(lambda: self._loop.call_soon_threadsafe(due.set))
+        self._has_updated_launcher = False
         self._stopping: asyncio.Future[str] = self._loop.create_future()
 
     async def serve(self, *, detached: bool) -> None:
@@ -139,8 +140,6 @@ class Daemon:
         await asyncio.sleep(0.02)  # the event that started the daemon goes first
         log.info("started", version=__version__, manager=self._supervisor.name)
         dispatcher.problems.resolve("upgrade")
-        if launcher.is_ours(self._paths):
-            spawn(asyncio.to_thread(launcher.update, self._paths))
         while True:
             await dispatcher.refresh_due.wait()
             try:
@@ -157,6 +156,14 @@ class Daemon:
             await dispatcher.refresh()
             dispatcher.activity.save()
             await asyncio.to_thread(self._watcher.watch, dispatcher.watched())
+            await asyncio.to_thread(self._keep_launcher)
+
+    def _keep_launcher(self) -> None:
+        """Brings agents' shim up to this version, and has it wait for the next upgrade again."""
+        is_due = not self._has_updated_launcher or not launcher.waits(self._paths)
+        if is_due and launcher.is_ours(self._paths) and not self._code.is_changing():
+            self._has_updated_launcher = True
+            launcher.update(self._paths)
 
     async def _shut_down(self, reason: str) -> None:
         self._supervisor.notify("STOPPING=1")

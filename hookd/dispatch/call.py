@@ -15,10 +15,6 @@ from hookd.store.chats import Caller, Chat
 TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
 
 
-class HandedOver(ConnectionAbortedError):
-    """The shim gets its answer from a fresh process, whose verdict is then the one to record."""
-
-
 class Call(Struct, frozen=True):
     id: str
     """The request's, which is the same in the daemon and in the fallback."""
@@ -54,6 +50,8 @@ class Ruling(Struct, frozen=True):
     granted: tuple[Question, ...] = ()
     """What this prompt approved."""
     no_rule_applies: bool = False
+    hand_over: bool = False
+    """A check was left out that a fresh process may be able to make."""
     notice: str = ""
     """For the user, if the call runs: what it destroys."""
 

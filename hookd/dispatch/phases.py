@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hookd.dispatch.activity import Activity
-from hookd.dispatch.call import Call, HandedOver, Ruling
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.hook import Hook, Severity
 from hookd.dispatch.record import record_of
 from hookd.dispatch.tool_calls import ToolCalls
@@ -20,6 +20,10 @@ from hookd.store.chats import PROBE_CHAT
 from hookd.store.problems import Problems
 
 _STALL_SECONDS = 0.01  # within this, asking whether the shim has left is not worth a system call
+
+
+class HandedOver(ConnectionAbortedError):
+    """The shim gets its answer from a fresh process, whose verdict is then the one to record."""
 
 
 class Phases(Struct, frozen=True):
@@ -81,15 +85,14 @@ class Phases(Struct, frozen=True):
             try:
                 ruling = await hook.decide(call, ruling)
                 ran.append(hook.name)
-            except HandedOver:
-                raise
             except Exception as error:
                 hook.failed(error, self.problems)
                 if hook.severity is Severity.FATAL and is_before:
                     unchecked = f"the guard failed: {explain(error)}"
-                    ruling = replace(ruling, uninspected=unchecked)
-        if ruling.uninspected and call.caller.pid and self.is_upgrading():
-            raise HandedOver  # what was missing may be back in a moment
+                    ruling = replace(ruling, uninspected=unchecked, hand_over=self.is_upgrading())
+        # Never a refusal, which would be lost if no fresh process could start.
+        if ruling.hand_over and ruling.outcome.allowed and call.caller.pid:
+            raise HandedOver
         if unchecked and ruling.uninspected and ruling.outcome.allowed:
             self.problems.note_unguarded(unchecked)
         return replace(ruling, outcome=call.dialect.honoured(call.event.kind, ruling.outcome))

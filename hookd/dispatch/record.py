@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.tool_calls import ToolCall
-from hookd.events import AFTER_TOOL, Answer, Decision, EventKind, Tier, Tool
+from hookd.events import AFTER_TOOL, Decision, EventKind, Tier, Tool, UsersAnswer
 from hookd.guard.effects import ON_FILES, Effects
 from hookd.guard.globs import above_picks
 from hookd.guard.marks import UNKNOWN
@@ -60,7 +60,7 @@ class CallRecord(Struct, frozen=True, kw_only=True):
     files: tuple[str, ...]
     """What has run and what was changed, by the account of the host and of undo."""
     end_reason: str
-    answer: Answer
+    answer: UsersAnswer
     """After a tool: what the user answered, if the call was one that hookd asked about."""
     is_linked: bool
     """`call_id` is surely the one that the call had before it ran."""
@@ -111,7 +111,7 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
     )
 
 
-def _answer(tool: Tool) -> Answer:
+def _answer(tool: Tool) -> UsersAnswer:
     return "approved" if tool.failure is None or tool.exit_status is not None else "unclear"
 
 

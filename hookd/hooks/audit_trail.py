@@ -52,7 +52,7 @@ class AuditSpool(Hook):
             await self._keep(_audited(record))
         elif record.event in _DECIDED and not ruling.granted:
             await self._passed(record)
-        elif record.answer and call.tool_call and call.tool_call.clock is None:
+        elif record.answer and call.dialect.can_ask and call.tool_call and not call.tool_call.clock:
             # Another process saw it start, so only the log can tell whether that one asked.
             after = _audited(record)
             await self._correct(after if record.is_linked else replace(after, call_id=""))
@@ -108,7 +108,8 @@ class AuditTrail(AuditSpool):
         return [replace(self._asks.pop(each.call_id), answer="declined") for each in own]
 
     async def _keep(self, record: audit.Record) -> None:
-        record = self._let_pass.get(record.id, record)
+        if record.decision != "approve":
+            record = self._let_pass.get(record.id, record)
         self._backlog.add(as_unanswered(record) if record.id in self._given_up else record)
 
     async def _passed(self, record: CallRecord) -> None:

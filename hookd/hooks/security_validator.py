@@ -113,4 +113,5 @@ def _with_verdict(call: Call, ruling: Ruling, verdict: Verdict) -> Ruling:
     decision = _DECISIONS.get(verdict.tier, Decision.ALLOW)
     outcome = Outcome(decision, verdict.message, ruling.outcome.context, verdict.rule)
     why = f"It {verdict.stake}. {verdict.reason}" if verdict.stake else verdict.reason
-    return Ruling(outcome, verdict.tier, why, verdict.uninspected, notice=verdict.notice)
+    ruled = Ruling(outcome, verdict.tier, why, verdict.uninspected, notice=verdict.notice)
+    return replace(ruled, hand_over=ruling.hand_over)

@@ -30,6 +30,11 @@ def is_current(paths: Paths) -> bool:
     return is_ours(paths) and not _outdated(paths)
 
 
+def waits(paths: Paths) -> bool:
+    """A shim that has waited in vain does not do so again."""
+    return (paths.launcher / relay.UPGRADE_WAIT).exists()
+
+
 def update(paths: Paths) -> None:
     """Each file is replaced in one step, so no event finds it missing."""
     files.make_private_folder(paths.launcher)
@@ -49,16 +54,21 @@ def remove(paths: Paths) -> None:
 
 
 def _outdated(paths: Paths) -> dict[Path, bytes]:
-    is_native = relay.installed_shim() == "native"
-    wanted = {
-        paths.shim: relay.program("hookd-shim").read_bytes() if is_native else _python_shim(paths),
-        paths.launcher / relay.UPGRADE_WAIT: _UPGRADE_SECONDS,
-    }
+    wanted = {paths.shim: _shim(paths), paths.launcher / relay.UPGRADE_WAIT: _UPGRADE_SECONDS}
     return {
         path: content
         for path, content in wanted.items()
-        if not path.is_file() or path.read_bytes() != content
+        if content and (not path.is_file() or path.read_bytes() != content)
     }
+
+
+def _shim(paths: Paths) -> bytes:
+    """Empty while an installer is replacing it."""
+    try:
+        installed = relay.program("hookd-shim").read_bytes()
+    except FileNotFoundError:
+        return b""
+    return _python_shim(paths) if installed.startswith(b"#!") else installed
 
 
 def _python_shim(paths: Paths) -> bytes:

@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 import os
 import time
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from hookd.dispatch.call import Call, HandedOver, Ruling
+from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
 from hookd.errors import HookdError
@@ -39,11 +39,13 @@ class Plugins(Hook):
     job = "running plugins"
     events = frozenset(EventKind)
 
-    def __init__(self, paths: Paths, problems: Problems, *, stays: bool = True) -> None:
+    def __init__(
+        self, paths: Paths, problems: Problems, is_upgrading: Callable[[], bool], stays: bool = True
+    ) -> None:
         """Unless this process `stays` after its answer, only hooks that are waited for run."""
         self._paths = paths
         self._problems = problems
-        self._stays = stays
+        self._is_upgrading, self._stays = is_upgrading, stays
         self._registry = Registry(paths)
         self._runner = Runner(self._report_problems, self._report_skip)
         self._updating: asyncio.Task[None] | None = None
@@ -68,22 +70,39 @@ class Plugins(Hook):
             self._in_background(starting)
             return ruling
         # All are running. Taking them in order gives the same reason and context every time.
-        absent = ""
+        skipped: dict[UserHook, Result] = {}
         for hook, running in (await starting).items():
             result = await running
             if result.was_skipped:
-                if self._stays and call.caller.pid:
-                    raise HandedOver
-                self._report_skip(hook, result.detail)
-                absent = f"the plugin {hook.plugin} {result.complaint}"
+                skipped[hook] = result
+            elif result.failure and not self._stays:  # no daemon counts it
+                said = f"a {hook.event} hook of the plugin {hook.plugin} {result.complaint}"
+                self._tell(hook.plugin, said)
             outcome = result.outcome
             heeded = outcome.allowed or call.dialect.heeds(kind, outcome.decision)
             ruling = ruling.joined(outcome if heeded else Outcome(context=outcome.context))
             if ruling.blocked:
                 break
-        absent = absent or self._what_is_absent()
-        if absent and matters and kind is EventKind.PRE_TOOL_USE:
-            ruling = replace(ruling, uninspected=ruling.uninspected or absent)
+        return self._with_gaps(call, ruling, skipped) if matters else ruling
+
+    def _with_gaps(self, call: Call, ruling: Ruling, skipped: dict[UserHook, Result]) -> Ruling:
+        """What could not run is left to a fresh process, or else recorded and told."""
+        unloaded = self._registry.unloaded
+        gaps = [f"the plugin {hook.plugin} {result.complaint}" for hook, result in skipped.items()]
+        gaps += [f"the plugin {name} did not load" for name in unloaded]
+        gaps += [] if self._registry.has_loaded else ["the plugins could not be read in time"]
+        if not gaps:
+            return ruling
+        may_do_better = (self._stays and skipped) or self._is_upgrading()
+        if may_do_better and ruling.outcome.allowed and call.caller.pid:
+            ruling = replace(ruling, hand_over=True)
+        else:
+            for hook, result in skipped.items():
+                self._report_skip(hook, result.detail)
+            for name in () if self._stays else unloaded:  # a daemon may have had an earlier version
+                self._tell(name, f"the hooks of the plugin {name} were skipped: it did not load")
+        if call.event.kind is EventKind.PRE_TOOL_USE:
+            ruling = replace(ruling, uninspected=ruling.uninspected or gaps[0])
         return ruling
 
     async def title(self, call: Call) -> str | None:
@@ -152,11 +171,6 @@ class Plugins(Hook):
                 self._report_skip(hook, "the daemon did not answer")
         return awaited
 
-    def _what_is_absent(self) -> str:
-        if not self._registry.has_loaded:
-            return "the plugins could not be read in time"
-        return next((f"the plugin {name} did not load" for name in self._registry.unloaded), "")
-
     async def _catch_up(self) -> None:
         """Wait for what was saved to load. If that is slow, the earlier version serves."""
         for _ in range(2):  # an update that was already under way may have missed the latest save
@@ -190,7 +204,10 @@ class Plugins(Hook):
     def _report_skip(self, hook: UserHook, why: str) -> None:
         log.warning("hook skipped", plugin=hook.plugin, on=hook.event, reason=why)
         said = f"a {hook.event} hook of the plugin {hook.plugin} was skipped: {why}"
-        self._problems.mention(f"skipped-{hook.plugin}", said)
+        self._tell(hook.plugin, said)
+
+    def _tell(self, plugin: str, what_happened: str) -> None:
+        self._problems.mention(f"plugin-{plugin}", what_happened)
 
     def _environment(self, call: Call) -> Mapping[str, str]:
         """The caller's; else the chat's last; else, as after a restart, the daemon's."""

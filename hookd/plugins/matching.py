@@ -9,7 +9,8 @@ import msgspec
 from hookd.config.plugins import Declaration
 from hookd.errors import HookdError
 from hookd.events import Event, EventKind, Tool
-from hookd.guard.rules.matching import Search, linear_search
+from hookd.guard.rules.matching import Search
+from hookd.guard.rules.patterns import Pattern
 from hookd.hosts.dialect import TOOL_EVENTS, text
 
 # On events without a tool, the payload key that a matcher is tried on, and its usual value.
@@ -111,7 +112,7 @@ def _pattern(kind: EventKind, pattern: str) -> Search | None:
     if kind not in TOOL_EVENTS and kind is not EventKind.USER_PROMPT_SUBMIT:
         raise HookdError(f"`match_pattern` can never match, as {kind} has no input; remove it")
     try:
-        return linear_search(pattern)
+        return Pattern(pattern)
     except ValueError as error:
         raise HookdError(f"`match_pattern` is {error}") from None
 

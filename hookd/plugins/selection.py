@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hookd.events import Event, EventKind
-from hookd.guard.rules.matching import Search, linear_search
+from hookd.guard.rules.matching import Search
+from hookd.guard.rules.patterns import Pattern
 from hookd.plugins.matching import input_texts, names_of
 from hookd.plugins.user_hook import UserHook
 
@@ -41,7 +42,7 @@ class Selector:
         any_pattern = None
         if len(patterns) > 1:
             with contextlib.suppress(ValueError):  # too large together: each is tried alone
-                any_pattern = linear_search("|".join(patterns))
+                any_pattern = Pattern("|".join(patterns))
         return _Candidates(hooks, [hook for hook in hooks if not hook.filter.pattern], any_pattern)
 
 

@@ -9,20 +9,24 @@ _OPENING = re.compile(r"\s*+(?:<!--.*?-->\s*+)*+(?:---+|\+\+\+)[ \t]*\n", re.S)
 _CLOSING = re.compile(r"^(?:---+|\+\+\+|\.\.\.)[ \t]*$", re.M)
 _FIELD = re.compile(
     r"""
-    (?:^|\{|(?<=["'\]]),) [ \t"']*+  # at the start of a line, or in a JSON object
+    (?:^|\{|,(?=\ ?["'])|(?<=["'\]]),) [ \t"']*+  # at the start of a line, or in a JSON object
     (classification|visibility|sensitivity|privacy|private) ["' \t]*+ [:=]
-    ( .* (?: \n (?: [ \t#-].* | $ ) )* )  # the value goes on in indented lines and list items
+    # The value goes on in indented lines and list items, which may hold other fields.
+    (?=( .{0,1000} (?: \n (?: [ \t#-].{0,1000} | $ ) ){0,100} ))
     """,
     re.I | re.M | re.X,
 )
 _COMMENT = re.compile(r"(?:^|\s)# .*")
 _PRIVATE = re.compile(r"(?<!no[nt][ _-])(?<![a-z])(?:private|confidential|secret|restricted)", re.I)
+_BEGINS_PRIVATE = re.compile(rf"\W*{_PRIVATE.pattern}(?! \w)", re.I)
 _YES = re.compile(r"\W*(?:true|yes|on|1)\b", re.I)
 
 
 def is_private(source: str) -> bool:
+    # With no fence it may be prose, such as "Privacy: run a private cloud".
+    is_marked = _PRIVATE.search if _OPENING.match(source) else _BEGINS_PRIVATE.match
     for key, value in _FIELD.findall(_front_matter(source)):
-        says_so = _YES.match if key.lower() == "private" else _PRIVATE.search
+        says_so = _YES.match if key.lower() == "private" else is_marked
         if says_so(_COMMENT.sub("", value)):
             return True
     return False

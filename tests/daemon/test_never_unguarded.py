@@ -16,7 +16,7 @@ from hookd.relay import request_for
 from hookd.store.audit import Record, spool_record
 from hookd.support import timestamps
 from tests.harness import kiro, plugins
-from tests.harness.commands import BLOCKED, HARMLESS
+from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
 from tests.harness.home import wait_for, write
 
 
@@ -84,7 +84,8 @@ def test_the_fallback_runs_the_hooks_that_the_agent_waits_for(home):
         assert home.shim(kiro.shell("by-python")).stderr == "nor that"
         assert "must check this" in home.shim(kiro.shell("by-failure")).stderr
         assert home.shim(kiro.shell(HARMLESS)).returncode == 0
-        assert home.shim(kiro.start()).stdout.strip() == "hello"
+        told, greeting = home.shim(kiro.start()).stdout.strip().split("\n\n")
+    assert "hook of the plugin required exited with 1" in told and greeting == "hello"
     assert home.ctl_json("audit", "--tier", "not-inspected") == []
     wait_for(lambda: home.processes() == [])
 
@@ -117,6 +118,8 @@ def test_a_hook_that_the_daemon_has_no_descriptors_for_runs_in_the_fallback(warm
     resource.prlimit(pid, resource.RLIMIT_NOFILE, (scarce, scarce))
     assert warm.shim(kiro.shell(HARMLESS)).stderr == "no"
     assert [record["decision"] for record in warm.ctl_json("audit")] == ["block"] * 2
+    assert kiro.decision(warm.shim(kiro.shell(CONFIRMED))) != "allow"
+    assert not warm.ctl_json("audit", "--limit", "1")[0]["fallback"]
 
 
 def test_the_fallback_allows_for_the_time_that_the_shim_has_lost(home):

@@ -9,8 +9,8 @@ import pytest
 from hookd.daemon.upgrade import InstalledCode
 from hookd.paths import Paths
 from hookd.support import system
-from tests.harness import kiro
-from tests.harness.commands import BLOCKED
+from tests.harness import kiro, plugins
+from tests.harness.commands import BLOCKED, HARMLESS
 from tests.harness.home import BIN, REPOSITORY, wait_for, write
 
 PROGRAM = """\
@@ -50,6 +50,10 @@ def test_it_makes_way_only_for_code_that_can_start(home, package):
         wait_for((home.root / "ran--check").exists)
         (home.root / "ran--check").unlink()
     assert home.answers() == old
+    plugins.python(home, "does not load")
+    assert home.shim(kiro.shell(BLOCKED)).returncode == 2
+    plugins.hook(home, "echo no >&2; exit 2")
+    assert home.shim(kiro.shell(HARMLESS)).stderr == "no"
     away.rename(package / "dispatch/phases.py")
     wait_for(lambda: system.process(old) is None)
     wait_for(home.answers)

@@ -6,11 +6,10 @@ import pytest
 
 from hookd import make_event
 from hookd.dispatch.activity import Activity
-from hookd.dispatch.call import HandedOver
 from hookd.dispatch.configuration import load_configuration
 from hookd.dispatch.dispatcher import Dispatcher
 from hookd.dispatch.hook import Hook, Severity
-from hookd.dispatch.phases import Phases
+from hookd.dispatch.phases import HandedOver, Phases
 from hookd.dispatch.tool_calls import ToolCalls
 from hookd.events import Decision, Event, EventKind
 from hookd.guard import Guard

@@ -110,6 +110,12 @@ class Home:
         assert bool(done.stderr) == (done.returncode == 2), done
         return done
 
+    def as_registered(self, payload):
+        """Run the command that `hookctl install` gave to Kiro."""
+        hook = json.loads(self.paths.kiro_hook_file.read_text())["hooks"][0]["action"]["command"]
+        payload = json.dumps({"cwd": str(self.project)} | payload).encode()
+        return self.run(["/bin/sh", "-c", hook], payload)
+
     def ctl(self, *arguments, **options):
         return self.run([self.bin / "hookctl", *arguments], **options)
 

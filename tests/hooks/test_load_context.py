@@ -134,11 +134,14 @@ def test_a_note_is_private_however_its_front_matter_says_so(home):
         "\ufeff---\r\nprivate: true\r\n---",
         "---\nclassification: private",
         "classification:: private",
+        "---\nmeta:\n  private: false\n  classification: confidential\n---",
+        '---\n{"private": false, "classification": "private"}\n---',
     ]
     public = [
         "---\nclassification: public # was private\ntitle: private equity\n---",
         "---\nclassification: not private\nprivate: false\n---",
         "---\nclassification:\ntags:\n- private-equity\n---\nclassification: private",
+        "# Goals\nPrivacy: run my own private cloud by June",
         "# How to hide a note\n\nclassification: private",
     ]
     for number, header in enumerate(private + public):

@@ -1,10 +1,11 @@
 """The copy of the shim that agents run, while an upgrade takes the installation away."""
 
-import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hookd.install import launcher
 from tests.harness import kiro
 from tests.harness.commands import BLOCKED
 from tests.harness.home import wait_for, write
@@ -17,10 +18,7 @@ def installed(either_shim):
 
 
 def ask(home):
-    """As Kiro does, with the command that is registered."""
-    command = json.loads(home.paths.kiro_hook_file.read_text())["hooks"][0]["action"]["command"]
-    payload = json.dumps(kiro.shell(BLOCKED) | {"cwd": str(home.project)}).encode()
-    return home.run(["/bin/sh", "-c", command], payload).returncode
+    return home.as_registered(kiro.shell(BLOCKED)).returncode
 
 
 def test_an_event_waits_until_the_installation_is_back(installed):
@@ -59,6 +57,18 @@ def test_the_daemon_brings_its_own_copy_up_to_date_and_uninstall_removes_it(home
     wait_for(lambda: home.paths.shim.read_bytes() == current)
     ctl("uninstall")
     assert not (home.root / ".local").exists()
+
+
+@pytest.mark.parametrize("half_installed", [None, b""])
+@pytest.mark.parametrize("either_shim", ["native"], indirect=True)
+def test_a_shim_that_is_being_installed_is_not_copied(installed, monkeypatch, half_installed):
+    monkeypatch.setattr(sys, "argv", [str(installed.bin / "hookd")])
+    before = installed.paths.shim.read_bytes()
+    (installed.bin / "hookd-shim").unlink()
+    if half_installed is not None:
+        write(installed.bin / "hookd-shim", half_installed)
+    launcher.update(installed.paths)
+    assert installed.paths.shim.read_bytes() == before
 
 
 def test_an_agent_that_runs_the_installations_own_shim_is_named(home, install, ctl):

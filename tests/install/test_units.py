@@ -130,7 +130,8 @@ def test_a_launch_agent_is_on_request_and_a_scratch_home_never_names_the_real_jo
 
         assert "The shim starts the daemon when needed, for Kiro" in ctl("uninstall", "--service")
         assert (launchd.job, home.daemons()) == (None, [])
-        assert home.paths.kiro_hook_file.exists() and not home.paths.launchd_plist.exists()
+        assert not home.paths.launchd_plist.exists()
+        assert home.as_registered(kiro.shell(BLOCKED)).returncode == 2
     assert [call for call in launchd.calls if call.endswith("/hookd")] == []
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import os
 import signal
 import sys
@@ -33,7 +32,6 @@ class Traffic:
 
     def __init__(self, home):
         self._home, self._over = home, threading.Event()
-        self._hook = json.loads(home.paths.kiro_hook_file.read_text())["hooks"][0]["action"]
         self._threads = [threading.Thread(target=self._chat, args=[name]) for name in "ab"]
         self.heard = []
         self.slowest = 0
@@ -54,9 +52,8 @@ class Traffic:
 
     def _chat(self, name):
         for command in itertools.cycle(ANSWERS):
-            payload = kiro.shell(command, session=name) | {"cwd": str(self._home.project)}
             started = time.monotonic()
-            done = self._home.run(["sh", "-c", self._hook["command"]], json.dumps(payload).encode())
+            done = self._home.as_registered(kiro.shell(command, session=name))
             self.slowest = max(self.slowest, time.monotonic() - started)
             self.heard.append((command, done.returncode))
             if self._over.wait(0.02):

@@ -114,3 +114,12 @@ def test_the_users_answers_are_recorded_whoever_sees_the_call_end(warm, ctl, has
     assert stored(ctl, "answer") == [[*answers, ("",)], answers]
     assert "declined or cancelled" in ctl("audit")
     assert "ask, approved, and ran [" in ctl("journal", "show", "chat-1")
+
+
+def test_an_approval_stays_recorded_if_the_fallback_hears_its_prompt_too(warm):
+    code = warm.shim(kiro.shell(CONFIRMED, "v2")).stderr.split("`approve ")[1].split("`")[0]
+    sent = request(warm, kiro.prompt(f"approve {code}", "v2"))
+    to_the_daemon(warm, sent)
+    to_the_fallback(warm, sent)
+    warm.rpc("reload")
+    assert {record["decision"] for record in warm.ctl_json("audit")} == {"block", "approve"}

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 
 from hookd.guard.marks import SOME
 
@@ -12,11 +11,6 @@ _WIDE = r"[-^,./*DNMTFUGrwxn]|[oO][nLlamcdN]"
 _NARROW = r"[amcL][A-Za-z]?[-+]?\d++|\[[-\d,]++\]|[@=p%]"
 # After one of these signs, the parentheses are bash's extended glob.
 _QUALIFIERS = re.compile(rf"(?<=[^!@+?])\((?:#q)?((?:{_NARROW}|{_WIDE}){{1,20}}+)\)$")
-_MODIFIERS: dict[str, Callable[[str], str]] = {
-    "h": os.path.dirname,
-    "t": os.path.basename,
-    "r": lambda path: os.path.splitext(path)[0],
-}
 
 
 def unqualified(word: str) -> list[str] | None:
@@ -31,9 +25,9 @@ def unqualified(word: str) -> list[str] | None:
 
 
 def modified(value: str, change: str) -> str | None:
-    """`${file:h}`, `${file:t}` and `${file:r}`. None for any other change."""
-    if not re.fullmatch(r"(?::[htr])+", change):
+    """`${file:h}`, its folder. Bash gives the whole value, so no narrower change is followed."""
+    if not re.fullmatch(r"(?::h)+", change):
         return None
-    for letter in change[1::2]:
-        value = _MODIFIERS[letter](value.rstrip("/")) or "."
+    for _ in range(change.count("h")):
+        value = os.path.dirname(value.rstrip("/")) or "."
     return value

@@ -9,16 +9,10 @@ from hookd.config.security import Rule
 from hookd.guard.arguments import Arguments
 from hookd.guard.naming import name_of
 from hookd.guard.rules.options import arguments_of
-from hookd.guard.rules.patterns import Pattern
 
 Search = Callable[[str], object]
 ANY_WORDS = "**"
 WILDCARD = re.compile(r"[*?\[]")
-
-
-def linear_search(pattern: str) -> Search:
-    """A user's pattern. Raises ValueError."""
-    return Pattern(pattern)
 
 
 def lazy_search(pattern: str) -> Search:

@@ -70,6 +70,8 @@ def as_unanswered(record: Record) -> Record:
 
 
 def _standing(old: Record, new: Record) -> Record:
+    if old.decision == "approve":
+        return old  # the grant stands, whatever the agent heard
     if _verdict(old) != _verdict(new):
         return replace(new, corrected=True) if _rank(new) > _rank(old) else old
     is_surer = ANSWERS.index(new.answer) > ANSWERS.index(old.answer)

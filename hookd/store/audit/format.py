@@ -15,7 +15,7 @@ from msgspec import Struct
 from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 
-from hookd.events import Answer
+from hookd.events import UsersAnswer
 from hookd.paths import Paths
 from hookd.store.spool import Spool
 from hookd.support import keys, linefile
@@ -41,7 +41,7 @@ class Record(Struct, frozen=True, kw_only=True):
     """Decided outside the daemon."""
     no_rule_applies: bool = False
     """It passed because the guard knows nothing to judge in this tool's call."""
-    answer: Answer = ""
+    answer: UsersAnswer = ""
     """The user's, to an ask."""
     corrected: bool = False
     """It replaces a record of an answer that never reached the agent."""

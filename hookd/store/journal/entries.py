@@ -8,7 +8,7 @@ from operator import attrgetter
 import msgspec
 from msgspec import Struct
 
-from hookd.events import ANSWER_WORDS, Answer
+from hookd.events import ANSWER_WORDS, UsersAnswer
 
 
 class CommandRun(Struct, frozen=True):
@@ -31,7 +31,7 @@ class Intervention(Struct, frozen=True):
     rule: str
     command: str
     call_id: str = ""
-    answer: Answer = ""
+    answer: UsersAnswer = ""
     """The user's, to an ask."""
 
     @property

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hookd.events import Answer
+from hookd.events import UsersAnswer
 from hookd.store.journal.entries import ChatEnd, CommandRun, Entry, Intervention, Turn
 from hookd.support.text import counted
 
@@ -19,7 +19,7 @@ StepKind = Literal["prompt", "resume", "work", "stop", "end"]
 class Ending(Struct, frozen=True):
     """What the end of a tool call shows, if the user was asked about it."""
 
-    answer: Answer
+    answer: UsersAnswer
     call_id: str
     """Empty if the call is known only by its subject."""
     subject: str
