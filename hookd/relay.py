@@ -36,6 +36,9 @@ _UPGRADE_RETRY = 0.25
 _NO_DAEMON = (errno.ENOENT, errno.ECONNREFUSED, errno.ENOTSOCK)
 PROGRAMS = ("hookd", "hookctl", "hookd-shim")
 UPGRADE_WAIT = "upgrade-wait"
+OUTAGE = "hookd cannot start, so no call is checked. Tell the user to reinstall it."
+TAKES_PLAIN_TEXT = '"SessionStart"', '"UserPromptSubmit"', '"agentSpawn"', '"userPromptSubmit"'
+_NO_ANSWER = Reply()
 
 
 def main() -> None:
@@ -46,7 +49,10 @@ def main() -> None:
                 os.fstat(descriptor)
             except OSError:
                 os.open(os.devnull, os.O_RDWR)
-        reply = deliver(request_for(_read_stdin(), tuple(sys.argv[1:])), Paths())
+        payload = _read_stdin()
+        reply = deliver(request_for(payload, tuple(sys.argv[1:])), Paths())
+        if reply is _NO_ANSWER and any(event.encode() in payload for event in TAKES_PLAIN_TEXT):
+            reply = Reply(stdout=f"{OUTAGE}\n".encode())
         with contextlib.suppress(OSError):
             files.write_all(1, reply.stdout)
         if reply.code == 2:
@@ -78,7 +84,7 @@ def deliver(request: Request, paths: Paths) -> Reply:
         why = "neither the daemon nor a fresh hookd process answered"
         with open(files.open_private(paths.unguarded, os.O_WRONLY | os.O_APPEND), "w") as note:
             note.write(f"{stamp} {why} (request {request.id})\n")
-    return Reply()
+    return _NO_ANSWER
 
 
 def connect(path: Path, timeout: float = _DAEMON_SILENCE) -> socket.socket:

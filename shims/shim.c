@@ -376,6 +376,22 @@ static int start_daemon(void)
     return fd;
 }
 
+static bool holds(const struct buffer *request, const char *text)
+{
+    for (size_t at = 0, size = strlen(text); at + size <= request->size; at++)
+        if (strncmp((const char *)request->data + at, text, size) == 0) return true;
+    return false;
+}
+
+/* Nothing else is left to say it. These are the events on which agents take plain text. */
+static void tell_of_outage(const struct buffer *request)
+{
+    const char *said = "hookd cannot start, so no call is checked. Tell the user to reinstall it.\n";
+    if (holds(request, "\"SessionStart\"") || holds(request, "\"UserPromptSubmit\"") ||
+        holds(request, "\"agentSpawn\"") || holds(request, "\"userPromptSubmit\""))
+        write_all(STDOUT_FILENO, (const unsigned char *)said, strlen(said), DAEMON_SILENCE);
+}
+
 static void ask_daemon(struct buffer *request)
 {
     if (!socket_path[0]) return;
@@ -432,5 +448,6 @@ int main(int count, char **arguments)
     ask_daemon(&request);
     ask_fresh_process(&request);
     wait_out_upgrade(&request);
+    tell_of_outage(&request);
     leave_unguarded("neither the daemon nor a fresh hookd process answered");
 }

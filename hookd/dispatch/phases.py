@@ -89,9 +89,11 @@ class Phases(Struct, frozen=True):
                 hook.failed(error, self.problems)
                 if hook.severity is Severity.FATAL and is_before:
                     unchecked = f"the guard failed: {explain(error)}"
-                    ruling = replace(ruling, uninspected=unchecked, hand_over=self.is_upgrading())
-        # Never a refusal, which would be lost if no fresh process could start.
-        if ruling.hand_over and ruling.outcome.allowed and call.caller.pid:
+                    ruling = replace(ruling, uninspected=unchecked)
+        # In an upgrade, what was missing may be back in a moment. A refusal is never handed over,
+        # as it would be lost if no fresh process could start.
+        is_in_doubt = ruling.hand_over or (ruling.uninspected and self.is_upgrading())
+        if is_in_doubt and ruling.outcome.allowed and not ruling.approved and call.caller.pid:
             raise HandedOver
         if unchecked and ruling.uninspected and ruling.outcome.allowed:
             self.problems.note_unguarded(unchecked)

@@ -10,7 +10,7 @@ from hookd.guard.marks import EVERY, SOME, UNKNOWN
 from hookd.paths import is_within
 from hookd.support.spelling import folded
 
-_FIXED = re.compile(rf"(?:/[^/*?\[({UNKNOWN}{SOME}{EVERY}]*+(?=/|$))*+")
+_FIXED = re.compile(rf"(?>/[^/*?\[({UNKNOWN}{SOME}{EVERY}]*+(?=/|$))*+")
 _MAX_CHANGES = 64
 
 

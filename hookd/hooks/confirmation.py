@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.hook import Hook
+from hookd.errors import describe
 from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome, Tool
 from hookd.paths import Paths
 from hookd.store.approvals import Approvals, Question, fingerprint
@@ -41,7 +42,12 @@ class Confirmation(Hook):
         if not ruling.outcome.allowed:
             self._settled.discard(call.chat.id)
         if ruling.outcome.decision is Decision.ASK and not call.dialect.can_ask:
-            ruling = await self._lift_or_offer_code(call, tool, ruling)
+            try:
+                ruling = await self._lift_or_offer_code(call, tool, ruling)
+            except OSError as error:
+                why = f"The user cannot approve this until hookd can write: {describe(error)}"
+                reason = f"{ruling.outcome.reason}\n{why}"
+                return replace(ruling, outcome=replace(ruling.outcome, reason=reason))
         if (ruling.blocked or ruling.offered_code) and call.dialect.block_cancels_batch:
             await self._pool.run(self._approvals.renew_grants, call.chat.id, _identity(call, tool))
         return ruling

@@ -15,6 +15,14 @@ from hookd.paths import Paths
 from hookd.support import files
 
 _UPGRADE_SECONDS = b"45\n"  # two digits; hosts give up at 60
+_PYTHON_SCRIPT = """\
+#!/bin/sh
+[ ! -x {python} ] || exec {python} -IS "$0" "$@"
+umask 077; exec 2>/dev/null
+echo "$(date -u +%Y-%m-%dT%H:%M:%SZ) the shim's Python is gone" >> {unguarded}
+[ "$(grep -cF {events})" = 0 ] || echo {outage}
+exit 0
+"""
 _PYTHON_SHIM = (
     *("__init__", "version", "relay", "paths", "protocol/__init__", "protocol/frame"),
     *("support/__init__", "support/files", "support/locks", "support/system"),
@@ -75,8 +83,13 @@ def _python_shim(paths: Paths) -> bytes:
     """With its modules zipped in, for the Python that the installation was made from."""
     import zipfile
 
-    python = getattr(sys, "_base_executable", sys.executable)
-    script = io.BytesIO(os.fsencode(f'#!/bin/sh\nexec {shlex.quote(python)} -IS "$0" "$@"\n'))
+    start = _PYTHON_SCRIPT.format(
+        python=shlex.quote(getattr(sys, "_base_executable", sys.executable)),
+        unguarded=shlex.quote(str(paths.unguarded)),
+        events=" ".join(f"-e {shlex.quote(event)}" for event in relay.TAKES_PLAIN_TEXT),
+        outage=shlex.quote(relay.OUTAGE),
+    )
+    script = io.BytesIO(os.fsencode(start))
     with zipfile.ZipFile(script, "a") as archive:
         archive.writestr(zipfile.ZipInfo("__main__.py"), "from hookd.relay import main\nmain()\n")
         for module in _PYTHON_SHIM:

@@ -106,7 +106,7 @@ class Runner:
         lane.admitted.append((hook, given))
         try:
             if not has_room:
-                result = _not_run("too many others are waiting")
+                result = _not_run("too many others are waiting; make it quicker, or match less")
             elif isinstance(given, PluginInput) and hook.argv:
                 result = await lane.threads.start(self._run_command, hook, given, deadline)
             else:
@@ -141,7 +141,8 @@ class Runner:
         stats = self.stats(hook)
         stats.timings.add(seconds)
         was_failing = stats.is_failing
-        stats.failures_in_a_row = stats.failures_in_a_row + 1 if result.failure else 0
+        if not result.was_skipped:
+            stats.failures_in_a_row = stats.failures_in_a_row + 1 if result.failure else 0
         if result.failure:
             stats.failures += 1
             stats.last_error = result.complaint

@@ -15,7 +15,7 @@ MAX_DEPTH = 200
 _MAX_TOKENS = 100_000  # bounds the time spent on that repair
 
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|\[+|\]+|[{}]', re.DOTALL)
+_TOKEN = re.compile(r'"(?>[^"\\]++|\\.)*+"?|\[+|\]+|[{}]', re.DOTALL)
 _decode = msgspec.json.Decoder().decode
 
 

@@ -30,7 +30,7 @@ _ASKS = frozenset({"-v", "-V", "-q", "--quiet", "--verify", "--is-inside-work-tr
 _LEAVES = frozenset({"exit", "return", "continue", "break", "die", "fail", "abort"})
 _VARIABLE = r""" "?\$\{?(\w++)\}?"? """
 _COMPARISON = rf"{_VARIABLE}(==?|=~) ([^\s;]++)"
-_ONE_TEST = r"\s*+(?:\[\[?|test) (?:(?! -o )[^|!;\n]){1,200}+[;\s]*+(?:then)?"
+_ONE_TEST = r"\s*+(?:\[\[?|test) (?>(?! -o )[^|!;\n]){1,200}+[;\s]*+(?:then)?"
 _MAX_NESTED = 4
 
 

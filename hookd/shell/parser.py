@@ -12,25 +12,25 @@ from hookd.shell.syntax import Choice, Command, Node, Redirect, Script, Sequence
 from hookd.shell.words import MAX_DEPTH, MAX_LENGTH, MAX_PIECES, Budget, TooDeepError, WordReader
 
 _END = r"(?![^ \t\n|&;()<>])"
-_BLANK = r"(?:[ \t]++|\\\n)*+"
-_GAP = rf"{_BLANK}(?:#[^\n]*+)?+"
+_BLANK = r"(?>[ \t]++|\\\n)*+"
+_GAP = rf"{_BLANK}(?>#[^\n]*+)?+"
 _SPACE = re.compile(_GAP)
 _CLOSER = re.compile(rf"(?:then|elif|else|fi|do|done|esac|\}}){_END}|\)|;;&?|;&")
 _OPENER = re.compile(
     rf"(?:if|while|until|for|select|case|function|coproc|\{{|\[\[|!){_END}|\("
-    r"|time(?:[ \t]+-p)?+(?=[ \t]+(?:[({!]|(?:if|while|until|for|case)[ \t]))"
+    r"|time(?>[ \t]+-p)?+(?=[ \t]+(?:[({!]|(?:if|while|until|for|case)[ \t]))"
     rf"|([^ \t\n|&;()<>'\"\\$`=]++){_BLANK}\({_BLANK}\)"
 )
 _OPERATOR = re.compile(rf"{_GAP}(&&|\|\||\|&?|&|;(?![;&])|)")
 # The fast path: a run of words with nothing to unquote or expand.
-_PLAIN_WORDS = re.compile(r"(?:[-\w./:=,+@%^]++(?:[ \t]++|(?![^\n|&;)]))){1,1000}+", re.ASCII)
+_PLAIN_WORDS = re.compile(r"(?>[-\w./:=,+@%^]++(?:[ \t]++|(?![^\n|&;)]))){1,1000}+", re.ASCII)
 # zsh lets `!` or `|` follow any operator that writes, as bash does in `>| file`.
 _REDIRECT = re.compile(
     rf"(\d*+|\{{\w++\}})(<<<|<<-?|&>>?|>>|>\||[<>]&|<>|[<>](?!\())"
     rf"(?:(?:(?<=>)|(?<=>&))[!|](?= *[^\s(;&|]))?{_BLANK}"
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\s$`]{0,200}+\])?(\+?)=", re.ASCII)
-_DELIMITER = re.compile(r"""(?:[^ \t\n|&;()<>'"\\]++|'[^']*+'|"[^"]*+"|\\.)*+""", re.DOTALL)
+_DELIMITER = re.compile(r"""(?>[^ \t\n|&;()<>'"\\]++|'[^']*+'|"[^"]*+"|\\.)*+""", re.DOTALL)
 _DELIMITER_QUOTES = re.compile(r"""\$?'([^']*)'|"([^"]*)"|\\(.)""", re.DOTALL)
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 _IN = re.compile(rf"in{_END}")

@@ -16,16 +16,16 @@ MAX_PIECES = 100_000
 # Nested groups and substitutions. Each level takes up to ten of Python's thousand stack frames.
 MAX_DEPTH = 40
 
-_UNQUOTED = re.compile(r"""(?:[?*+@!]\([^()$`\n]{0,200}\)|[^ \t\n|&;()<>'"\\$`])++""")
+_UNQUOTED = re.compile(r"""(?>[?*+@!]\([^()$`\n]{0,200}\)|[^ \t\n|&;()<>'"\\$`])++""")
 _ZSH_GROUP = re.compile(r"""\(([^\s()&;<>'"\\$`]{1,200}+)\)""")
 _EXPANDS = re.compile(r"[*?\[{}~(]")
 # Literal text, with the plain `$name` after it in the same match because that is so common.
 _THEN_VARIABLE = r"(?:\$([A-Za-z_][A-Za-z0-9_]*+))?"
 _DOUBLE_QUOTED = re.compile(rf'([^"\\$`]++){_THEN_VARIABLE}')
-_DOCUMENT = re.compile(rf"((?:[^\\$`]++|\\[^\\$`\n])++){_THEN_VARIABLE}")
+_DOCUMENT = re.compile(rf"((?>[^\\$`]++|\\[^\\$`\n])++){_THEN_VARIABLE}")
 _OPERAND = re.compile(r"""[^}'"\\$`]+""")
-_ANSI_QUOTED = re.compile(r"((?:[^'\\]++|\\.)*+)'?", re.DOTALL)
-_BACKQUOTED = re.compile(r"((?:[^`\\]++|\\.)*+)`?", re.DOTALL)
+_ANSI_QUOTED = re.compile(r"((?>[^'\\]++|\\.)*+)'?", re.DOTALL)
+_BACKQUOTED = re.compile(r"((?>[^`\\]++|\\.)*+)`?", re.DOTALL)
 _BACKQUOTE_ESCAPE = re.compile(r"\\([$`\\])")
 _QUOTED_BACKQUOTE_ESCAPE = re.compile(r'\\([$`\\"])')
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")

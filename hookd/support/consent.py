@@ -14,8 +14,8 @@ _MAX_REPLY = 1000
 
 APPROVAL = rf"{_APPROVE}(?:{_GAP}|{_COURTESY}){{1,{_MAX_REPLY}}}+{_CODE}"
 """Every reply holds this, in some letter case."""
-_REPLY = rf"(?:{_FILLER})*+{APPROVAL}(?:{_CODE}|{_FILLER}|{_APPROVE})*+"
-_ATTEMPT = rf"(?:{_CODE}|{_FILLER}|{_MISSPELT}|\W|hookctl)++"
+_REPLY = rf"(?>{_FILLER})*+{APPROVAL}(?>{_CODE}|{_FILLER}|{_APPROVE})*+"
+_ATTEMPT = rf"(?>{_CODE}|{_FILLER}|{_MISSPELT}|\W|hookctl)++"
 
 
 def codes_in(prompt: str) -> list[str]:

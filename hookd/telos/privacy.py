@@ -5,14 +5,14 @@ This is no YAML parser, because a note whose front matter does not parse must be
 
 import re
 
-_OPENING = re.compile(r"\s*+(?:<!--.*?-->\s*+)*+(?:---+|\+\+\+)[ \t]*\n", re.S)
+_OPENING = re.compile(r"\s*+(?><!--.*?-->\s*+)*+(?:---+|\+\+\+)[ \t]*\n", re.S)
 _CLOSING = re.compile(r"^(?:---+|\+\+\+|\.\.\.)[ \t]*$", re.M)
 _FIELD = re.compile(
     r"""
-    (?:^|\{|,(?=\ ?["'])|(?<=["'\]]),) [ \t"']*+  # at the start of a line, or in a JSON object
-    (classification|visibility|sensitivity|privacy|private) ["' \t]*+ [:=]
+    (?:^|[{,]) [ \t"']*+ (?:[a-z]{1,20}[_-])?  # at the start of a line, or within braces
+    (classification|visibility|sensitivity|privacy|private) ["' \t]*+ [:=：]
     # The value goes on in indented lines and list items, which may hold other fields.
-    (?=( .{0,1000} (?: \n (?: [ \t#-].{0,1000} | $ ) ){0,100} ))
+    (?=( .{0,1000} (?: \n (?: [ \t#"'-].{0,1000} | $ ) ){0,100} ))
     """,
     re.I | re.M | re.X,
 )

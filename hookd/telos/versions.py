@@ -48,7 +48,10 @@ class Versions:
             if not 1 <= number <= len(self.all):
                 raise HookdError(f"{self.name} has versions 1 to {len(self.all)}, not {number}")
             return self.all[number - 1]
-        current = self.current()
+        try:
+            current = self.current()
+        except OSError as error:
+            raise self._refusal(error) from error
         digest = None if current is None else hashlib.sha256(current).hexdigest()
         for version in reversed(self.all):
             if version.sha256 != digest:
@@ -71,13 +74,16 @@ class Versions:
     def _save_or_refuse(self) -> None:
         try:
             if self.path.exists() and not self.path.is_file():
-                raise HookdError("not a regular file; move it away")
+                raise HookdError("not a regular file")
             self._backups.save(self.name, Cause())
         except (OSError, HookdError) as error:
-            raise HookdError(
-                f"{self.name} is not restored, since no copy can be kept of what is there now:"
-                f" {describe(error)}"
-            ) from error
+            raise self._refusal(error) from error
+
+    def _refusal(self, error: Exception) -> HookdError:
+        return HookdError(
+            f"{self.name} is not restored, since no copy can be kept of what is there now:"
+            f" {describe(error)}. Mend that, or move the file away, and restore again"
+        )
 
 
 def last_deleted_in(backups: Backups, spelling: str) -> list[Versions]:

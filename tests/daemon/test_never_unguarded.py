@@ -112,14 +112,14 @@ def test_a_plugin_that_does_not_load_leaves_the_call_uninspected(warm):
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
 def test_a_hook_that_the_daemon_has_no_descriptors_for_runs_in_the_fallback(warm):
     plugins.hook(warm, "echo no >&2; exit 2")
-    assert warm.shim(kiro.shell(HARMLESS)).stderr == "no"
+    assert warm.shim(kiro.shell(CONFIRMED)).stderr == "no"
     pid = warm.answers()
     scarce = len(os.listdir(f"/proc/{pid}/fd")) + 3
     resource.prlimit(pid, resource.RLIMIT_NOFILE, (scarce, scarce))
     assert warm.shim(kiro.shell(HARMLESS)).stderr == "no"
     assert [record["decision"] for record in warm.ctl_json("audit")] == ["block"] * 2
-    assert kiro.decision(warm.shim(kiro.shell(CONFIRMED))) != "allow"
-    assert not warm.ctl_json("audit", "--limit", "1")[0]["fallback"]
+    assert kiro.decision(warm.shim(kiro.shell(CONFIRMED))) == "ask"  # the daemon's own answer
+    assert "was skipped: Too many open files" in warm.rpc("status")["problems"][0]
 
 
 def test_the_fallback_allows_for_the_time_that_the_shim_has_lost(home):

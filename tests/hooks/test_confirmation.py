@@ -185,3 +185,9 @@ def test_one_code_covers_a_call_that_the_host_announces_twice(warm):
     code = codex(warm, call).stderr.split("`approve ")[1].split("`")[0]
     codex(warm, kiro.prompt(f"approve {code}"))
     assert [codex(warm, each).returncode for each in (call, repeat, repeat)] == [0, 0, 2]
+
+
+def test_a_refusal_says_why_it_has_no_code(warm):
+    write(warm.paths.approvals, "not a folder")
+    refused = warm.shim(kiro.shell(CONFIRMED, "v2"))
+    assert "cannot approve this until hookd can write" in refused.stderr

@@ -134,6 +134,9 @@ def test_a_note_is_private_however_its_front_matter_says_so(home):
         "\ufeff---\r\nprivate: true\r\n---",
         "---\nclassification: private",
         "classification:: private",
+        '+++\nclassification = [\n"private"\n]\n+++',
+        "---\nmeta: {a: b, is_private: true}\n---",
+        "---\ndata_classification：confidential\n---",
         "---\nmeta:\n  private: false\n  classification: confidential\n---",
         '---\n{"private": false, "classification": "private"}\n---',
     ]

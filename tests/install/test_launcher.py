@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hookd import relay
 from hookd.install import launcher
 from tests.harness import kiro
 from tests.harness.commands import BLOCKED
@@ -19,6 +20,23 @@ def installed(either_shim):
 
 def ask(home):
     return home.as_registered(kiro.shell(BLOCKED)).returncode
+
+
+def assert_the_outage_is_told(home):
+    for engine in kiro.ENGINES:
+        for payload in (kiro.start(engine), kiro.prompt("go", engine)):
+            assert home.as_registered(payload).stdout == f"{relay.OUTAGE}\n"
+    done = home.as_registered(kiro.shell('echo "SessionStart"'))
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("either_shim", ["python"], indirect=True)
+def test_the_python_shim_says_so_when_its_python_is_gone(installed, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [str(installed.bin / "hookd")])
+    monkeypatch.setattr(sys, "_base_executable", "/no such/python3")
+    launcher.update(installed.paths)
+    assert_the_outage_is_told(installed)
+    assert "went unguarded" in installed.ctl("status").stdout
 
 
 def test_an_event_waits_until_the_installation_is_back(installed):
@@ -44,6 +62,7 @@ def test_an_installation_that_stays_away_is_waited_for_once(installed):
     away = home.bin.rename(home.scratch / "away")
     assert ask(home) == 0
     assert home.paths.unguarded.exists() and not wait.exists()
+    assert_the_outage_is_told(home)
     away.rename(home.bin)
     assert ask(home) == 2
     wait_for(wait.exists)

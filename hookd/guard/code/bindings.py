@@ -13,8 +13,8 @@ _WALK = re.compile(r"for (\w++), ?(\w++), ?(\w++) in os\.walk\(")
 _FUNCTION = re.compile(
     r"(?:def|function|const) (\w++)(?: = (?:async )?(?=\([^()]{0,300}+\) =>))?\(([^()]{0,300}+)\)"
 )
-_UNPACKING = re.compile(r"\s*+(\w++(?:, ?\w++)++) ?=(?!=)")
-_UNPACKING_LOOP = re.compile(r"\s*+for (\w++(?:, ?\w++)++) in ")
+_UNPACKING = re.compile(r"\s*+(\w++(?>, ?\w++)++) ?=(?!=)")
+_UNPACKING_LOOP = re.compile(r"\s*+for (\w++(?>, ?\w++)++) in ")
 _INSTANCES = ("self", "cls", "this")
 _MODULES = ("subprocess", "os", "shutil", "asyncio", "path", "pty")
 _OWNER = re.compile(r"(\w*)\.$")

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from hookd.guard.invocation import Invocation
 
 # These are compiled on first use, by `re`: most chats never send SQL.
-_NOISE = r"'[^']*+'|--[ \t][^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?"
+_NOISE = r"'[^']*+'|--[ \t][^\n]*+|/\*(?!!)(?>[^*]++|\*(?!/))*+(?:\*/)?"
 _DEFINES_A_ROUTINE = (
     r"(?is)\bcreate (?:or replace )?(?:function|procedure)\b[^;$]{0,500}+\$\w*+\$"
-    r"(?:[^$]++|\$\d)*+\$\w*+\$"
+    r"(?>[^$]++|\$\d)*+\$\w*+\$"
 )
 _RUN_FROM_A_STRING = r"(?i)\b(?:exec|execute|immediate|sp_executesql|format)[\s(]{1,9}N?'([^']*+)'"
 # Client commands such as `\c shop`, `.open` and `GO` end at the line, not at a semicolon.
@@ -35,7 +35,7 @@ _STATEMENTS = {
     """,
     "database.truncate": r"(?i)truncate\s++[\w\"`\[\ufdd0]",
     "database.delete-all": r"""(?isx)
-        (?:with\b.{0,2000}?\)\s*+)?+
+        (?>with\b.{0,2000}?\)\s*+)?+
         (?: delete\s++(?:(?!from\b)\S++\s++)?from\b | update\s++(?:\S++\s++){1,3}?set\b )
         (?: (?!.*\b(?:where|join)\b)
           | .*\bwhere\s++\(?(?:1\s*+=\s*+1|true|1|=|id\s*+(?:>=?\s*+0|is\s++not\s++null))\)?\s*+$ )

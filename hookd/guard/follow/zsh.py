@@ -10,7 +10,7 @@ _WIDE = r"[-^,./*DNMTFUGrwxn]|[oO][nLlamcdN]"
 # By age, size or place in the list, or only links and the like.
 _NARROW = r"[amcL][A-Za-z]?[-+]?\d++|\[[-\d,]++\]|[@=p%]"
 # After one of these signs, the parentheses are bash's extended glob.
-_QUALIFIERS = re.compile(rf"(?<=[^!@+?])\((?:#q)?((?:{_NARROW}|{_WIDE}){{1,20}}+)\)$")
+_QUALIFIERS = re.compile(rf"(?<=[^!@+?])\((?:#q)?((?>{_NARROW}|{_WIDE}){{1,20}}+)\)$")
 
 
 def unqualified(word: str) -> list[str] | None:

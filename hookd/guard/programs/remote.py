@@ -104,7 +104,7 @@ def run_on_platform(cmd: Invocation) -> str | None:
 def run_on_aws(cmd: Invocation) -> None:
     arguments = Arguments(cmd.args, ("--command", "--parameters"))
     listed = arguments.value("--parameters").partition("commands")[2]
-    scripts = re.findall(r'"((?:[^"\\]|\\.)++)"', listed.lstrip('"')) or [listed.strip("=[]")]
+    scripts = re.findall(r'"((?>[^"\\]|\\.)++)"', listed.lstrip('"')) or [listed.strip("=[]")]
     for script in filter(None, (*arguments.values("--command"), *scripts)):
         cmd.remotely("~").run_script(script)
 

@@ -167,7 +167,7 @@ def _base64(cmd: Invocation) -> str:
 def _xxd(cmd: Invocation) -> str:
     arguments = Arguments(cmd.args, names("-l -s -c -g -o -n -R -len -seek -cols -groupsize"))
     text = _input(cmd, arguments.operands[:1])
-    if arguments.has("-r") and re.fullmatch(r"(?:[0-9a-fA-F]{2}\s*+)++", text, re.ASCII):
+    if arguments.has("-r") and re.fullmatch(r"(?>[0-9a-fA-F]{2}\s*+)++", text, re.ASCII):
         return bytes.fromhex(text).decode(errors="replace").replace("\0", "")
     return derived_from(text)
 

@@ -9,7 +9,7 @@ import random
 import threading
 from collections.abc import Callable
 
-BUDGET = 4 << 20
+BUDGET = 8 << 20
 _ROOMS = tuple(1 << power for power in range(12, 20))
 
 _Compiled = Callable[[bytes], object]

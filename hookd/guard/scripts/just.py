@@ -20,7 +20,7 @@ _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*')"""
 _VARIABLE = re.compile(rf"(?m)^(?:export +)?([\w-]+) *:= *({_QUOTED}) *(?:#.*)?$")
 _ALIAS = re.compile(r"(?m)^alias +([\w-]+) *:= *([\w-]+)")
 _RECIPE = re.compile(
-    rf"(?m)^@?([A-Za-z_][\w-]*+)((?:{_QUOTED}|[^:\n\"'])*+):(?!=)(.*)\n((?:[ \t].*\n|\n)*+)"
+    rf"(?m)^@?([A-Za-z_][\w-]*+)((?>{_QUOTED}|[^:\n\"'])*+):(?!=)(.*)\n((?>[ \t].*\n|\n)*+)"
 )
 _PARAMETER = re.compile(rf"([+*]?)\$?([\w-]+)(?:=({_QUOTED}|\S+))?")
 

@@ -20,7 +20,7 @@ _NEVER_SENT = EventKind.PERMISSION_REQUEST, EventKind.CONTEXT_CHANGE
 _CLAUDES_NAMES = {
     name.lower(): name for name in ("Glob", "Grep", "WebFetch", "WebSearch", "TodoWrite", "Task")
 } | {"question": "AskUserQuestion"}
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
+_QUOTED = re.compile(r'"((?>[^"\\]|\\.)*+)"', re.DOTALL)
 
 
 def read_tool(name: str, arguments: Payload) -> Tool:

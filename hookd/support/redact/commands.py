@@ -17,10 +17,10 @@ _Pipeline = list[list[_Word]]
 _Reader = Callable[[_Pipeline], Iterator[Span]]
 
 _DEPTH = 2  # as in ssh host "sh -c '...'"
-_QUOTED = r"""(?<![\w\\])'[^']*+'|(?<!\\)"(?:[^"\\]|\\[\s\S])*+\""""
+_QUOTED = r"""(?<![\w\\])'[^']*+'|(?<!\\)"(?>[^"\\]|\\[\s\S])*+\""""
 _TOKEN = rf"""(?x:
     (?P<end>\|\||&&|[;\n`]) | (?P<pipe>\|\s*+) | <<<|<<-? | \\\n
-  | (?P<word>(?:-\w(?=')|{_QUOTED}|\\.|[^\s|;&`<\\]|<(?!<)|&(?!&))++)
+  | (?P<word>(?>-\w(?=')|{_QUOTED}|\\.|[^\s|;&`<\\]|<(?!<)|&(?!&))++)
 )"""
 
 _PRINTER = r"""(?:.*[("'])?(?:echo|printf|yes|Write-Output)"""

@@ -23,15 +23,15 @@ _BASE64 = r"[A-Za-z0-9+/=]"
 _LINE_BREAK = r"(?:\r?\n[ \t]{0,20}+|(?:\\r)?\\n)"
 _LINE_END = r"""(?![^\r\n\\"'])"""
 _KEY_LABEL = r" [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-_KEY_LINES = rf"(?:{_LINE_BREAK}{_BASE64}++{_LINE_END})*+"
+_KEY_LINES = rf"(?>{_LINE_BREAK}{_BASE64}++{_LINE_END})*+"
 
 RULES = (
     Rule(LONG_WORD, f"{_WORD_START}({'|'.join(_TOKENS)})"),
     # Private keys: whole or without an end, then without a start, then only the last line.
     Rule(
         "private key",
-        rf"(-----BEGIN{_KEY_LABEL}(?:(?:[^-]|-(?!----))*+-----END{_KEY_LABEL}"
-        rf"|(?:(?:\\[rn]|[^A-Za-z]){{1,20}}?(?:{_BASE64}{{16,}}+|(?:Proc-Type|DEK-Info): \S++))++"
+        rf"(-----BEGIN{_KEY_LABEL}(?:(?>[^-]|-(?!----))*+-----END{_KEY_LABEL}"
+        rf"|(?>(?:\\[rn]|[^A-Za-z]){{1,20}}?(?:{_BASE64}{{16,}}+|(?:Proc-Type|DEK-Info): \S++))++"
         rf"{_KEY_LINES}|{_LINE_BREAK}{_BASE64}++$))",
     ),
     Rule(
@@ -66,6 +66,6 @@ RULES = (
     Rule(
         "cookie|curl",
         r"""(?i)(?:cookie["']?: {0,9}|(?:--cookie| -b) )["']?(?=[\w.-]{1,80}=(?!\$))"""
-        r"""((?:[^\s"';]|;[ ]?(?=[\w.-]{1,80}=)|(?<==)"[^\s"]{1,500}+")++)""",
+        r"""((?>[^\s"';]|;[ ]?(?=[\w.-]{1,80}=)|(?<==)"[^\s"]{1,500}+")++)""",
     ),
 )

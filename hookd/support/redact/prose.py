@@ -18,10 +18,10 @@ _MARKUP = r"""(?x:
 )"""
 # What lies before a word, then the word: in quotes, bold or backticks, or else bare.
 _WORD = rf"""(?x:
-    (?P<gap>(?:{_MARKUP}|[-=]>|[:=]|\((?=["'])|[^{_LETTERS}]){{0,80}}+)
+    (?P<gap>(?>{_MARKUP}|[-=]>|[:=]|\((?=["'])|[^{_LETTERS}]){{0,80}}+)
     (?: (?:\*\*(?=[`"']))?(?P<mark>\*\*?|__?|``?|\\?["'])
         (?P<marked>\S[^\n]{{0,200}}?)(?P=mark)(?!\w)
-      | [(*_`"']{{0,3}}(?P<bare>(?!\|)(?:(?!</|\\n|\|\s)[{_LETTERS}]){{1,200}}+)
+      | [(*_`"']{{0,3}}(?P<bare>(?!\|)(?>(?!</|\\n|\|\s)[{_LETTERS}]){{1,200}}+)
     )
 )"""
 _CLOSERS = ".,;:?)*_`\"'"
@@ -44,7 +44,7 @@ _ASIDES = {
     "you",
     "should",
 }
-_LINE_END = r"""(?:[ \t*_`"'”»」.]|</[a-z]{1,8}>){0,20}+(?:[\r\n]|\\n|$)"""
+_LINE_END = r"""(?>[ \t*_`"'”»」.]|</[a-z]{1,8}>){0,20}+(?:[\r\n]|\\n|$)"""
 # "The password is hashed" tells no password.
 _DESCRIPTION = rf"{ORDINARY_WORD}[.,?!]?(?:\s|$)"
 

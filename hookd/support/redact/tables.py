@@ -8,7 +8,7 @@ from hookd.support.redact.rule import Rule
 from hookd.support.redact.values import Span, compiled, may_be_secret
 
 # The cells of Markdown and of database clients, then of TSV, of aligned text and of CSV.
-_CELLS = r"[^|│]++", r"[^\t]++", r"(?:\S| (?=\S))++", r"[^,;]++"
+_CELLS = r"[^|│]++", r"[^\t]++", r"(?>\S| (?=\S))++", r"[^,;]++"
 _SEPARATORS = ("|", "│"), ("\t",), ("  ",), (",", ";")
 _RULER = r"[ \t|│:+=─┼├┤-]*+"
 _HEADING = r"(?u:[\w ()/.#-]{0,40})"
