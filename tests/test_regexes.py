@@ -1,6 +1,6 @@
 """Before Python 3.11.5, and so on Debian 12, a possessive repeat of a plain group can overshoot.
 
-`(?:[a-z]|&(?!&))++` takes `ab&&` of `ab&&c`. An atomic group, `(?>...)++`, means the same and works.
+`(?:[a-z]|&(?!&))++` takes `ab&&` of `ab&&c`. The atomic `(?>...)++` means the same, and works.
 """
 
 import re

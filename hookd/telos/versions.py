@@ -12,6 +12,7 @@ from hookd.support import files, timestamps
 from hookd.telos.backups import MAX_FILE_BYTES, Backups
 from hookd.telos.changelog import Change
 
+_ADVICE = "Mend that, or move the file away, and try again"
 _SAME_MISHAP_SECONDS = 60
 
 
@@ -41,6 +42,11 @@ class Versions:
             return files.read_regular(self.path, MAX_FILE_BYTES)
         except files.MISSING:
             return None
+        except OSError as error:
+            raise HookdError(
+                f"nothing was done, since {self.name} cannot be read or copied as it is now:"
+                f" {describe(error)}. {_ADVICE}"
+            ) from error
 
     def choose(self, number: int | None) -> Change:
         """The numbered version, or else the one before the current content."""
@@ -48,10 +54,7 @@ class Versions:
             if not 1 <= number <= len(self.all):
                 raise HookdError(f"{self.name} has versions 1 to {len(self.all)}, not {number}")
             return self.all[number - 1]
-        try:
-            current = self.current()
-        except OSError as error:
-            raise self._refusal(error) from error
+        current = self.current()
         digest = None if current is None else hashlib.sha256(current).hexdigest()
         for version in reversed(self.all):
             if version.sha256 != digest:
@@ -77,13 +80,10 @@ class Versions:
                 raise HookdError("not a regular file")
             self._backups.save(self.name, Cause())
         except (OSError, HookdError) as error:
-            raise self._refusal(error) from error
-
-    def _refusal(self, error: Exception) -> HookdError:
-        return HookdError(
-            f"{self.name} is not restored, since no copy can be kept of what is there now:"
-            f" {describe(error)}. Mend that, or move the file away, and restore again"
-        )
+            raise HookdError(
+                f"{self.name} is not restored, since no copy can be kept of what is there now:"
+                f" {describe(error)}. {_ADVICE}"
+            ) from error
 
 
 def last_deleted_in(backups: Backups, spelling: str) -> list[Versions]:

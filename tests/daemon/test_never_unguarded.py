@@ -114,12 +114,20 @@ def test_a_hook_that_the_daemon_has_no_descriptors_for_runs_in_the_fallback(warm
     plugins.hook(warm, "echo no >&2; exit 2")
     assert warm.shim(kiro.shell(CONFIRMED)).stderr == "no"
     pid = warm.answers()
-    scarce = len(os.listdir(f"/proc/{pid}/fd")) + 3
-    resource.prlimit(pid, resource.RLIMIT_NOFILE, (scarce, scarce))
-    assert warm.shim(kiro.shell(HARMLESS)).stderr == "no"
-    assert [record["decision"] for record in warm.ctl_json("audit")] == ["block"] * 2
-    assert kiro.decision(warm.shim(kiro.shell(CONFIRMED))) == "ask"  # the daemon's own answer
-    assert "was skipped: Too many open files" in warm.rpc("status")["problems"][0]
+    limits = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+
+    def refusal(command):
+        warm.rpc("reload")
+        scarce = len(os.listdir(f"/proc/{pid}/fd")) + 5  # a hook's pipes take eight
+        resource.prlimit(pid, resource.RLIMIT_NOFILE, (scarce, limits[1]))
+        done = warm.shim(kiro.shell(command))
+        resource.prlimit(pid, resource.RLIMIT_NOFILE, limits)
+        return done.stderr
+
+    assert refusal(HARMLESS) == "no"
+    assert [record["fallback"] for record in warm.ctl_json("audit")] == [False, True]
+    assert "hookd rule git." in refusal(CONFIRMED)  # an objection is never handed over
+    assert "was skipped: Too many open files" in warm.ctl("status").stdout
 
 
 def test_the_fallback_allows_for_the_time_that_the_shim_has_lost(home):

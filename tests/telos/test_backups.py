@@ -179,6 +179,7 @@ def test_restore_refuses_to_replace_what_it_cannot_copy(home, ctl, now_there):
     before = files.stamp(target)
     said = ctl("telos", "restore", "GOALS.md", "--version", "1", code=1)
     assert "GOALS.md is not restored" in said and "is kept" not in said
+    assert "move the file away" in ctl("telos", "restore", "GOALS.md", code=1)
     assert files.stamp(target) == before
 
 
