@@ -37,7 +37,9 @@ class JsonFile:
             raise DocumentError(f"{self.path}:{error.lineno}: {problem}") from None
         except UnicodeError:
             raise DocumentError(f"{self.path}: not UTF-8; save it as UTF-8") from None
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise DocumentError(f"{self.path}: nested too deeply") from None
+        except ValueError as error:
             raise DocumentError(f"{self.path}: {error}") from None
         if not isinstance(document, dict):
             raise DocumentError(f"{self.path}: expected a JSON object, in braces")

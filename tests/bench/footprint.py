@@ -14,7 +14,7 @@ import yaml
 from tests.bench import workload
 from tests.bench.load import flood
 from tests.bench.timing import spawn, timer
-from tests.harness import kiro
+from tests.harness import kiro, plugins
 from tests.harness.home import Home, wait_for, write
 
 IDLE_SECONDS = 60
@@ -55,7 +55,27 @@ def memory_with_many_patterns(home):
     return psutil.Process(home.answers()).memory_info().rss
 
 
+def large_inputs():
+    with Home() as home:
+        plugins.hook(home, "sleep 8", "PostToolUse", match_pattern="^slow", timeout=60)
+        memory = psutil.Process(home.start()).memory_info
+        for _ in range(2):
+            home.shim(kiro.ran("cat log") | {"tool_response": "a line\n" * 3_600_000})
+        home.answers()  # by now the event has been let go
+        print(f"after a payload of 29 MB: {memory().rss / 1e6:.1f} MB")
+        peak = 0
+        for _ in range(300):
+            home.shim(kiro.ran("slow") | {"tool_response": "x" * 1_000_000})
+            peak = max(peak, memory().rss)
+        wait_for(lambda: not home.processes("sleep"), 60)
+        print(
+            f"300 results of 1 MB for a slow hook: {peak / 1e6:.1f} MB at most,"
+            f" then {memory().rss / 1e6:.1f} MB"
+        )
+
+
 def run():
+    large_inputs()
     with Home() as home:
         workload.fill_telos(home, 70_000, 14)
         check, cold = timer(home, workload.checks()), []

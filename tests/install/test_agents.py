@@ -112,7 +112,7 @@ def test_a_byte_order_mark_and_crlf_stay(install, settings):
         (b'{"a": "\xe9"}', "save it as UTF-8"),
         ('{"a": 1}'.encode("utf-16-le"), "save it as UTF-8"),
         (b'{"hooks": {"Stop": "say done"}}', "does not have the shape"),
-        pytest.param(b'{"a":' * 100_000, "recursion", id="deep"),
+        pytest.param(b'{"a":' * 1_000_000, "nested too deeply", id="deep"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named_and_left(home, install, settings, content, cause):

@@ -51,7 +51,7 @@ def test_flawed_json_is_repaired(data, value):
 
 
 def test_only_the_depths_of_deep_json_are_dropped():
-    data = b'{"deep": %s"]["%s, "after": [1]}' % (b"[" * 50_000, b"]" * 50_000)
+    data = b'{"deep": %s"]["%s, "after": [1]}' % (b"[" * 1_000_000, b"]" * 1_000_000)
     value = lenient.decode(data)
     assert value["after"] == [1]
     assert json.dumps(value["deep"]).count("[") == lenient.MAX_DEPTH - 1
