@@ -156,6 +156,7 @@ class Daemon:
             await dispatcher.refresh()
             dispatcher.activity.save()
             await asyncio.to_thread(self._watcher.watch, dispatcher.watched())
+            await asyncio.to_thread(memory.free_gaps)
             await asyncio.to_thread(self._keep_launcher)
 
     def _keep_launcher(self) -> None:

@@ -18,6 +18,7 @@ from tests.harness import kiro, plugins
 from tests.harness.home import Home, wait_for, write
 
 IDLE_SECONDS = 60
+_SETTLING_SECONDS = 20  # until the daemon's next refresh
 
 
 def chat(number, prompts, commands):
@@ -61,13 +62,13 @@ def large_inputs():
         memory = psutil.Process(home.start()).memory_info
         for _ in range(2):
             home.shim(kiro.ran("cat log") | {"tool_response": "a line\n" * 3_600_000})
-        home.answers()  # by now the event has been let go
+        time.sleep(_SETTLING_SECONDS)
         print(f"after a payload of 29 MB: {memory().rss / 1e6:.1f} MB")
         peak = 0
         for _ in range(300):
             home.shim(kiro.ran("slow") | {"tool_response": "x" * 1_000_000})
             peak = max(peak, memory().rss)
-        wait_for(lambda: not home.processes("sleep"), 60)
+        time.sleep(_SETTLING_SECONDS)
         print(
             f"300 results of 1 MB for a slow hook: {peak / 1e6:.1f} MB at most,"
             f" then {memory().rss / 1e6:.1f} MB"
