@@ -42,9 +42,11 @@ class Instance:
         def take() -> bool:
             if self._lock.try_to_take():
                 return True
-            # An inherited socket accepts connections whether or not anyone serves it.
-            if not self._is_activated and relay.is_served(self._paths.socket):
-                raise HookdError(f"already running (pid {self._lock.holder()})")
+            # An inherited socket accepts connections whether or not anyone serves it. So does
+            # a killed daemon's, which like its lock lasts until its last thread has left the disk.
+            is_served = not self._is_activated and relay.is_served(self._paths.socket)
+            if is_served and (pid := self._lock.holder()) and system.process(pid):
+                raise HookdError(f"already running (pid {pid})")
             return False
 
         if not wait_for(take, _LOCK_SECONDS):

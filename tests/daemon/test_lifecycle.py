@@ -9,6 +9,7 @@ import pytest
 
 from hookd.protocol import frame
 from hookd.relay import request_for
+from hookd.service.lock import DaemonLock
 from tests.harness import kiro
 from tests.harness.commands import BLOCKED
 from tests.harness.home import wait_for
@@ -36,6 +37,26 @@ def test_a_stale_socket_is_replaced(warm):
     assert warm.paths.socket.is_socket()
     assert warm.shim(kiro.shell(BLOCKED)).returncode == 2
     assert wait_for(warm.answers)
+
+
+def test_a_killed_daemon_that_has_not_let_go_yet_is_waited_for(home):
+    lock = DaemonLock(home.paths)
+    assert lock.try_to_take()
+    with subprocess.Popen(["true"]) as gone:
+        home.paths.lock.write_text(f"{gone.pid:<10}\n")
+    with socket.socket(socket.AF_UNIX) as lingering:
+        lingering.bind(str(home.paths.socket))
+        lingering.listen()
+        lingering.settimeout(15)
+        new = subprocess.Popen([home.bin / "hookd"], env=home.env)
+        for _ in range(2):  # a second look shows that the first did not send it away
+            lingering.accept()[0].close()
+    lock.release()
+    with new:
+        try:
+            assert wait_for(home.answers) == new.pid
+        finally:
+            new.kill()
 
 
 @pytest.mark.parametrize("deleted", ["socket", "state"])
