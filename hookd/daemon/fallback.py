@@ -4,7 +4,7 @@ import asyncio
 import os
 
 from hookd.daemon.assembly import for_fallback
-from hookd.daemon.upgrade import InstalledCode
+from hookd.daemon.upgrade import Installation
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.protocol import frame
@@ -15,7 +15,7 @@ _HEARTBEAT_SECONDS = 1
 
 
 def answer_once(paths: Paths) -> None:
-    code, data = InstalledCode(paths.package), bytearray()
+    installation, data = Installation(paths.package), bytearray()
     while (request := frame.decode_request(data)) is None:
         if not (more := os.read(0, 1 << 20)):
             raise HookdError("--once is for hookd-shim, and expects its frame on stdin")
@@ -23,7 +23,7 @@ def answer_once(paths: Paths) -> None:
 
     async def answer() -> None:
         try:
-            dispatcher = for_fallback(paths, code.is_changing)
+            dispatcher = for_fallback(paths, installation.is_changing)
             reply = asyncio.create_task(dispatcher.answer(request, os.getppid(), lambda: False))
             while (await asyncio.wait([reply], timeout=_HEARTBEAT_SECONDS))[1]:
                 files.write_all(1, frame.STILL_WORKING)

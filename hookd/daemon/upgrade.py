@@ -12,19 +12,25 @@ from hookd.support import files
 _LONGEST_INSTALL_SECONDS = 300
 
 
-class InstalledCode:
+class Installation:
+    """An installer replaces every file, so three tell of that. `git pull` may not."""
+
     def __init__(self, package: Path) -> None:
-        found = (f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names)
-        sources = [name for name in found if name.endswith((".py", ".yaml"))]
-        # An installer replaces every file, so the first three tell of that; `git pull` may not.
         self._signs = [sys.executable, str(package / "version.py"), str(relay.program("hookd"))]
-        self._files = [*self._signs, *sources]
-        self._running = self._last = _fingerprint(self._files)
-        self._changed_at = time.monotonic()
+        self._signs_at_start = _fingerprint(self._signs)
 
     def is_changing(self) -> bool:
         """An installer has been at work since this process started."""
-        return _fingerprint(self._signs) != self._running[: len(self._signs)]
+        return _fingerprint(self._signs) != self._signs_at_start
+
+
+class InstalledCode(Installation):
+    def __init__(self, package: Path) -> None:
+        super().__init__(package)
+        found = (f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names)
+        self._files = [*self._signs, *(name for name in found if name.endswith((".py", ".yaml")))]
+        self._running = self._last = _fingerprint(self._files)
+        self._changed_at = time.monotonic()
 
     def was_replaced(self, *, thorough: bool) -> bool:
         """True once the files differ and have held still between two calls."""

@@ -64,9 +64,9 @@ class Dispatcher:
             return dialect.silence
 
         async def reply() -> Reply:
-            delivery = {"waited": request.waited, "size": len(request.payload)}
+            waited, size = request.waited, len(request.payload)
             outcome = await self.dispatch(
-                request.id, dialect, event, caller, arrived, unreadable, **delivery
+                request.id, dialect, event, caller, arrived, unreadable, waited=waited, size=size
             )
             if is_missed and outcome.allowed:
                 self.problems.note_unguarded(unreadable)

@@ -52,7 +52,7 @@ class AuditSpool(Hook):
             await self._keep(_audited(record))
         elif record.event in _DECIDED and not ruling.granted:
             await self._passed(record)
-        elif record.answer and call.dialect.can_ask and call.tool_call and not call.tool_call.clock:
+        elif record.answer and call.tool_call and call.tool_call.clock is None:
             # Another process saw it start, so only the log can tell whether that one asked.
             after = _audited(record)
             await self._correct(after if record.is_linked else replace(after, call_id=""))

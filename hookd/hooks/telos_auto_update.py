@@ -10,7 +10,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Iterable
-from itertools import islice, takewhile
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 from hookd.dispatch.call import Call
@@ -20,8 +20,8 @@ from hookd.dispatch.tool_calls import ToolCall, ToolCalls
 from hookd.errors import HookdError
 from hookd.events import AFTER_TOOL, EventKind
 from hookd.guard.effects import Effects
-from hookd.guard.globs import covers, is_glob
-from hookd.guard.marks import UNKNOWN
+from hookd.guard.globs import covers
+from hookd.guard.trail import fixed_part
 from hookd.hooks.telos_reach import Reach
 from hookd.paths import Paths
 from hookd.store.history import Cause, Pruning, kept_since, likeliest
@@ -176,5 +176,4 @@ class TelosAutoUpdate(Hook):
 
 
 def _above_globs(name: str) -> str:
-    parts = takewhile(lambda part: not (is_glob(part) or UNKNOWN in part), name.split("/"))
-    return "/".join(parts) or "."
+    return fixed_part(f"/{name}")[1:] or "."

@@ -137,7 +137,7 @@ def birth_time(path: str) -> int | None:
     import ctypes
 
     working_folder, no_follow, btime, at_btime = -100, 0x100, 0x800, 80  # from <linux/stat.h>
-    found, statx = ctypes.create_string_buffer(256), getattr(_c_library(), "statx", None)
+    found, statx = ctypes.create_string_buffer(256), getattr(c_library(), "statx", None)
     if not statx or statx(working_folder, os.fsencode(path), no_follow, btime, found):
         return None
     seconds, nanoseconds = struct.unpack_from("qI", found, at_btime)
@@ -145,7 +145,7 @@ def birth_time(path: str) -> int | None:
 
 
 @functools.cache
-def _c_library() -> object:
+def c_library() -> object:
     import ctypes
 
     return ctypes.CDLL(None)

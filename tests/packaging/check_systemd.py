@@ -5,7 +5,6 @@ import itertools
 import os
 import signal
 import sys
-import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ import pytest
 from hookd.errors import HookdError
 from hookd.service.lock import DaemonLock
 from tests.harness import kiro, plugins
+from tests.harness.chatter import Chatter
 from tests.harness.commands import BLOCKED, HARMLESS
 from tests.harness.home import wait_for
 from tests.packaging.programs import run
@@ -27,35 +27,20 @@ PLUGIN = """
 """
 
 
-class Traffic:
+class Traffic(Chatter):
     """Two chats that run the registered command, as Kiro does."""
 
     def __init__(self, home):
-        self._home, self._over = home, threading.Event()
-        self._threads = [threading.Thread(target=self._chat, args=[name]) for name in "ab"]
+        super().__init__(home, chats=2)
         self.heard = []
-        self.slowest = 0
 
-    def __enter__(self):
-        for thread in self._threads:
-            thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self._over.set()
-        for thread in self._threads:
-            thread.join()
-
-    def let_pass(self, calls=12):
-        goal = len(self.heard) + calls
-        wait_for(lambda: len(self.heard) >= goal, 120)
-
-    def _chat(self, name):
+    def _chat(self, number):
         for command in itertools.cycle(ANSWERS):
             started = time.monotonic()
-            done = self._home.as_registered(kiro.shell(command, session=name))
+            done = self._home.as_registered(kiro.shell(command, session=f"chat-{number}"))
             self.slowest = max(self.slowest, time.monotonic() - started)
             self.heard.append((command, done.returncode))
+            self.events += 1
             if self._over.wait(0.02):
                 return
 

@@ -2,42 +2,23 @@
 
 import contextlib
 import itertools
-import threading
 import time
 
 from tests.harness import kiro
+from tests.harness.chatter import Chatter
 from tests.harness.commands import BLOCKED
-from tests.harness.home import wait_for
 
 
-class Traffic:
+class Traffic(Chatter):
     def __init__(self, home, chats):
-        self._home = home
-        self._over = threading.Event()
-        self._threads = [threading.Thread(target=self._chat, args=[n]) for n in range(chats)]
+        super().__init__(home, chats)
         self._disk_changes = 0
         """Odd while the disk is failing."""
-        self.events = 0
-        self.slowest = 0
         self.findings = []
         self.commands = []
         self.versions = []
         self.tosses = {}
         """Whether the shim blocked each command whose fate is left to chance."""
-
-    def __enter__(self):
-        for thread in self._threads:
-            thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self._over.set()
-        for thread in self._threads:
-            thread.join()
-
-    def let_pass(self, events):
-        goal = self.events + events
-        wait_for(lambda: self.events >= goal, seconds=120)
 
     @contextlib.contextmanager
     def disk_failing(self):

@@ -25,19 +25,18 @@ class Requests:
         self.records: OrderedDict[str, Record] = OrderedDict()
         self._unanswered = unanswered
 
-    def add(self, link: Link) -> Record | None:
-        """Returns the request's record, if this has changed it."""
+    def add(self, link: Link) -> None:
         new = link.record
         if link.only_corrects and new.answer:
-            asked = self._asked(new)
-            return asked and self.add(Link(replace(asked, answer=new.answer)))
+            if asked := self._asked(new):
+                self.add(Link(replace(asked, answer=new.answer)))
+            return
         old = self.records.get(new.id)
         if old is None and link.only_corrects:
-            return None
+            return
         if new.id in self._unanswered:
             new = as_unanswered(old or new)
-        self.records[new.id] = standing = _standing(old, new) if old else new
-        return None if standing is old else standing
+        self.records[new.id] = _standing(old, new) if old else new
 
     def _asked(self, after: Record) -> Record | None:
         """The question about the call that an after-tool event has ended."""
