@@ -116,11 +116,17 @@ class Outcome(Struct, frozen=True):
     decision: Decision = Decision.ALLOW
     reason: str = ""
     context: str = ""
-    """Text for the model, on start and prompt events."""
+    """Text for the model."""
     rule: str = ""
     """The rule or plugin behind the decision."""
     notice: str = ""
-    """Text for the user, from the guard, about a call that runs."""
+    """Text for the user."""
+    updated_input: Mapping[str, Any] | None = None
+    """Before a tool: the arguments to run it with instead."""
+    updated_output: Any = None
+    """After a tool: what the model is to read in place of its result."""
+    halts: bool = False
+    """With a block: the agent is to end its turn, too."""
 
     @property
     def allowed(self) -> bool:
@@ -135,7 +141,13 @@ def paragraphs(*texts: str) -> str:
 
 
 def combine(first: Outcome, second: Outcome) -> Outcome:
-    """The stricter decision with its reason, the first one on a tie; the context of both."""
+    """The stricter decision, the texts of both, and on a tie or a second rewrite the first one."""
     winner = second if _STRICTNESS[second.decision] > _STRICTNESS[first.decision] else first
-    context = paragraphs(first.context, second.context)
-    return winner if context == winner.context else replace(winner, context=context)
+    return replace(
+        winner,
+        context=paragraphs(first.context, second.context),
+        notice=paragraphs(first.notice, second.notice),
+        updated_input=(second if first.updated_input is None else first).updated_input,
+        updated_output=(second if first.updated_output is None else first).updated_output,
+        halts=first.halts or second.halts,
+    )

@@ -16,6 +16,14 @@ class Declaration(Struct, frozen=True, kw_only=True):
     timeout: Annotated[float, Meta(gt=0)] = 10
     on_failure: Literal["allow", "block"] | None = None
     background: bool = field(default=False, name="async")
+    rewake: bool = field(default=False, name="asyncRewake")
+    """It runs in the background, and its objection reaches the model later."""
+    rewake_message: str = field(default="", name="rewakeMessage")
+    """What the model reads before that objection."""
+
+    @property
+    def is_awaited(self) -> bool:
+        return not (self.background or self.rewake)
 
 
 class CommandDeclaration(Declaration, frozen=True, kw_only=True):

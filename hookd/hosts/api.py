@@ -62,8 +62,8 @@ def outcome_of(result: Payload) -> Outcome:
     """The reverse of `output`."""
     data = result.get("data")
     decision = Decision(result.get("decision", Decision.ALLOW))
-    details = (text(data, key) for key in ("context", "rule", "notice"))
-    return Outcome(decision, text(result, "message"), *details)
+    context, rule, notice = (text(data, key) for key in ("context", "rule", "notice"))
+    return Outcome(decision, text(result, "message"), context, rule, notice)
 
 
 def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:

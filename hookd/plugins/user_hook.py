@@ -73,6 +73,10 @@ class Result(Struct, frozen=True):
     title: str | None = None
     was_skipped: bool = False
     """It did not run, through no fault of its own."""
+    is_plain: bool = False
+    """Its context is whatever it printed, which on most events is only a tool's chatter."""
+    grants: bool = False
+    """It said `allow`, which in its own agent would have spared the user a question."""
 
     @property
     def complaint(self) -> str:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from hookd.events import Decision, EventKind, Outcome
 from hookd.hosts.dialect import TURN_ENDS, text
 from hookd.plugins.command.process import Finished
@@ -9,10 +11,12 @@ from hookd.plugins.user_hook import Result, UserHook
 from hookd.protocol import lenient
 
 _DECISIONS = {"deny": Decision.BLOCK, "block": Decision.BLOCK, "ask": Decision.ASK}
+_GRANTS = frozenset({"allow", "approve"})
 _REPLY_KEYS = frozenset(
     (
         *("hookSpecificOutput", "decision", "permissionDecision", "continue", "outcome"),
         *("additionalContext", "systemMessage", "suppressOutput", "terminalSequence"),
+        *("updatedInput", "updatedToolOutput"),
     )
 )
 _NOT_STARTED = 126, 127  # the shell's codes for a program that it cannot run, or find
@@ -23,15 +27,18 @@ def interpret(hook: UserHook, finished: Finished) -> Result:
     if code is None:
         return Result(failure=cut_short, detail=stderr)
     reply = _reply(stdout)
-    said = Outcome(context=stdout) if reply is None else _outcome(hook.event, reply)
     plain = stdout if reply is None else ""
+    said = _outcome(hook.event, reply or {})
     if code == 2:
         refusal = said.reason if said.decision is Decision.BLOCK else ""
-        return Result(Outcome(Decision.BLOCK, refusal or stderr or plain), exit_code=code)
+        return Result(_blocking(said, refusal or stderr or plain), exit_code=code)
+    if code == 0 and plain:
+        return Result(Outcome(context=plain), exit_code=code, is_plain=True)
     if code == 0 or said.decision is Decision.BLOCK:
-        return Result(said, exit_code=code)
+        grants = said.allowed and not _GRANTS.isdisjoint(_words(reply or {}))
+        return Result(said, exit_code=code, grants=grants)
     if hook.any_exit_blocks and code not in _NOT_STARTED:
-        return Result(Outcome(Decision.BLOCK, said.reason or plain or stderr), exit_code=code)
+        return Result(_blocking(said, said.reason or plain or stderr), exit_code=code)
     failure = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
     return Result(failure=failure, detail=stderr or plain, exit_code=code)
 
@@ -49,25 +56,45 @@ def _reply(stdout: str) -> dict[str, Any] | None:
     return None
 
 
-def _outcome(kind: EventKind, reply: dict[str, Any]) -> Outcome:
+def _blocking(said: Outcome, reason: str) -> Outcome:
+    context = "" if said.context == reason else said.context
+    return replace(said, decision=Decision.BLOCK, reason=reason, context=context)
+
+
+def _words(reply: dict[str, Any]) -> set[str]:
+    """Its decision, in each place where one may stand."""
     specific = reply.get("hookSpecificOutput")
     permission = specific.get("decision") if isinstance(specific, dict) else None
-    words = {
+    return {
         text(specific, "permissionDecision").lower(),
         text(permission, "behavior").lower(),
         *(text(reply, key).lower() for key in ("decision", "permissionDecision", "outcome")),
     }
-    # On a Stop, not continuing is what is about to happen anyway.
-    if reply.get("continue") is False and kind not in TURN_ENDS:
-        words.add("ask" if "ask" in words else "block")
-    decisions = {_DECISIONS[word] for word in words if word in _DECISIONS}
-    context = text(specific, "additionalContext") or text(reply, "additionalContext", "output")
-    if not decisions:
-        return Outcome(context=context)
+
+
+def _outcome(kind: EventKind, reply: dict[str, Any]) -> Outcome:
+    specific = reply.get("hookSpecificOutput")
+    keys = reply | specific if isinstance(specific, dict) else reply
+    arguments = keys.get("updatedInput")
+    decisions = {_DECISIONS[word] for word in _words(reply) if word in _DECISIONS}
+    said = Outcome(
+        context=text(keys, "additionalContext", "output"),
+        notice=text(keys, "systemMessage"),
+        updated_input=arguments if isinstance(arguments, dict) else None,
+        updated_output=keys.get("updatedToolOutput", keys.get("updatedMCPToolOutput")),
+        # Arawn's ask does not continue either.
+        halts=reply.get("continue") is False and Decision.ASK not in decisions,
+    )
+    if said.halts and kind in TURN_ENDS:  # which is about to happen, unless another hook objects
+        return replace(said, notice=said.notice or text(reply, "stopReason"))
+    if not (decisions or said.halts):
+        return said
     reason = (
         text(specific, "permissionDecisionReason")
-        or text(permission, "message")
+        or text(keys.get("decision"), "message")
         or text(reply, "reason", "permissionDecisionReason", "stopReason", "message")
         or text(reply, "systemMessage", "output")
     )
-    return Outcome(Decision.BLOCK if Decision.BLOCK in decisions else Decision.ASK, reason, context)
+    if decisions == {Decision.ASK}:
+        return replace(said, decision=Decision.ASK, reason=reason)
+    return _blocking(said, reason)

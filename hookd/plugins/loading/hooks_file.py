@@ -16,7 +16,16 @@ from hookd.support.text import decode_text
 MAX_FILE_BYTES = 1 << 20
 _KEYS = frozenset(CommandDeclaration.__struct_encode_fields__)
 _IGNORED_KEYS = frozenset(
-    {"type", "description", "comment", "comments", "statusMessage", "shell", "once", "asyncRewake"}
+    {
+        "type",
+        "description",
+        "comment",
+        "comments",
+        "statusMessage",
+        "shell",
+        "once",
+        "rewakeSummary",
+    }
 )
 _FILE_KEYS = frozenset({"description", "version", "name", "$schema"})
 
