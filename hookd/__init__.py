@@ -17,7 +17,10 @@ if TYPE_CHECKING:
         journal_writer,
         make_event,
         on,
+        tell_user,
         title_strategy,
+        update_input,
+        update_output,
     )
 else:
 
@@ -44,5 +47,8 @@ __all__ = [
     "journal_writer",
     "make_event",
     "on",
+    "tell_user",
     "title_strategy",
+    "update_input",
+    "update_output",
 ]

@@ -71,6 +71,8 @@ class Event(Struct, frozen=True, kw_only=True):
     project: str = ""
     turn_count: int = 0
     """The chat's project folder and its prompts so far, as plugins are told them."""
+    stop_hook_active: bool = False
+    """On a stop: a hook has kept this turn going already."""
 
 
 class Tier(IntEnum):

@@ -49,6 +49,7 @@ class Paths:
         self.undo_notes = self.state / "undo"
         self.plugins = self.state / "plugins"
         self.plugin_data = self.state / "plugin-data"
+        self.inbox = self.state / "inbox"
         self.receipt = self.state / "installed.json"
         self.service = self.state / "service"
 

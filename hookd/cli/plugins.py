@@ -17,6 +17,7 @@ from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.events import Event
 from hookd.hosts import api
+from hookd.hosts.dialect import Dialect
 from hookd.paths import Paths
 from hookd.plugins import scaffold, trial
 from hookd.service import control
@@ -82,22 +83,22 @@ def test(
         data = json.dumps({"trigger": trigger} | {k: v for k, v in keys.items() if v}).encode()
     if plugin not in ("", paths.settings.name) and not (paths.plugins / plugin).is_dir():
         raise HookdError(f"there is no plugin {plugin!r} in {paths.plugins}")
-    made_up = _read_event(data, host, paths)
-    settings = in_force(paths).settings
-    result = asyncio.run(trial.attempt(paths, settings, made_up, os.environ, plugin))
+    dialect, made_up = _read_event(data, host, paths)
+    attempt = trial.attempt(paths, in_force(paths), dialect, made_up, os.environ, plugin)
+    result = asyncio.run(attempt)
     (print_json if as_json else _print_attempt)(result)
     failed = result["problems"] or any(hook.get("error") for hook in result["hooks"])
     raise typer.Exit(bool(failed) or result["decision"] != "allow")
 
 
-def _read_event(data: bytes, host: str, paths: Paths) -> Event:
+def _read_event(data: bytes, host: str, paths: Paths) -> tuple[Dialect, Event]:
     try:
-        _, event = hosts.read(relay.request_for(data, ("--host", host)), paths)
+        dialect, event = hosts.read(relay.request_for(data, ("--host", host)), paths)
     except hosts.Unreadable as error:
         raise HookdError(f"cannot use that payload: {error}") from None
     if event is None:
         raise HookdError("hookd passes that event over, so no hook would see it")
-    return event
+    return dialect, event
 
 
 def _print_listing(listing: dict[str, Any]) -> None:
@@ -114,8 +115,13 @@ def _print_listing(listing: dict[str, Any]) -> None:
     elif not listing["problems"]:
         say("No hooks of your own. Start one: hookctl plugins new NAME")
     for hook in listing["hooks"]:
-        if hook["last_error"]:
-            say(f"Last failure of {hook['plugin']}, {one_line(hook['hook'])}: {hook['last_error']}")
+        named = f"{hook['plugin']}, {one_line(hook['hook'], 50)}"
+        for what, key in (("failure", "last_error"), ("message", "last_message")):
+            if hook.get(key):
+                say(f"Last {what} of {named}: {one_line(hook[key], 500)}")
+        if hook.get("not_honoured"):
+            say(f"Limits of {named}, on {hook['event']}:")
+            _print_shortfalls(hook["not_honoured"])
     _print_remarks(listing)
 
 
@@ -128,17 +134,29 @@ def _print_attempt(result: dict[str, Any]) -> None:
             continue
         exit_code = "" if hook["exit_code"] is None else f", exit {hook['exit_code']}"
         say(f"  matched: {hook['decision']}{exit_code}, {hook['ms']:.1f} ms")
-        for key in ("reason", "context", "error"):
+        for key in ("reason", "context", "message", "error"):
             if hook[key]:
                 say(f"  {key}: {hook[key]}")
+        for key in ("updated_input", "updated_output"):
+            if hook[key] is not None:
+                say(f"  {key.replace('_', ' ')}: {json.dumps(hook[key], ensure_ascii=False)}")
+        _print_shortfalls(hook["not_honoured"])
     if not result["hooks"]:
         say(f"No hook listens for {result['stdin']['hook_event_name']}.")
     _print_remarks(result)
+    for message in result["messages"]:
+        say(message)
+    if result["updated_input"] is not None:
+        say(f"Rewritten to: {json.dumps(result['updated_input'], ensure_ascii=False)}")
+        if result["reason"]:
+            say(result["reason"])
     say(f"Result: {result['decision']}")
-    event = result["stdin"]["hook_event_name"]
-    deaf = [name for name, dialect in hosts.DIALECTS.items() if event not in dialect.blockable]
-    if deaf and result["decision"] != "allow":
-        say(f"On {event} that has no effect in: {', '.join(deaf)}")
+
+
+def _print_shortfalls(not_honoured: dict[str, list[str]]) -> None:
+    for words, dialects in not_honoured.items():
+        where = "every agent" if set(dialects) >= hosts.DIALECTS.keys() else ", ".join(dialects)
+        say(f"  in {where}: {words}")
 
 
 def _print_remarks(listing: dict[str, Any]) -> None:

@@ -38,3 +38,5 @@ class PluginSettings(Struct, frozen=True):
     disabled: tuple[str, ...] = ()
     """Names of plugins to leave out."""
     hooks: tuple[CommandDeclaration, ...] = ()
+    max_continuations: Annotated[int, Meta(ge=0)] = 25
+    """How often hooks may keep one turn going."""

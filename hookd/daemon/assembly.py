@@ -10,12 +10,13 @@ from hookd.dispatch.phases import Phases
 from hookd.dispatch.tool_calls import ToolCalls
 from hookd.hooks.audit_trail import AuditSpool, AuditTrail
 from hookd.hooks.confirmation import Confirmation
+from hookd.hooks.feedback import Feedback
 from hookd.hooks.folder_access import FolderAccess
 from hookd.hooks.load_context import LoadContext
 from hookd.hooks.notices import Notices
 from hookd.hooks.progress import Progress
 from hookd.hooks.recap import Recap
-from hookd.hooks.security_validator import SecurityValidator, StrictMode
+from hookd.hooks.security_validator import RewriteValidator, SecurityValidator, StrictMode
 from hookd.hooks.telos_auto_update import TelosAutoUpdate
 from hookd.hooks.timekeeping import Timekeeping
 from hookd.hooks.undo import Undo, UndoAlone
@@ -29,7 +30,8 @@ from hookd.store.problems import Problems
 
 def for_daemon(paths: Paths, is_upgrading: Callable[[], bool]) -> Dispatcher:
     problems, activity, chats = Problems(paths), Activity(paths), Chats(paths, persistent=True)
-    plugins = Plugins(paths, problems, is_upgrading)
+    undo = Undo(paths, problems)
+    plugins = Plugins(paths, problems, undo.watching, is_upgrading)
     sink = [
         AuditTrail(paths),
         WorkCapture(paths, chats, activity, plugins.journal_entry),
@@ -37,7 +39,6 @@ def for_daemon(paths: Paths, is_upgrading: Callable[[], bool]) -> Dispatcher:
         Progress(chats),
         UpdateTabTitle(paths, chats, plugins.title),
     ]
-    undo = Undo(paths, problems)
     return _assemble(paths, problems, activity, chats, plugins, undo, sink, is_upgrading)
 
 
@@ -45,7 +46,8 @@ def for_fallback(paths: Paths, is_upgrading: Callable[[], bool]) -> Dispatcher:
     """For one event, in a process that leaves its records for the daemon to take in."""
     sink = [AuditSpool(paths), JournalSpool(paths), Timekeeping(paths)]
     problems, chats = Problems(paths), Chats(paths, persistent=False)
-    plugins, undo = Plugins(paths, problems, is_upgrading, stays=False), UndoAlone(paths, problems)
+    undo = UndoAlone(paths, problems)
+    plugins = Plugins(paths, problems, undo.watching, is_upgrading, stays=False)
     return _assemble(paths, problems, Activity(paths), chats, plugins, undo, sink, is_upgrading)
 
 
@@ -54,13 +56,20 @@ def _assemble(
     problems: Problems,
     activity: Activity,
     chats: Chats,
-    plugins: Hook,
+    plugins: Plugins,
     undo: UndoAlone,
     sink: Sequence[Hook],
     is_upgrading: Callable[[], bool],
 ) -> Dispatcher:
-    tool_calls = ToolCalls()
-    decide = SecurityValidator(paths, undo), plugins, StrictMode(), Confirmation(paths)
+    tool_calls, validator = ToolCalls(), SecurityValidator(paths, undo)
+    decide = (
+        validator,
+        plugins,
+        RewriteValidator(validator),
+        StrictMode(),
+        Confirmation(paths),
+        Feedback(plugins.inbox, problems),
+    )
     prepare = (
         TelosAutoUpdate(paths, tool_calls, problems),
         FolderAccess(paths, problems),

@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.tool_calls import ToolCall
-from hookd.events import NO_OBJECTION, Decision, Event, Outcome, Tier, combine
+from hookd.events import NO_OBJECTION, Decision, Event, Outcome, Tier, Tool, combine
 from hookd.hosts.dialect import Dialect
 from hookd.store.approvals import Question
 from hookd.store.chats import Caller, Chat
+from hookd.store.inbox import Note
 
 TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
+DECISIONS = {tier: decision for decision, tier in TIERS.items()}
 
 
 class Call(Struct, frozen=True):
@@ -35,6 +37,18 @@ class Call(Struct, frozen=True):
     """Of the payload, in bytes."""
     changed: list[str] = []
     """The files that undo saw the tool call or the turn change, for the record."""
+    is_derived: bool = False
+    """The daemon made the event up, so nobody waits for the answer."""
+    original: Tool | None = None
+    """The call that the agent made, once a plugin's rewrite has taken its place in the event."""
+
+    def rewritten(self, tool: Tool) -> "Call":
+        if self.tool_call:
+            self.tool_call.goes_by(tool)
+        dialect, event = self.dialect, replace(self.event, tool=tool)
+        if dialect.ask_voids_rewrite:
+            dialect = replace(dialect, can_ask=False)
+        return replace(self, event=event, dialect=dialect, original=self.event.tool)
 
 
 class Ruling(Struct, frozen=True):
@@ -54,6 +68,12 @@ class Ruling(Struct, frozen=True):
     """A check was left out that a fresh process may be able to make."""
     notice: str = ""
     """For the user, if the call runs: what it destroys."""
+    rewritten: Tool | None = None
+    """The call that runs, if the host takes up the outcome's `updated_input`."""
+    notes: tuple[Note, ...] = ()
+    """What plugins have said that is not yet in the outcome."""
+    topics: frozenset[str] = frozenset()
+    """What they have just looked at, so that their earlier notes on it are outdated."""
 
     @property
     def blocked(self) -> bool:

@@ -134,7 +134,8 @@ class Dispatcher:
                     cwd=chat.cwd,
                     payload={"reason": reason},
                 )
-                await self._phases.run(self._call(frame.new_id(), api.API, end, Caller(), chat))
+                call = self._call(frame.new_id(), api.API, end, Caller(), chat)
+                await self._phases.run(replace(call, is_derived=True))
                 await asyncio.sleep(0)
 
     async def reload(self, *, force: bool = False) -> None:

@@ -13,7 +13,7 @@ from hookd.dispatch.hook import Hook, Severity
 from hookd.dispatch.record import record_of
 from hookd.dispatch.tool_calls import ToolCalls
 from hookd.errors import explain
-from hookd.events import AFTER_TOOL, EventKind, Outcome
+from hookd.events import AFTER_TOOL, EventKind, Outcome, paragraphs
 from hookd.hosts import tools
 from hookd.paths import Paths
 from hookd.store.chats import PROBE_CHAT
@@ -39,7 +39,7 @@ class Phases(Struct, frozen=True):
     async def run(self, call: Call, arrived: float | None = None, unreadable: str = "") -> Outcome:
         """Only an event that `arrived` counts as traffic: the daemon makes up some itself."""
         kind, ran = call.event.kind, list[str]()
-        ruling = await self._decide(call, Ruling(uninspected=unreadable), ran)
+        call, ruling = await self._decide(call, Ruling(uninspected=unreadable), ran)
         outcome = ruling.outcome
 
         if not ruling.blocked or kind in AFTER_TOOL:  # after a tool, a block is only feedback
@@ -55,7 +55,8 @@ class Phases(Struct, frozen=True):
                 outcome = call.dialect.honoured(kind, replace(outcome, context=context))
         if ruling.notice and outcome.allowed and call.tool_call:
             way_back = call.tool_call.way_back or "`hookctl changes` shows how to undo it."
-            outcome = replace(outcome, notice=f"{ruling.notice} {way_back}")
+            notice = paragraphs(f"{ruling.notice} {way_back}", outcome.notice)
+            outcome = replace(outcome, notice=notice)
         if call.event.session_id == PROBE_CHAT:
             return outcome
         _check_for_shim(call)
@@ -74,8 +75,8 @@ class Phases(Struct, frozen=True):
         asyncio.get_running_loop().call_soon(self.activity.add, record, ran, seconds)
         return outcome
 
-    async def _decide(self, call: Call, ruling: Ruling, ran: list[str]) -> Ruling:
-        """The final ruling, as the host will hear it."""
+    async def _decide(self, call: Call, ruling: Ruling, ran: list[str]) -> tuple[Call, Ruling]:
+        """The call as plugins have left it, and the final ruling as the host will hear it."""
         tool, is_before = call.event.tool, call.event.kind is EventKind.PRE_TOOL_USE
         unchecked = ""
         if tool and is_before and (missing := tools.what_is_missing(tool)):
@@ -90,6 +91,8 @@ class Phases(Struct, frozen=True):
                 if hook.severity is Severity.FATAL and is_before:
                     unchecked = f"the guard failed: {explain(error)}"
                     ruling = replace(ruling, uninspected=unchecked)
+            if ruling.rewritten and not call.original:
+                call = call.rewritten(ruling.rewritten)
         # In an upgrade, what was missing may be back in a moment. A refusal is never handed over,
         # as it would be lost if no fresh process could start.
         is_in_doubt = ruling.hand_over or (ruling.uninspected and self.is_upgrading())
@@ -97,7 +100,7 @@ class Phases(Struct, frozen=True):
             raise HandedOver
         if unchecked and ruling.uninspected and ruling.outcome.allowed:
             self.problems.note_unguarded(unchecked)
-        return replace(ruling, outcome=call.dialect.honoured(call.event.kind, ruling.outcome))
+        return call, replace(ruling, outcome=call.dialect.honoured(call.event.kind, ruling.outcome))
 
 
 def _due(hooks: Sequence[Hook], call: Call) -> Iterator[Hook]:

@@ -47,6 +47,8 @@ class CallRecord(Struct, frozen=True, kw_only=True):
     tool: str
     subject: str
     """The tool's command or files, the user's prompt, or the agent's summary of its work."""
+    rewritten_from: str
+    """The subject that the agent sent, if a plugin changed the call."""
     tier: Tier
     decision: Decision
     rule: str
@@ -81,7 +83,7 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
         commands = _reported_commands(event.payload)
     else:  # A prompt may have been blocked for the very secret that it holds.
         subject = "" if ruling.blocked else redact.head(event.prompt.strip(), MAX_PROMPT)
-    is_before = event.kind is EventKind.PRE_TOOL_USE
+    is_before, sent = event.kind is EventKind.PRE_TOOL_USE, call.original
     changed_files = [*(paths.resolve(path, event.cwd) for path in changed), *call.changed]
     return CallRecord(
         id=call.id,
@@ -95,6 +97,7 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
         private=call.chat.private,
         tool=tool.host_name[:200] if tool else "",
         subject=subject,
+        rewritten_from=redact.head(sent.subject, MAX_SUBJECT) or _arguments(sent) if sent else "",
         tier=ruling.tier,
         decision=outcome.decision,
         rule=outcome.rule,

@@ -22,15 +22,16 @@ class ToolCall(Struct, eq=False, weakref=True):
     chat: str
     tool: str
     is_command: bool
-    likeness: tuple[int, int]
-    """Hashes of its subject and its other arguments, for hosts that have no ids."""
+    likeness: dict[int, int]
+    """From a hash of its subject to one of its other arguments, for hosts that have no ids."""
     effects: Effects | None = None
     """What the guard found that it does."""
     way_back: str = ""
     """For the user: how to undo it."""
     approved_rule: str | None = None
     """The rule that a second announcement of it is let off."""
-    was_approved: bool = False
+    approved_as: str = ""
+    """The fingerprint under which the user approved it."""
     was_asked: bool = False
     """The user was asked about it, and nothing has shown yet that it ran."""
     may_be_asked: bool = True
@@ -43,6 +44,10 @@ class ToolCall(Struct, eq=False, weakref=True):
     """The time since its start may have gone on the user, or on other calls of its batch."""
     may_be_held: bool = False
     """Its host would not say so."""
+
+    def goes_by(self, tool: Tool) -> None:
+        """Hosts differ in whether they report the end of a rewritten call in its new words."""
+        self.likeness |= _likeness(tool)
 
 
 class ToolCalls:
@@ -78,8 +83,10 @@ class ToolCalls:
         if host_id:
             alike = [each for each in running if each.id == call_id]
         else:
-            alike = [each for each in running if each.likeness[0] == likeness[0]]
-        found = max(alike, key=lambda each: each.likeness == likeness, default=found)
+            alike = [each for each in running if likeness.keys() <= each.likeness.keys()]
+        found = max(
+            alike, key=lambda each: likeness.items() <= each.likeness.items(), default=found
+        )
         if event.kind in AFTER_TOOL:
             if alike:
                 running.remove(found)
@@ -103,7 +110,7 @@ class ToolCalls:
         self._ended.append(tool_call)
 
 
-def _likeness(tool: Tool) -> tuple[int, int]:
+def _likeness(tool: Tool) -> dict[int, int]:
     arguments = islice(tool.input.values(), 0 if tool.command else 16)
     plain = [str(each)[:_COMPARED] for each in arguments if isinstance(each, str | int)]
-    return hash((tool.name, tool.subject[:_COMPARED])), hash(frozenset([tool.cwd, *plain]))
+    return {hash((tool.name, tool.subject[:_COMPARED])): hash(frozenset([tool.cwd, *plain]))}

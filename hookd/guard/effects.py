@@ -57,3 +57,7 @@ class Effects(NamedTuple):
     @property
     def read_only(self) -> bool:
         return self.complete and not self.changes
+
+    def joined(self, other: "Effects") -> "Effects":
+        each = tuple(dict.fromkeys((*self.each, *other.each)))
+        return Effects(each, self.complete and other.complete, self.lingers or other.lingers)

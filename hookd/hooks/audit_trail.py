@@ -179,6 +179,7 @@ def _audited(record: CallRecord) -> audit.Record:
         cwd=record.cwd,
         tool=record.tool,
         command=record.subject or record.arguments,
+        rewritten_from=record.rewritten_from,
         tier=str(record.tier),
         decision=record.decision,
         rule=record.rule,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.hook import Hook
 from hookd.errors import describe
-from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome, Tool, paragraphs
 from hookd.paths import Paths
 from hookd.store.approvals import Approvals, Question, fingerprint
 from hookd.store.chats import MAX_OPEN_CHATS
@@ -36,8 +36,9 @@ class Confirmation(Hook):
             return ruling
         if kind in AFTER_TOOL:
             # Its start may have been another process's to answer.
-            if tool_call.was_approved or tool_call.clock is None:
-                await self._pool.run(lambda: self._approvals.end_grant(_identity(call, tool)))
+            if (known := tool_call.approved_as) or tool_call.clock is None:
+                end_grant = self._approvals.end_grant
+                await self._pool.run(lambda: end_grant(known or _identity(call, tool)))
             return ruling
         if not ruling.outcome.allowed:
             self._settled.discard(call.chat.id)
@@ -58,8 +59,9 @@ class Confirmation(Hook):
         use_grant = partial(self._approvals.use_grant, same_call, is_spare=call.dialect.is_spare)
         is_repeat = tool_call.approved_rule == rule  # some hosts announce a call twice
         if is_repeat or await self._pool.run(use_grant):
-            tool_call.approved_rule, tool_call.was_approved = None if is_repeat else rule, True
-            return replace(ruling, outcome=Outcome(rule=rule), approved=True)
+            tool_call.approved_rule, tool_call.approved_as = None if is_repeat else rule, same_call
+            passed = replace(ruling.outcome, decision=Decision.ALLOW, reason="")
+            return replace(ruling, outcome=passed, approved=True)
         subject = redact.head(tool.subject or tool.host_name, 300)
         question = Question(call.chat.id, call.event.cwd, subject, rule)
         code = await self._pool.run(self._approvals.code_for, same_call, question)
@@ -97,7 +99,7 @@ class Confirmation(Hook):
         if faults and not granted:
             faults.insert(0, "That looked like an approval, but nothing was approved.")
         if faults:
-            notice = " ".join(["hookd:", *faults])
+            notice = paragraphs(" ".join(["hookd:", *faults]), ruling.outcome.notice)
             ruling = replace(ruling, outcome=replace(ruling.outcome, notice=notice))
             facts += [*faults, "The user may not know this."]
         if not facts:
@@ -108,6 +110,7 @@ class Confirmation(Hook):
 
 def _identity(call: Call, tool: Tool) -> str:
     """Beside a command, other keys, such as a description, are worded anew for each try."""
+    tool = call.original or tool  # a rewrite too may differ each time, as by a temporary file
     return fingerprint(
         call.chat.id, call.event.cwd, tool.cwd, tool.name, tool.command or tool.input
     )

@@ -7,10 +7,10 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from hookd.dispatch.call import TIERS, Call, Ruling
+from hookd.dispatch.call import DECISIONS, Call, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook, Severity
-from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome
+from hookd.events import AFTER_TOOL, Decision, EventKind, paragraphs
 from hookd.guard import Verdict
 from hookd.guard.effort import OverQuotaError
 from hookd.guard.losses import weigh
@@ -23,7 +23,6 @@ from hookd.support.threads import ThreadPool
 
 _INLINE_STEPS = 250
 _WEIGHING_SECONDS = 0.25
-_DECISIONS = {tier: decision for decision, tier in TIERS.items()}
 
 
 class Keeper(Protocol):
@@ -50,6 +49,10 @@ class SecurityValidator(Hook):
 
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         """Switched off, or after a file tool whose start it missed, it still tells the effects."""
+        ruling = await self.judge(call, ruling)
+        return ruling if self._enabled else Ruling()
+
+    async def judge(self, call: Call, ruling: Ruling) -> Ruling:
         tool, tool_call, guard = call.event.tool, call.tool_call, call.configuration.guard
         is_before = call.event.kind is EventKind.PRE_TOOL_USE
         if tool and tool_call and (is_before or not (tool_call.effects or tool_call.is_command)):
@@ -58,13 +61,14 @@ class SecurityValidator(Hook):
                 verdict = inspect(_INLINE_STEPS)
             except OverQuotaError:
                 verdict = await self._pool.run(inspect, None)
-            tool_call.effects = verdict.effects
+            earlier = call.original and tool_call.effects
+            tool_call.effects = earlier.joined(verdict.effects) if earlier else verdict.effects
             if is_before and self._enabled:
                 verdict = await self._weigh(call, verdict) if verdict.stakes else verdict
                 ruling = replace(ruling, no_rule_applies=verdict.no_rule_applies)
                 if verdict.tier or verdict.uninspected:
                     return _with_verdict(call, ruling, verdict)
-        return ruling if self._enabled else Ruling()
+        return ruling
 
     async def _weigh(self, call: Call, verdict: Verdict) -> Verdict:
         loop, is_covered = asyncio.get_running_loop(), self._keeper.covers(call)
@@ -91,6 +95,38 @@ class SecurityValidator(Hook):
             await self._pool.run(lambda: (table(), *map(packs.pack_index, packs.PROGRAMS)))
 
 
+class RewriteValidator(Hook):
+    """Puts a call that a plugin has rewritten before the guard as well.
+
+    The first verdict stands too: a wrapper can hide a command from the guard, and an older
+    version of a host may run the original.
+    """
+
+    name = "rewrite_validator"
+    severity = Severity.FATAL
+    events = frozenset({EventKind.PRE_TOOL_USE})
+
+    def __init__(self, validator: SecurityValidator) -> None:
+        self._validator = validator
+
+    async def decide(self, call: Call, ruling: Ruling) -> Ruling:
+        if not call.original:
+            return ruling
+        second = await self._validator.judge(call, Ruling())
+        uninspected, notice = (
+            ruling.uninspected or second.uninspected,
+            second.notice or ruling.notice,
+        )
+        ruling = replace(ruling, uninspected=uninspected, notice=notice)
+        if not second.tier or second.tier < ruling.tier:
+            return ruling
+        first, said = ruling.outcome, second.outcome
+        is_another = second.tier == ruling.tier and first.rule != said.rule
+        reason = paragraphs(f"A plugin rewrote this call. {said.reason}", first.reason * is_another)
+        outcome = replace(first, decision=said.decision, reason=reason, rule=said.rule)
+        return replace(ruling, outcome=outcome, tier=second.tier, why=second.why)
+
+
 class StrictMode(Hook):
     """Has the guard rule on what went unchecked for reasons outside it, as on its own gaps."""
 
@@ -107,11 +143,12 @@ class StrictMode(Hook):
 
 
 def _with_verdict(call: Call, ruling: Ruling, verdict: Verdict) -> Ruling:
+    ruling = replace(ruling, uninspected=verdict.uninspected or ruling.uninspected)
     if verdict.tier <= ruling.tier:
-        return replace(ruling, uninspected=verdict.uninspected)
+        return ruling
     log.info("guard", tier=str(verdict.tier), rule=verdict.rule, chat=call.chat.id)
-    decision = _DECISIONS.get(verdict.tier, Decision.ALLOW)
-    outcome = Outcome(decision, verdict.message, ruling.outcome.context, verdict.rule)
+    decision = DECISIONS.get(verdict.tier, Decision.ALLOW)
+    outcome = replace(ruling.outcome, decision=decision, reason=verdict.message, rule=verdict.rule)
     why = f"It {verdict.stake}. {verdict.reason}" if verdict.stake else verdict.reason
-    ruled = Ruling(outcome, verdict.tier, why, verdict.uninspected, notice=verdict.notice)
-    return replace(ruled, hand_over=ruling.hand_over)
+    ruled = replace(ruling, outcome=outcome, tier=verdict.tier, why=why, notice=verdict.notice)
+    return replace(ruled, no_rule_applies=False)

@@ -1,7 +1,9 @@
 """Tells undo when turns and steps begin and end, and tells the agent what the user took back."""
 
+import contextlib
 import os
 import time
+from collections.abc import AsyncIterator
 
 from msgspec.structs import replace
 
@@ -34,7 +36,7 @@ _KINDS: dict[EventKind, Kind] = {
     EventKind.STOP: "stop",
     EventKind.SESSION_END: "stop",
 }
-_LONGEST_WAIT = {"weigh": 0.25, "before": 0.3, "after": 0.1, "stop": 0.1}
+_LONGEST_WAIT = {"weigh": 0.25, "before": 0.3, "hooks": 0.3, "after": 0.1, "stop": 0.1}
 _ALONE_SECONDS = 6
 _MAX_TEXT = 300
 _TROUBLE = "undo-store"
@@ -57,23 +59,42 @@ class UndoAlone(Hook):
         self.events = frozenset(_KINDS if self._policy.settings.enabled else ())
 
     async def prepare(self, call: Call, context: str) -> str:
-        chat, tool_call, kind = call.chat, call.tool_call, _KINDS[call.event.kind]
-        if chat.private or (tool_call and tool_call.effects and tool_call.effects.read_only):
+        chat, kind = call.chat, _KINDS[call.event.kind]
+        if chat.private or _only_reads(call):
             return context
         if kind == "start":
             context = paragraphs(self._gaps(chat.root), context)
         elif kind == "prompt":
             context = paragraphs(context, notes.take_news(self._paths, chat.id))
+        await self._report(call, _request(call, kind))
+        return context
+
+    @contextlib.asynccontextmanager
+    async def watching(self, call: Call) -> AsyncIterator[None]:
+        """Around the user's hooks: what they change goes to the tool's step, or one of its own."""
+        tool, kind = call.event.tool, call.event.kind
+        if not self.covers(call) or not (kind in AFTER_TOOL or kind is EventKind.STOP):
+            yield
+            return
+        reach = Reach.ANYTHING if tool and tool.command else Reach.HOOKS
+        request = replace(_request(call, "hooks"), targets=Targets(reach=reach))
+        if not tool:
+            request.call_id, request.tool, request.text = call.id, kind, "hook"
+        await self._report(call, request)
+        yield
+        if not tool or _only_reads(call):  # any other step ends in `prepare`
+            await self._report(call, replace(request, kind="after", sent=time.time_ns()))
+
+    async def _report(self, call: Call, request: Request) -> None:
         try:
-            reply = await self._send(call, _request(call, kind))
+            reply = await self._send(call, request)
         except Exception as error:  # the context must still get out
             self.failed(error, self._problems)
-        else:
-            if reply and reply.step and tool_call:
-                tool_call.way_back = f"`hookctl undo --step {reply.step}` brings it back."
-            if reply and call.event.kind is not EventKind.SESSION_END:
-                call.changed.extend(os.path.join(chat.root, path) for path in reply.changed)
-        return context
+            return
+        if reply and reply.step and call.tool_call:
+            call.tool_call.way_back = f"`hookctl undo --step {reply.step}` brings it back."
+        if reply and call.event.kind is not EventKind.SESSION_END:
+            call.changed.extend(os.path.join(call.chat.root, path) for path in reply.changed)
 
     def covers(self, call: Call) -> bool:
         return bool(self.events) and not call.chat.private and call.event.session_id != PROBE_CHAT
@@ -146,6 +167,10 @@ class Undo(UndoAlone):
 
     def _lost(self, how: str) -> None:
         self._problems.report(self.name, f"{self.job} failed: {how}")
+
+
+def _only_reads(call: Call) -> bool:
+    return bool(call.tool_call and call.tool_call.effects and call.tool_call.effects.read_only)
 
 
 def _request(call: Call, kind: Kind) -> Request:

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hookd.events import Decision, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, TAKES_CONTEXT, Decision, EventKind, Outcome, Tool
 from hookd.hosts import tools
 from hookd.hosts.adapters import claude, gemini
 from hookd.hosts.adapters.kiro import tools as kiro
@@ -52,18 +52,20 @@ def output(outcome: Outcome) -> dict[str, Any]:
     if not outcome.allowed:
         result |= {"decision": outcome.decision.value, "message": outcome.reason}
     data = {"context": outcome.context, "rule": "" if outcome.allowed else outcome.rule}
-    data["notice"] = outcome.notice
-    if data := {key: value for key, value in data.items() if value}:
+    data = {key: value for key, value in (data | {"notice": outcome.notice}).items() if value}
+    rewrites = {"updated_input": outcome.updated_input, "updated_output": outcome.updated_output}
+    if data := data | {key: value for key, value in rewrites.items() if value is not None}:
         result["data"] = data
     return result
 
 
 def outcome_of(result: Payload) -> Outcome:
     """The reverse of `output`."""
-    data = result.get("data")
+    data = result.get("data", {})
     decision = Decision(result.get("decision", Decision.ALLOW))
     context, rule, notice = (text(data, key) for key in ("context", "rule", "notice"))
-    return Outcome(decision, text(result, "message"), context, rule, notice)
+    rewrites = data.get("updated_input"), data.get("updated_output")
+    return Outcome(decision, text(result, "message"), context, rule, notice, *rewrites)
 
 
 def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
@@ -82,6 +84,11 @@ API = Dialect(
     write_reply=_write_reply,
     context_cap=Cap(1 << 20, "bytes"),
     blockable=TURN_ENDS | GATES,
+    context_events=TAKES_CONTEXT | AFTER_TOOL | {EventKind.PRE_TOOL_USE},
+    notice_events=frozenset(EventKind),
+    rewrites_input=True,
+    has_common_keys=True,
+    write_output=lambda _, output: output,
     can_ask=True,
     derives_failures=False,
 )

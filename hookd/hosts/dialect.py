@@ -8,7 +8,16 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tool
+from hookd.events import (
+    AFTER_TOOL,
+    TAKES_CONTEXT,
+    Decision,
+    Event,
+    EventKind,
+    Outcome,
+    Tool,
+    paragraphs,
+)
 from hookd.paths import Paths
 from hookd.protocol import lenient
 from hookd.protocol.frame import Reply, Request
@@ -63,6 +72,10 @@ class Cap(Struct, frozen=True):
         return text[:room].encode(encoding)[: room * width].decode(encoding, "ignore")
 
 
+def keep_output(tool: Tool, output: object) -> None:
+    """The `write_output` of a host that lets no hook replace a result."""
+
+
 class Dialect(Struct, frozen=True, kw_only=True):
     """How one agent, or one of its engines, talks."""
 
@@ -76,7 +89,25 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """Sees only what `honoured` has let through."""
     context_cap: Cap
     blockable: frozenset[EventKind] = frozenset({EventKind.PRE_TOOL_USE})
-    """Where a block has an effect. After a tool, the effect is that the model reads the reason."""
+    """Where a block has an effect."""
+    context_events: frozenset[EventKind] = TAKES_CONTEXT
+    """Where it takes text for the model."""
+    notice_events: frozenset[EventKind] = frozenset()
+    """Where it takes text for the user."""
+    refusal_hides_notice: bool = False
+    """But not with the refusal of a tool."""
+    halt_events: frozenset[EventKind] = frozenset()
+    """Where it can be told to end the turn."""
+    rewrites_input: bool = False
+    rewrites_since: str = ""
+    """The first version that does, if older ones are in use. No payload tells the version."""
+    ask_voids_rewrite: bool = False
+    fixed_keys: frozenset[str] = frozenset()
+    """Arguments of its own tools in which it ignores a change."""
+    has_common_keys: bool = False
+    """Its tools take the very keys that hooks are shown."""
+    write_output: Callable[[Tool, Any], Any] = keep_output
+    """A hook's replacement for a tool's result, as the host takes it. None if it takes none."""
     can_ask: bool = False
     """An ask reaches a person, and the tool does not run without their yes."""
     may_skip_ask: bool = False
@@ -101,34 +132,50 @@ class Dialect(Struct, frozen=True, kw_only=True):
     shared_server: str = ""
     """An argument that marks a process which runs the hooks of many terminals' chats."""
 
+    def sends(self, kind: EventKind) -> bool:
+        """Or hookd derives it."""
+        is_derived = kind is EventKind.POST_TOOL_USE_FAILURE and self.derives_failures
+        return is_derived or kind is EventKind.SESSION_END or kind in self.events.values()
+
     def heeds(self, kind: EventKind, decision: Decision) -> bool:
         """Whether an objection to this event has any effect."""
         return kind in ({EventKind.PRE_TOOL_USE} if decision is Decision.ASK else self.blockable)
+
+    def refuses(self, outcome: Outcome) -> bool:
+        """Where it cannot ask, an ask would let the tool run, and so is sent as a block."""
+        return outcome.decision is Decision.BLOCK or not (outcome.allowed or self.can_ask)
+
+    def reaches_model(self, kind: EventKind, outcome: Outcome) -> bool:
+        """Whether the model would read a context that went with this outcome."""
+        if self.refuses(outcome):
+            return kind is not EventKind.USER_PROMPT_SUBMIT and not outcome.halts
+        return kind in self.context_events
+
+    def shows_notice(self, kind: EventKind, outcome: Outcome) -> bool:
+        is_hidden = self.refusal_hides_notice and kind is EventKind.PRE_TOOL_USE
+        return kind in self.notice_events and not (is_hidden and self.refuses(outcome))
 
     def wrote(self, prompt: str) -> bool:
         return bool(self.own_prompts and re.match(self.own_prompts, prompt))
 
     def honoured(self, kind: EventKind, outcome: Outcome) -> Outcome:
         """What the host will act on: without what it would ignore, misread or cut."""
-        if outcome.context:
-            cap = self.context_cap
-            fitting = cap.cut(outcome.context, cap.size) if kind in TAKES_CONTEXT else ""
-            outcome = replace(outcome, context=fitting)
-        if outcome.allowed:
+        if outcome.allowed and not outcome.context:
             return outcome
-        if not self.heeds(kind, outcome.decision):
-            return Outcome(context=outcome.context)
-        # Where it cannot ask, an ask would let the tool run.
-        decision = outcome.decision if self.can_ask else Decision.BLOCK
+        context = self.context_cap.cut(encodable(outcome.context), self.context_cap.size)
+        is_halted = outcome.halts and kind in self.halt_events
+        if outcome.allowed or not (is_halted or self.heeds(kind, outcome.decision)):
+            context *= kind in self.context_events
+            rule = outcome.rule * outcome.allowed
+            return replace(outcome, decision=Decision.ALLOW, context=context, rule=rule)
         # Some hosts ignore a refusal whose reason is empty, or is not valid Unicode.
-        reason = encodable(outcome.reason.strip()) or _REASON
-        return replace(outcome, decision=decision, reason=reason)
-
-    def at(self, payload: Payload) -> "Dialect":
-        """The dialect for one event: a hook may prolong a turn only once, or it would loop."""
-        if payload.get("stop_hook_active"):
-            return replace(self, blockable=self.blockable - TURN_ENDS)
-        return self
+        reason = encodable(outcome.reason.strip())
+        if not self.refuses(outcome):
+            context *= kind in self.context_events
+            return replace(outcome, reason=reason or _REASON, context=context)
+        reason = paragraphs(reason, context * self.reaches_model(kind, outcome)) or _REASON
+        refusal = replace(outcome, decision=Decision.BLOCK, reason=reason, halts=is_halted)
+        return replace(refusal, context="", updated_input=None)
 
     def decode(self, name: str, payload: Payload, request: Request) -> Event | None:
         if name not in self.events:
@@ -139,7 +186,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
             return None  # the model wrote this to a subagent, and must not approve its own calls
         tool = None
         if kind in TOOL_EVENTS:
-            tool = self.read_tool(text(payload, "tool_name"), _arguments(payload.get("tool_input")))
+            tool = self.read_tool(text(payload, "tool_name"), arguments_in(payload))
         if tool and kind in AFTER_TOOL:
             tool = self.read_result(replace(tool, response=payload.get("tool_response")), payload)
             if kind is EventKind.POST_TOOL_USE_FAILURE and tool.failure is None:
@@ -184,6 +231,12 @@ def asks_permission(event: Event) -> bool:
     return event.kind is EventKind.PERMISSION_REQUEST
 
 
+def subagent(event: Event) -> str:
+    """The id of the subagent that an event is about, where the host tells."""
+    is_its_end = event.kind is EventKind.SUBAGENT_STOP
+    return text(event.payload, "agent_id", "subagent_id")[:_MAX_ID] or "unnamed" * is_its_end
+
+
 def last_number(pattern: re.Pattern[str], output: str) -> int | None:
     """The exit status that a host appended to a tool's output."""
     found = pattern.findall(output[-300:])
@@ -194,9 +247,9 @@ def finished(tool: Tool, exit_status: int | None, output: str, *, failed: bool =
     return replace(tool, exit_status=exit_status, failure=output if failed or exit_status else None)
 
 
-def _arguments(value: object) -> Payload:
+def arguments_in(payload: Payload) -> Payload:
     """A tool's input, which is sometimes JSON in a string, and sometimes a bare command."""
-    if isinstance(value, str):
+    if isinstance(value := payload.get("tool_input"), str):
         try:
             decoded = lenient.decode(value.encode())
         except ValueError:

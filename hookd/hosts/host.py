@@ -77,7 +77,7 @@ class Host:
 
     def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
         """The event is None if it is of no interest."""
-        return self.dialects[0].at(payload), self.dialects[0].decode(name, payload, request)
+        return self.dialects[0], self.dialects[0].decode(name, payload, request)
 
     def as_installed(self, dialect: Dialect, paths: Paths) -> Dialect:
         """The dialect with the limits that hookd's registration gives it."""

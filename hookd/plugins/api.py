@@ -4,7 +4,7 @@ The decorators return the function unchanged, so a test can simply call it.
 """
 
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -34,13 +34,15 @@ def on(
     matcher: str = "",
     tool_match: str = "",
     match_pattern: str = "",
-    timeout: float = 10,
+    timeout: float | None = None,
     on_failure: Literal["allow", "block"] = "allow",
     background: bool = False,
+    rewake: bool = False,
 ) -> Callable[[HookFunction], HookFunction]:
-    """Call the function on these events. It returns `block`, `ask`, `add_context` or None.
+    """Call the function on these events. It returns an Outcome, such as `block()`'s, or None.
 
-    The options mean what they do for a command hook; `background` is its `async`.
+    The options mean what they do for a command hook; `background` is its `async`, and `rewake` its
+    `asyncRewake`.
     """
     if not events or not all(isinstance(event, str) for event in events):
         raise TypeError('name the events, as in @hookd.on("PreToolUse")')
@@ -48,10 +50,10 @@ def on(
         "matcher": matcher,
         "tool_match": tool_match,
         "match_pattern": match_pattern,
-        "timeout": timeout,
         "on_failure": on_failure,
         "async": background,
-    }
+        "asyncRewake": rewake,
+    } | ({} if timeout is None else {"timeout": timeout})
 
     def register(function: HookFunction) -> HookFunction:
         for event in events:
@@ -87,8 +89,23 @@ def ask(reason: str) -> Outcome:
 
 
 def add_context(text: str) -> Outcome:
-    """Give the model some text, on a start or prompt event."""
+    """Give the model some text."""
     return Outcome(context=text)
+
+
+def tell_user(text: str) -> Outcome:
+    """Show the user some text."""
+    return Outcome(notice=text)
+
+
+def update_input(arguments: Mapping[str, Any]) -> Outcome:
+    """Run the tool with these arguments, which have the keys of `event.tool.input`."""
+    return Outcome(updated_input=arguments)
+
+
+def update_output(output: object) -> Outcome:
+    """Have the model read this in place of the tool's result."""
+    return Outcome(updated_output=output)
 
 
 def make_event(trigger: EventKind | str, **fields: Any) -> Event:
@@ -103,4 +120,5 @@ def make_event(trigger: EventKind | str, **fields: Any) -> Event:
     request = Request("", (), os.getcwd(), Environment(), b"")
     _, event = api.read({**fields, "trigger": str(trigger)}, request)
     assert event
-    return replace(event, project=event.cwd, turn_count=fields.get("turn_count", 0))
+    known = {key: fields[key] for key in ("turn_count", "stop_hook_active") if key in fields}
+    return replace(event, project=event.cwd, **known)

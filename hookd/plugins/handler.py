@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import math
 import os
 import time
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 import msgspec
@@ -14,14 +16,18 @@ from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
 from hookd.errors import HookdError
-from hookd.events import TAKES_CONTEXT, Event, EventKind, Outcome
+from hookd.events import Event, EventKind
+from hookd.hosts.dialect import TURN_ENDS, subagent
 from hookd.paths import Paths
 from hookd.plugins import report
+from hookd.plugins.answers import Answers
 from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import PluginInput, Runner
+from hookd.plugins.shortfalls import MAY_OUTLAST
 from hookd.plugins.user_hook import Result, UserHook
 from hookd.protocol.rpc import Method
 from hookd.store.chats import INSIDE_HOOK_VARIABLE
+from hookd.store.inbox import Inbox
 from hookd.store.journal.entries import Entry
 from hookd.store.problems import Problems
 from hookd.support.log import log
@@ -29,6 +35,7 @@ from hookd.support.threads import spawn
 
 DEADLINE_SECONDS = 45
 """From an event's arrival. It leaves the hooks that follow time to answer by 55 s."""
+_EXIT_SECONDS = 2.5  # agents wait little longer for the hooks of a chat's end
 _FIRST_LOAD_SECONDS = 15  # with no earlier version to use meanwhile, events must wait for it
 _RELOAD_SECONDS = 2
 _FINISHING_SECONDS = 5
@@ -40,11 +47,19 @@ class Plugins(Hook):
     events = frozenset(EventKind)
 
     def __init__(
-        self, paths: Paths, problems: Problems, is_upgrading: Callable[[], bool], stays: bool = True
+        self,
+        paths: Paths,
+        problems: Problems,
+        watching: Callable[[Call], AbstractAsyncContextManager[None]],
+        is_upgrading: Callable[[], bool],
+        stays: bool = True,
     ) -> None:
-        """Unless this process `stays` after its answer, only hooks that are waited for run."""
-        self._paths = paths
-        self._problems = problems
+        """Undo is `watching` while the agent waits for hooks.
+
+        Unless this process `stays` after its answer, only the hooks that are waited for run.
+        """
+        self.inbox = Inbox(paths)
+        self._paths, self._problems, self._watching = paths, problems, watching
         self._is_upgrading, self._stays = is_upgrading, stays
         self._registry = Registry(paths)
         self._runner = Runner(self._report_problems, self._report_skip)
@@ -64,26 +79,28 @@ class Plugins(Hook):
             return ruling
         if _is_nested(call) or (kind is EventKind.PRE_TOOL_USE and not call.event.tool):
             return ruling
-        matters = (kind in call.dialect.blockable or kind in TAKES_CONTEXT) and not ruling.blocked
-        starting = self._start_hooks(call, env, is_current, wait=matters)
-        if self._stays and not (matters or is_current):
-            self._in_background(starting)
+        if ruling.blocked or call.is_derived:  # nothing that a hook says can change the answer
+            starting = self._start_unawaited(call, env, is_current)
+            if self._stays and not is_current:
+                self._in_background(starting)
+            else:
+                await starting
             return ruling
-        # All are running. Taking them in order gives the same reason and context every time.
-        skipped: dict[UserHook, Result] = {}
-        for hook, running in (await starting).items():
-            result = await running
-            if result.was_skipped:
-                skipped[hook] = result
-            elif result.failure and not self._stays:  # no daemon counts it
+        hooks, given = await self._matching(call, env, is_current)
+        awaited = [hook for hook in hooks if hook.declared.is_awaited]
+        for hook in hooks:
+            if hook not in awaited:
+                self._run_unawaited(call, hook, given)
+        results = await self._wait_for(call, awaited, given) if awaited else {}
+        answers = Answers(call.dialect, call.event, self._paths, ruling)
+        for hook, result in results.items():
+            answers.take(hook, result)
+            self._runner.remark(hook, result, call.dialect.name, answers.shortfalls[hook])
+            if result.failure and not (self._stays or result.was_skipped):  # no daemon counts it
                 said = f"a {hook.event} hook of the plugin {hook.plugin} {result.complaint}"
                 self._tell(hook.plugin, said)
-            outcome = result.outcome
-            heeded = outcome.allowed or call.dialect.heeds(kind, outcome.decision)
-            ruling = ruling.joined(outcome if heeded else Outcome(context=outcome.context))
-            if ruling.blocked:
-                break
-        return self._with_gaps(call, ruling, skipped) if matters else ruling
+        skipped = {hook: result for hook, result in results.items() if result.was_skipped}
+        return self._with_gaps(call, answers.ruling, skipped)
 
     def _with_gaps(self, call: Call, ruling: Ruling, skipped: dict[UserHook, Result]) -> Ruling:
         """What could not run is left to a fresh process, or else recorded and told."""
@@ -152,24 +169,58 @@ class Plugins(Hook):
         self._runner.close()
         self._registry.close()
 
-    async def _start_hooks(
-        self, call: Call, env: Mapping[str, str], is_current: bool, *, wait: bool
-    ) -> dict[UserHook, asyncio.Task[Result]]:
-        """Returns those that the agent waits for."""
+    async def _matching(
+        self, call: Call, env: Mapping[str, str], is_current: bool
+    ) -> tuple[list[UserHook], PluginInput]:
         if not is_current:
             await self._catch_up()
-        if not (hooks := await self._registry.selector.select(call.event)):
-            return {}
-        given = PluginInput(plugin_event(call), env, self._paths, call.size)
-        awaited = {}
+        hooks = await self._registry.selector.select(event := call.event)
+        if hooks:
+            event = plugin_event(call)
+        if hooks and event.kind in TURN_ENDS:
+            goes_on = await self.inbox.is_continued(call.chat.id, subagent(event))
+            is_active = goes_on or event.payload.get("stop_hook_active") is True
+            event = replace(event, stop_hook_active=is_active)
+        return hooks, PluginInput(event, env, self._paths, call.size)
+
+    async def _wait_for(
+        self, call: Call, hooks: list[UserHook], given: PluginInput
+    ) -> dict[UserHook, Result]:
+        """The results that come in time, in the hooks' order."""
+        wait_until = _deadline(call)
+        may_outlast = self._stays and call.event.kind in MAY_OUTLAST
+        deadline = math.inf if may_outlast else wait_until
+        async with self._watching(call):
+            tasks = {h: self._in_background(self._runner.run(h, given, deadline)) for h in hooks}
+            timeout = wait_until - time.monotonic() if may_outlast else None
+            await asyncio.wait(tasks.values(), timeout=timeout)
+        for hook, task in tasks.items():
+            if not task.done():
+                self._in_background(self._post(call, hook, task))
+        return {hook: task.result() for hook, task in tasks.items() if task.done()}
+
+    async def _start_unawaited(self, call: Call, env: Mapping[str, str], is_current: bool) -> None:
+        hooks, given = await self._matching(call, env, is_current)
         for hook in hooks:
-            if wait and not hook.declared.background:
-                awaited[hook] = self._in_background(self._runner.run(hook, given, _deadline(call)))
-            elif self._stays:
-                self._in_background(self._runner.run(hook, given))
-            else:
-                self._report_skip(hook, "the daemon did not answer")
-        return awaited
+            self._run_unawaited(call, hook, given)
+
+    def _run_unawaited(self, call: Call, hook: UserHook, given: PluginInput) -> None:
+        if self._stays:
+            self._in_background(self._post(call, hook, self._runner.run(hook, given)))
+        else:
+            self._report_skip(hook, "the daemon did not answer")
+
+    async def _post(self, call: Call, hook: UserHook, running: Awaitable[Result]) -> None:
+        """Leave what a hook says after the agent has gone on, for the chat's next event."""
+        result, answers = await running, Answers(call.dialect, call.event, self._paths, Ruling())
+        answers.take_late(hook, result)
+        notes = answers.ruling.notes
+        try:
+            if notes and not (call.chat.private and call.chat.ended):
+                await self.inbox.edit(call.chat.id, lambda mail: mail.add(notes))
+        except (HookdError, OSError) as error:
+            self._tell(hook.plugin, f"what the plugin {hook.plugin} said was lost: {error}")
+        self._runner.remark(hook, result, call.dialect.name, answers.shortfalls[hook])
 
     async def _catch_up(self) -> None:
         """Wait for what was saved to load. If that is slow, the earlier version serves."""
@@ -235,7 +286,8 @@ def plugin_event(call: Call) -> Event:
 
 
 def _deadline(call: Call) -> float:
-    return call.received - call.waited + DEADLINE_SECONDS
+    seconds = _EXIT_SECONDS if call.event.kind is EventKind.SESSION_END else DEADLINE_SECONDS
+    return call.received - call.waited + seconds
 
 
 def _is_nested(call: Call) -> bool:

@@ -1,7 +1,12 @@
 """What `hookctl plugins` shows, as JSON values."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from hookd import hosts
+from hookd.hosts.dialect import TURN_ENDS
+from hookd.plugins import shortfalls
+from hookd.plugins.api import Role
 from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import Runner
 from hookd.plugins.user_hook import UserHook
@@ -17,6 +22,23 @@ def identity(hook: UserHook) -> dict[str, Any]:
         "event": hook.event.value,
         "matches": " ".join(filter(None, conditions)) or "*",
     }
+
+
+def limits(hook: UserHook, role: Role) -> Iterator[tuple[str, str]]:
+    """What is known before the hook has run."""
+    for name, dialect in hosts.DIALECTS.items() if role == "hook" else ():
+        if not dialect.sends(hook.event):
+            yield shortfalls.NO_SUCH_EVENT, name
+        elif hook.event in TURN_ENDS - dialect.blockable and hook.declared.is_awaited:
+            yield shortfalls.CANNOT_GO_ON, name
+
+
+def by_words(found: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Each shortfall with the dialects that have it."""
+    grouped: dict[str, list[str]] = {}
+    for words, dialect in dict.fromkeys(found):
+        grouped.setdefault(words, []).append(dialect)
+    return grouped
 
 
 def problems(registry: Registry, runner: Runner) -> list[str]:
@@ -37,6 +59,8 @@ def listing(registry: Registry, runner: Runner) -> dict[str, Any]:
                 "failures": stats.failures,
                 **stats.timings.percentiles(),
                 "last_error": stats.last_error or None,
+                "last_message": stats.last_message or None,
+                "not_honoured": by_words([*limits(hook, role), *stats.shortfalls]),
             }
             hooks.append(identity(hook) | ({} if role == "hook" else {"event": role}) | figures)
     notes = [note for plugin in registry.catalog.plugins for note in plugin.notes]

@@ -18,6 +18,7 @@ from hookd.plugins.command.message import message
 from hookd.plugins.user_hook import MAX_TIMEOUT, Result, UserHook
 from hookd.plugins.warm import WorkerLost
 from hookd.plugins.wire import Task
+from hookd.support import redact
 from hookd.support.log import log
 from hookd.support.threads import ThreadPool
 from hookd.support.timings import Timings
@@ -28,6 +29,8 @@ MAX_BACKGROUND_BYTES = 8 << 20
 _SAMPLES = 256
 _MAX_FAILURES_IN_A_ROW = 3
 _MAX_REASON = 4000
+_MAX_MESSAGE = 300
+_MAX_SHORTFALLS = 40
 
 
 class PluginInput:
@@ -54,6 +57,9 @@ class HookStats(Struct):
     failures: int = 0
     last_error: str = ""
     failures_in_a_row: int = 0
+    last_message: str = ""
+    shortfalls: dict[tuple[str, str], None] = {}
+    """What of its replies was not honoured, each with the dialect's name."""
     timings: Timings = field(default_factory=lambda: Timings(_SAMPLES))
 
     @property
@@ -122,6 +128,15 @@ class Runner:
         if result.was_skipped and deadline is None:
             self._skipped(hook, result.detail)
         return replace(result, outcome=_verdict(hook, result))
+
+    def remark(self, hook: UserHook, result: Result, dialect: str, shortfalls: list[str]) -> None:
+        """Keep for `hookctl plugins` what may not have reached the user in another way."""
+        stats = self.stats(hook)
+        stats.last_message = redact.head(result.outcome.notice, _MAX_MESSAGE) or stats.last_message
+        for words in shortfalls:
+            if (words, dialect) not in stats.shortfalls and len(stats.shortfalls) < _MAX_SHORTFALLS:
+                stats.shortfalls[words, dialect] = None
+                log.info("reply not honoured", plugin=hook.plugin, host=dialect, reason=words)
 
     def close(self) -> None:
         self._closed = True

@@ -8,14 +8,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from hookd import hosts
 from hookd.config import Settings
-from hookd.events import NO_OBJECTION, Event, combine
+from hookd.dispatch.call import DECISIONS, Ruling
+from hookd.dispatch.configuration import Configuration
+from hookd.events import NO_OBJECTION, Decision, Event, Outcome, combine
+from hookd.hosts.dialect import Dialect
 from hookd.paths import Paths
-from hookd.plugins import report
+from hookd.plugins import report, shortfalls
+from hookd.plugins.answers import Answers
 from hookd.plugins.command.message import message
 from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import PluginInput, Runner
-from hookd.plugins.user_hook import UserHook
+from hookd.plugins.user_hook import Result, UserHook
 from hookd.worktree.project import project_root
 
 
@@ -25,44 +30,78 @@ async def listing(paths: Paths, settings: Settings) -> dict[str, Any]:
 
 
 async def attempt(
-    paths: Paths, settings: Settings, event: Event, env: Mapping[str, str], only: str
+    paths: Paths,
+    configuration: Configuration,
+    dialect: Dialect,
+    event: Event,
+    env: Mapping[str, str],
+    only: str,
 ) -> dict[str, Any]:
     """Run what matches, of all plugins or `only` one, and say what came of it."""
     project = project_root(event.cwd, paths.home)
     event = replace(event, session_id=event.session_id or "test", project=project)
     given = PluginInput(event, env, paths)
-    async with _loaded(paths, settings, show_output=True) as (registry, runner):
+    async with _loaded(paths, configuration.settings, show_output=True) as (registry, runner):
         selector = registry.selector
         eligible = [h for h in selector.hooks if h.event is event.kind and only in ("", h.plugin)]
         matching = [hook for hook in await selector.select(event) if hook in eligible]
-        outcomes = dict.fromkeys(matching, NO_OBJECTION)
 
-        async def run(hook: UserHook) -> dict[str, Any]:
-            if hook not in matching:
-                return report.identity(hook) | {"matched": False}
+        async def timed(hook: UserHook) -> tuple[Result, float]:
             started = time.perf_counter()
-            result = await runner.run(hook, given)
-            outcomes[hook] = result.outcome
-            return report.identity(hook) | {
-                "matched": True,
-                "decision": result.outcome.decision.value,
-                "reason": result.outcome.reason,
-                "context": result.outcome.context,
-                "exit_code": result.exit_code,
-                "error": result.complaint or None,
-                "ms": round((time.perf_counter() - started) * 1000, 3),
-            }
+            return await runner.run(hook, given), time.perf_counter() - started
 
-        hooks = await asyncio.gather(*map(run, eligible))
-        outcome = NO_OBJECTION
-        for hook in matching:
-            outcome = outcome if hook.declared.background else combine(outcome, outcomes[hook])
-        return report.listing(registry, runner) | {
-            "stdin": message(event, paths),
-            "hooks": hooks,
-            "decision": outcome.decision.value,
-            "reason": outcome.reason,
-        }
+        runs = dict(zip(matching, await asyncio.gather(*map(timed, matching)), strict=True))
+        listed = report.listing(registry, runner)
+    hooks = {hook: report.identity(hook) | {"matched": False} for hook in eligible}
+    outcome, answers = NO_OBJECTION, Answers(dialect, event, paths, Ruling())
+    for hook, (result, seconds) in runs.items():
+        if hook.declared.is_awaited:
+            outcome = combine(outcome, result.outcome)
+            answers.take(hook, result)
+        own = ((words, dialect.name) for words in answers.shortfalls[hook] if dialect.name != "api")
+        not_honoured = report.by_words([*_in_each_host(hook, event, result), *own])
+        hooks[hook] |= _shown(result, seconds) | {"not_honoured": not_honoured}
+    if rewritten := answers.ruling.rewritten:
+        verdict = configuration.guard.inspect(rewritten, event.cwd, env, None)
+        outcome = combine(
+            outcome, Outcome(DECISIONS.get(verdict.tier, Decision.ALLOW), verdict.message)
+        )
+    return listed | {
+        "stdin": message(event, paths),
+        "hooks": list(hooks.values()),
+        "decision": outcome.decision.value,
+        "reason": outcome.reason,
+        "updated_input": answers.ruling.outcome.updated_input,
+        "messages": [note.text for note in answers.ruling.notes if not note.plugin],
+    }
+
+
+def _shown(result: Result, seconds: float) -> dict[str, Any]:
+    said = result.outcome
+    return {
+        "matched": True,
+        "decision": said.decision.value,
+        "reason": said.reason,
+        "context": said.context,
+        "message": said.notice,
+        "updated_input": said.updated_input,
+        "updated_output": said.updated_output,
+        "exit_code": result.exit_code,
+        "error": result.complaint or None,
+        "ms": round(seconds * 1000, 3),
+    }
+
+
+def _in_each_host(hook: UserHook, event: Event, result: Result) -> list[tuple[str, str]]:
+    found = []
+    for name, dialect in hosts.DIALECTS.items():
+        if not dialect.sends(event.kind):
+            found.append((shortfalls.NO_SUCH_EVENT, name))
+        elif hook.declared.is_awaited:
+            found += [(words, name) for words in shortfalls.of(dialect, event, result)]
+        else:
+            found += [(words, name) for words in shortfalls.of_late(hook, result)]
+    return found
 
 
 @contextlib.asynccontextmanager

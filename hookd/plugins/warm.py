@@ -16,12 +16,12 @@ import msgspec
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.plugins.command.process import variables
-from hookd.plugins.wire import Loaded, PluginFunction, Task, TaskResult
+from hookd.plugins.wire import MAX_ANSWER, Loaded, PluginFunction, Task, TaskResult
 from hookd.support import children
 from hookd.support.threads import spawn
 
 LOAD_SECONDS = 10
-_MAX_LINE = 4 << 20
+_MAX_LINE = 2 * MAX_ANSWER
 _Launch = Callable[[socket.socket], "subprocess.Popen[bytes]"]
 _decode_answer = msgspec.json.Decoder(TaskResult).decode
 

@@ -7,6 +7,8 @@ from msgspec import Struct
 from hookd.events import Event, Outcome
 from hookd.plugins.api import Role
 
+MAX_ANSWER = 8 << 20
+
 
 class PluginFunction(Struct):
     name: str

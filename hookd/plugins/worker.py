@@ -11,10 +11,11 @@ import types
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
+from msgspec.structs import replace
 
-from hookd.events import Decision, Outcome
+from hookd.events import Outcome
 from hookd.plugins.api import Registered, registered
-from hookd.plugins.wire import Loaded, PluginFunction, Task, TaskResult
+from hookd.plugins.wire import MAX_ANSWER, Loaded, PluginFunction, Task, TaskResult
 from hookd.support.text import encodable
 
 THREADS = 16
@@ -74,10 +75,18 @@ def _call(one: Registered, task: Task) -> TaskResult:
     if one.role == "title" and isinstance(result, str):
         return TaskResult(task.id, title=_sendable(result))
     if one.role == "hook" and isinstance(result, Outcome):
-        texts = _sendable(result.reason), _sendable(result.context)
-        return TaskResult(task.id, Outcome(msgspec.convert(result.decision, Decision), *texts))
-    wanted = "text" if one.role == "title" else "hookd.block(), hookd.ask(), hookd.add_context()"
+        return TaskResult(task.id, _checked(result))
+    wanted = "text" if one.role == "title" else "an Outcome, such as hookd.block() makes,"
     raise TypeError(f"{_name(one)} returned {type(result).__name__}; return {wanted} or None")
+
+
+def _checked(outcome: Outcome) -> Outcome:
+    """Here, where a mistake costs one call: what the daemon cannot read would cost the worker."""
+    texts = {key: _sendable(getattr(outcome, key)) for key in ("reason", "context", "notice")}
+    plain = msgspec.to_builtins(replace(outcome, rule="", **texts), str_keys=True)
+    if len(msgspec.json.encode(plain)) > MAX_ANSWER:
+        raise ValueError(f"its answer is over {MAX_ANSWER >> 20} MiB")
+    return msgspec.convert(plain, Outcome)
 
 
 def _explain(error: BaseException, path: str) -> str:

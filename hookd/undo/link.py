@@ -60,7 +60,7 @@ class Link(asyncio.Protocol):
         now = time.monotonic()
         if now < self._next_start:
             return None
-        if request.kind in ("weigh", "before") and request.root not in self._opened:
+        if request.kind in ("weigh", "before", "hooks") and request.root not in self._opened:
             self._opened.add(request.root)
             seconds += _OPENING
         elif (overdue := self._overdue(now)) > _HUNG and self._process:

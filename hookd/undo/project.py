@@ -112,6 +112,8 @@ class Project:
                 return Reply(answer=self._custody(request, request.question))
             case "before":
                 return Reply(step=self._begin_step(request).id)
+            case "hooks":
+                self._widen_step(request)
             case "after":
                 if step := self._end_step(request):
                     return Reply(changed=_files(self.store.log.of_step(step.id)))
@@ -169,9 +171,8 @@ class Project:
         tracker, began = self.tracker, time.time_ns()
         enough = _within(_FOR_TARGETS, request)
         is_saved = tracker.save(step.paths, filter(is_outside, step.trees), enough)
-        is_tiny = self.store.files.count < _FEW_EVENTS
-        if step.reach > Reach.NAMED and is_tiny and not self.watcher.is_exact:
-            tracker.rescan()
+        if step.reach > Reach.NAMED:
+            self._rescan_if_cheap()
         is_level = self._catch_up_quickly(request)
         is_proven = is_level and self.store.fresh_at >= began
         if not is_proven or tracker.is_reading:
@@ -183,16 +184,32 @@ class Project:
         is_whole = step.reach is Reach.NAMED or (is_level and not tracker.is_reading)
         return replace(step, started=started, partial=not (is_saved and is_whole))
 
-    def _end_step(self, request: Request) -> Step | None:
-        timeline, tracker = self.store.timeline, self.tracker
+    def _rescan_if_cheap(self) -> None:
+        if self.store.files.count < _FEW_EVENTS and not self.watcher.is_exact:
+            self.tracker.rescan()
+
+    def _widen_step(self, request: Request) -> None:
+        """The user's hooks are about to run, and whatever they change is the step's."""
+        step = self._open_step(request) or self._begin_step(request)
+        if step.reach < request.targets.reach:
+            self._rescan_if_cheap()
+            self._catch_up_quickly(request)  # what has changed so far is not theirs
+            self.store.timeline.update(replace(step, reach=request.targets.reach))
+            self._recorder.steps_changed()
+
+    def _open_step(self, request: Request) -> Step | None:
+        timeline = self.store.timeline
         turn, likeness = timeline.open_turn(request.chat), (request.tool, request.text)
         # Without an id from the host, two processes give the same call different ones.
         alike = timeline.open_steps(turn, request.call_id) or [
             step for step in timeline.open_steps(turn) if (step.tool, step.subject) == likeness
         ]
-        if not alike:
+        return alike[0] if alike else None
+
+    def _end_step(self, request: Request) -> Step | None:
+        timeline, tracker = self.store.timeline, self.tracker
+        if not (step := self._open_step(request)):
             return None
-        step = alike[0]
         if (step.reach > Reach.NAMED or step.trees) and not self.watcher.is_exact:
             tracker.rescan()
         tracker.save_later(_outside([step]))  # first, so that `fresh_at` waits for them

@@ -35,6 +35,8 @@ class Reach(IntEnum):
     FORESEEN = 1
     """A command that the guard could follow to its end."""
     ANYTHING = 2
+    HOOKS = 3
+    """It is no command, but the user's hooks ran in its step, and they can change anything."""
 
 
 class Step(Struct, frozen=True, kw_only=True):

@@ -54,7 +54,7 @@ class Wording:
 
     def cause(self, step: Step) -> str:
         if step.kind is StepKind.AGENT:
-            is_command = step.reach > Reach.NAMED and step.subject
+            is_command = step.reach in (Reach.FORESEEN, Reach.ANYTHING) and step.subject
             text = step.subject.replace(f"{self._history.store.root}/", "")
             return shortened(printable(step.subject if is_command else f"{step.tool} {text}"), 60)
         if step.kind is StepKind.OUTSIDE:

@@ -3,18 +3,25 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, EventKind, Tool
+from hookd.events import AFTER_TOOL, TAKES_CONTEXT, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import GATES, TURN_ENDS, Cap, Dialect, Payload, finished, text
 from hookd.hosts.host import Host
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, folder, group
 from hookd.paths import Paths
+from hookd.protocol.frame import Reply
 
 _EVENTS = {kind.value: kind for kind in EventKind if kind is not EventKind.CONTEXT_CHANGE}
-_UNUSED = ("PostToolBatch", "MessageDisplay", "PostCompact", "SubagentStart", "StopFailure")
+_UNUSED = """
+    PostToolBatch UserPromptExpansion StopFailure Interrupt SubagentStart PostCompact PreModelSwitch
+    PostModelSwitch PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation
+    ElicitationResult ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged
+    FileChanged DirectoryAdded MessageDisplay PreSkillShellCommand
+"""
 _EXIT_CODE = re.compile(r"Exit code (-?\d{1,9})\b")
 
 
@@ -47,15 +54,41 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
     return replace(tool, exit_status=0)
 
 
+def _write_output(tool: Tool, output: Any) -> Any:
+    """It ignores a replacement that is not shaped like the tool's own result."""
+    if tool.failure is not None:
+        return None
+    if tool.command is not None:
+        return {"stdout": replies.output_as_text(tool, output), "stderr": "", "interrupted": False}
+    if tool.name.startswith("mcp__") or isinstance(output, dict):
+        return output
+    if isinstance(output, str) and tool.name == "Read" and text(tool.response, "type") == "text":
+        return {**tool.response, "file": {**tool.response.get("file", {}), "content": output}}
+    return None
+
+
+def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    """No `allow` goes with a rewrite, so Claude Code's own rules apply to the new call."""
+    rewrites = {"updatedInput": outcome.updated_input, "updatedToolOutput": outcome.updated_output}
+    return replies.claude_style(kind, outcome, **rewrites)
+
+
 DIALECT = Dialect(
     name="claude",
     host="claude",
-    events={**_EVENTS, **dict.fromkeys(_UNUSED)},
+    events={**_EVENTS, **dict.fromkeys(_UNUSED.split())},
     read_tool=read_tool,
     read_result=read_result,
-    write_reply=replies.claude_style,
+    write_reply=_write_reply,
     context_cap=Cap(10_000, "characters"),
-    blockable=AFTER_TOOL | TURN_ENDS | GATES,
+    blockable=TURN_ENDS | GATES,
+    context_events=TAKES_CONTEXT | AFTER_TOOL | {EventKind.PRE_TOOL_USE},
+    # Before compacting, it passes on whatever a hook prints.
+    notice_events=TAKES_CONTEXT | AFTER_TOOL | GATES | {EventKind.STOP},
+    halt_events=frozenset({EventKind.PRE_TOOL_USE, EventKind.POST_TOOL_USE}),
+    rewrites_input=True,
+    has_common_keys=True,
+    write_output=_write_output,
     can_ask=True,
     own_prompts=r"\s*<task-notification>",
     derives_failures=False,

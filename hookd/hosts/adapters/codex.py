@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, Event, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.adapters import patch
 from hookd.hosts.dialect import GATES, TURN_ENDS, Cap, Dialect, Payload, finished, text
@@ -44,7 +44,14 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
 
 
 def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
-    """The reply must name the event that Codex sent, not the failure derived from it."""
+    """One key that Codex does not expect voids the whole reply."""
+    if outcome.updated_output is not None:  # the reason for a block takes the result's place
+        outcome = replace(outcome, decision=Decision.BLOCK, reason=outcome.updated_output)
+    if outcome.updated_input is not None:
+        # It takes no rewrite without an `allow`, which does not lift its own request for approval.
+        rewrite = {"permissionDecision": "allow", "updatedInput": outcome.updated_input}
+        return replies.claude_style(kind, outcome, **rewrite)
+    # The reply must name the event that Codex sent, not the failure derived from it.
     return replies.claude_style(EventKind.POST_TOOL_USE if kind in AFTER_TOOL else kind, outcome)
 
 
@@ -56,7 +63,12 @@ DIALECT = Dialect(
     read_result=read_result,
     write_reply=_write_reply,
     context_cap=Cap(10_000, "bytes"),
-    blockable=AFTER_TOOL | TURN_ENDS | GATES,
+    blockable=TURN_ENDS | GATES,
+    context_events=TAKES_CONTEXT | AFTER_TOOL | {EventKind.PRE_TOOL_USE},
+    notice_events=TAKES_CONTEXT | AFTER_TOOL | GATES | {EventKind.STOP, EventKind.PRE_COMPACT},
+    refusal_hides_notice=True,
+    rewrites_input=True,
+    write_output=replies.output_as_text,
     repeated_id_key="parent_tool_use_id",
     shared_server="app-server",
 )

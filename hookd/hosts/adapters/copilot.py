@@ -8,10 +8,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, Decision, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, TAKES_CONTEXT, Decision, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.adapters import patch
-from hookd.hosts.dialect import TURN_ENDS, Cap, Dialect, Payload, finished, last_number, text
+from hookd.hosts.dialect import (
+    TURN_ENDS,
+    Cap,
+    Dialect,
+    Payload,
+    finished,
+    keep_output,
+    last_number,
+    text,
+)
 from hookd.hosts.host import Host, Reading
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, command_line, folder
 from hookd.paths import Paths
@@ -63,17 +72,23 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
 
 
 def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
-    if outcome.allowed or kind in AFTER_TOOL:
-        context = outcome.context if outcome.allowed else outcome.reason
-        return replies.unless_empty(additionalContext=context)
-    if kind is not EventKind.PRE_TOOL_USE:
-        return replies.block(outcome)
-    is_ask = outcome.decision is Decision.ASK
+    arguments: object = outcome.updated_input
+    if (whole := text(arguments, "command")).lstrip().startswith(patch.BEGIN):
+        arguments = whole
+    result = outcome.updated_output and {"textResultForLlm": outcome.updated_output}
+    decided = replies.permission if kind is EventKind.PRE_TOOL_USE else replies.block
     said = replies.unless_empty(
-        permissionDecision="ask" if is_ask else "deny", permissionDecisionReason=outcome.reason
+        **({} if outcome.allowed else decided(outcome)),
+        additionalContext=outcome.context or None,
+        modifiedArgs=arguments,
+        modifiedResult=result,
     )
+    if outcome.notice:  # It shows no `systemMessage`, but lines like this before the reply.
+        shown = replies.as_json({"type": "progress", "message": outcome.notice})
+        said = Reply(stdout=shown.stdout + b"\n" + said.stdout)
     # With exit 2 alone, the model would not hear why.
-    return said if is_ask else replies.plain(kind, outcome)._replace(stdout=said.stdout)
+    is_refusal = kind is EventKind.PRE_TOOL_USE and outcome.decision is Decision.BLOCK
+    return replies.exit_2(outcome, said) if is_refusal else said
 
 
 DIALECT = Dialect(
@@ -84,7 +99,12 @@ DIALECT = Dialect(
     read_result=read_result,
     write_reply=_write_reply,
     context_cap=Cap(200_000, "bytes"),  # Twice as much is dropped whole.
-    blockable=AFTER_TOOL | TURN_ENDS | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
+    blockable=TURN_ENDS | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
+    context_events=TAKES_CONTEXT | AFTER_TOOL | {EventKind.PRE_TOOL_USE},
+    notice_events=TAKES_CONTEXT | AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.STOP},
+    rewrites_input=True,
+    ask_voids_rewrite=True,
+    write_output=replies.output_as_text,
     can_ask=True,
     own_prompts=r"\s*<system_notification>",
 )
@@ -109,7 +129,9 @@ class Copilot(Host):
         return text(payload, "hook_event_name", "hookName")
 
     def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:
-        dialect = replace(DIALECT.at(payload), is_spare=request.option("--host") != self.name)
+        dialect = replace(DIALECT, is_spare=request.option("--host") != self.name)
+        if name == EventKind.POST_TOOL_USE_FAILURE:
+            dialect = replace(dialect, write_output=keep_output)
         # A subagent has an id of its own, and a `Stop` before its `SubagentStop`.
         if name == "permissionRequest" or (name == EventKind.STOP and payload.get("agent_id")):
             return dialect, None

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hookd.errors import DocumentError
-from hookd.events import AFTER_TOOL, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, TAKES_CONTEXT, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import (
     TURN_ENDS,
@@ -85,11 +85,19 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
     return finished(replace(tool, response=response), status, text(response, "output", "stdout"))
 
 
+def _write_output(tool: Tool, output: object) -> object:
+    return output if tool.host_name.startswith("MCP:") and tool.failure is None else None
+
+
 def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
     """Never `permission: allow`, which might lift Cursor's own prompt."""
-    if outcome.allowed or kind in AFTER_TOOL:
-        context = outcome.context if outcome.allowed else outcome.reason
-        return replies.as_json({"additional_context": context}) if context else _SILENCE
+    if outcome.allowed:
+        said = replies.unless_empty(
+            additional_context=outcome.context or None,
+            updated_input=outcome.updated_input,
+            updated_mcp_tool_output=outcome.updated_output,
+        )
+        return said if said.stdout else _SILENCE
     if kind is EventKind.USER_PROMPT_SUBMIT:
         return replies.as_json({"continue": False, "user_message": outcome.reason})
     if kind in TURN_ENDS:
@@ -109,7 +117,11 @@ DIALECT = Dialect(
     read_result=read_result,
     write_reply=_write_reply,
     context_cap=Cap(10_000, "characters"),  # More is dropped whole.
-    blockable=AFTER_TOOL | TURN_ENDS | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
+    blockable=TURN_ENDS | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
+    context_events=TAKES_CONTEXT | AFTER_TOOL | {EventKind.PRE_TOOL_USE},
+    rewrites_input=True,
+    fixed_keys=frozenset({"content", "contents", "old_string", "new_string", "replace_all"}),
+    write_output=_write_output,
     can_ask=False,  # `preToolUse` accepts an ask, and runs the tool.
     asks_unannounced=True,
     shell_tool="Shell",
@@ -144,8 +156,11 @@ class Cursor(Host):
         if text(payload, "failure_type") == "permission_denied":
             return DIALECT, None  # A hook refused the call, so nothing ran.
         is_spare = name in _FOR_ONE_TOOL or request.option("--host") != _SHARED_WITH
-        goes_on = payload.get("loop_count") or text(payload, "status") in ("aborted", "error")
-        dialect = replace(DIALECT.at({"stop_hook_active": goes_on}), is_spare=is_spare)
+        dialect = replace(DIALECT, is_spare=is_spare)
+        if text(payload, "status") in ("aborted", "error"):
+            dialect = replace(dialect, blockable=dialect.blockable - TURN_ENDS)
+        if name in _FOR_ONE_TOOL:
+            dialect = replace(dialect, context_events=frozenset(), rewrites_input=False)
         common = {
             **payload,
             "session_id": text(payload, "conversation_id", "session_id"),
@@ -167,7 +182,10 @@ class Cursor(Host):
     def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
         """Cursor drops an entry of Claude Code's only if one of its own has the same command."""
         command = command_line(shim, "--host", _SHARED_WITH)
-        hooks = {event: {"command": command, "timeout": HOST_TIMEOUT_SECONDS} for event in _EVENTS}
+        entry: JsonObject = {"command": command, "timeout": HOST_TIMEOUT_SECONDS}
+        hooks = {event: dict(entry) for event in _EVENTS}
+        for event in ("stop", "subagentStop"):
+            hooks[event] |= {"loop_limit": None}  # hookd has a limit of its own
         path, skeleton = _hook_file(paths), {"version": 1}
         return [Registration(path=path, dialect=self.name, hooks=hooks, skeleton=skeleton)]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, TAKES_CONTEXT, EventKind, Outcome, Tool, paragraphs
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import Cap, Dialect, Payload, finished, text
 from hookd.hosts.host import Host, Reading
@@ -53,29 +53,37 @@ def read_tool(name: str, arguments: Payload) -> Tool:
 
 
 def read_result(tool: Tool, payload: Payload) -> Tool:
-    response = tool.response if isinstance(tool.response, dict) else {}
-    output = _WRAPPER.sub("", text(response, "llmContent"))
+    output = _WRAPPER.sub("", text(tool.response, "llmContent"))
     status = None
     # The status is a line of the text for the model, and only there if it is not 0.
     if tool.command is not None and (ending := _ENDING.search(output, max(len(output) - 500, 0))):
         output = output[: ending.start()].removeprefix("Output: ").removeprefix("(empty)")
         status = int(ending[1] or 0) or (128 + int(ending[2]) if ending[2] else 0)
-    if error := response.get("error"):
+    if error := _error_of(tool):
         return finished(tool, status or None, text(error, "message") or output, failed=True)
     return finished(tool, status, output)
 
 
+def _error_of(tool: Tool) -> object:
+    return tool.response.get("error") if isinstance(tool.response, dict) else None
+
+
 def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    notice = outcome.notice or None
+    if outcome.updated_output is not None and outcome.allowed:  # a denial replaces the result
+        result = paragraphs(outcome.updated_output, outcome.context)
+        return replies.unless_empty(decision="deny", reason=result, systemMessage=notice)
     if outcome.allowed:
-        return replies.no_objection(_NAMES.get(kind, kind), outcome)
-    if kind in AFTER_TOOL:  # a denial would tell the model that the tool had not run
-        return replies.context("AfterTool", outcome.reason)
-    denial = {"decision": "deny", "reason": outcome.reason}
-    if kind is not EventKind.PRE_TOOL_USE:
-        return replies.as_json(denial)
-    # Exit 2 holds even if the user's shell prints before the JSON. The JSON shows them the reason.
-    shown = replies.as_json({**denial, "systemMessage": outcome.reason})
-    return replies.plain(kind, outcome)._replace(stdout=shown.stdout)
+        name = "AfterTool" if kind in AFTER_TOOL else _NAMES.get(kind, kind)
+        own = {"additionalContext": outcome.context or None, "tool_input": outcome.updated_input}
+        return replies.unless_empty(
+            hookSpecificOutput=replies.specific(name, **own), systemMessage=notice
+        )
+    if notice or kind is EventKind.PRE_TOOL_USE:  # the user is shown this, and not the reason
+        notice = paragraphs(outcome.reason, outcome.notice * (outcome.notice != outcome.reason))
+    denial = {"decision": "deny", "reason": outcome.reason, **replies.halt(outcome)}
+    said = replies.unless_empty(**denial, systemMessage=notice)
+    return replies.exit_2(outcome, said) if kind is EventKind.PRE_TOOL_USE else said
 
 
 DIALECT = Dialect(
@@ -86,8 +94,12 @@ DIALECT = Dialect(
     read_result=read_result,
     write_reply=_write_reply,
     context_cap=Cap(1_000_000, "characters"),  # no cut was found up to here
-    # Not Stop: `stop_hook_active` is lost at the first tool call, so a block could loop for ever.
-    blockable=AFTER_TOOL | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
+    blockable=frozenset({EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE, EventKind.STOP}),
+    context_events=TAKES_CONTEXT | AFTER_TOOL,
+    notice_events=frozenset(EventKind) - {EventKind.SESSION_END},
+    halt_events=AFTER_TOOL | {EventKind.PRE_TOOL_USE},
+    rewrites_input=True,
+    write_output=replies.output_as_text,
     # An ask hangs a headless run, and nothing in the payload says whether this is one.
     can_ask=False,
     shell_tool="run_shell_command",
@@ -107,6 +119,8 @@ class Gemini(Host):
             event = None  # sent before every request to the model, whether or not it compacts
         elif event and event.prompt:
             event = replace(event, prompt=_OWN_CONTEXT.sub("", event.prompt))
+        elif event and event.tool and _error_of(event.tool):
+            return replace(DIALECT, context_events=frozenset()), event  # It would drop any.
         return DIALECT, event
 
     def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:

@@ -2,8 +2,9 @@
 import { spawn } from "node:child_process"
 
 const SHIM = "hookd-shim"
+const ENDS_WHEN_IDLE = process.argv.includes("run")
 
-// The shim's answer: any of `refusal`, `context` and `notice`, or `failure` if it did not run.
+// The shim's answer: any of `refusal`, `context`, `notice`, `input` and `output`, or `failure` if it did not run.
 function run(payload) {
   return new Promise((resolve, reject) => {
     const shim = spawn(SHIM, ["--host", "opencode"], { timeout: 60_000 })
@@ -24,6 +25,7 @@ export const Hookd = async ({ client, directory }) => {
   const fresh = new Set() // sessions created here, rather than resumed
   const contexts = new Map() // by chat: what hookd said at its start
   const running = new Map() // by call id, so that a tool that throws can be reported
+  const turns = new Map() // by chat: the agent and model of a turn that no error or Esc has ended
   let notices = Promise.resolve()
 
   // A subagent's work belongs to the chat that started it.
@@ -45,13 +47,22 @@ export const Hookd = async ({ client, directory }) => {
 
   // OpenCode does not wait for its `event` handler, so these queue, and the other handlers wait.
   function tell(...event) {
-    notices = notices.then(() => send(...event))
+    return (notices = notices.then(() => send(...event)))
+  }
+
+  async function stop(id) {
+    const turn = turns.get(id)
+    const { refusal } = await tell("Stop", id, { can_continue: Boolean(turn) && !ENDS_WHEN_IDLE })
+    if (!refusal) return
+    const parts = [{ type: "text", text: refusal, synthetic: true }]
+    await client.session.promptAsync({ path: { id }, body: { ...turn, parts } })
   }
 
   return {
     async "chat.message"({ sessionID }, { message, parts }) {
       await notices
       if ((await chatOf(sessionID)) !== sessionID) return // the model wrote it, to a subagent
+      turns.set(sessionID, { agent: message.agent, model: message.model })
       if (!contexts.has(sessionID)) {
         const source = fresh.has(sessionID) ? "startup" : "resume"
         contexts.set(sessionID, (await send("SessionStart", sessionID, { source })).context)
@@ -78,10 +89,14 @@ export const Hookd = async ({ client, directory }) => {
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
       await notices
       const call = { tool_name: tool, tool_input: args, tool_use_id: callID }
-      const { refusal, failure } = await send("PreToolUse", sessionID, call)
+      const { refusal, failure, input } = await send("PreToolUse", sessionID, call)
       if (refusal) throw new Error(refusal)
       if (failure) {
         throw new Error(`hookd could not check this call: ${failure}. The user can reinstall hookd, or delete ${import.meta.filename}`)
+      }
+      if (input) { // OpenCode sees only changes to the object itself
+        for (const key in args) delete args[key]
+        Object.assign(args, input)
       }
       running.set(callID, call)
     },
@@ -90,7 +105,9 @@ export const Hookd = async ({ client, directory }) => {
       const call = running.get(callID)
       if (!running.delete(callID)) return
       const tool_response = { output: result?.output ?? result?.content, exit: result?.metadata?.exit }
-      const { context } = await send("PostToolUse", sessionID, { ...call, tool_response })
+      const { context, output } = await send("PostToolUse", sessionID, { ...call, tool_response })
+      if (output && Array.isArray(result?.content)) result.content.splice(0, Infinity, { type: "text", text: output })
+      else if (output && result) result.output = output
       if (context && Array.isArray(result?.content)) result.content.push({ type: "text", text: context })
       else if (context && result) result.output += `\n\n${context}`
     },
@@ -103,8 +120,12 @@ export const Hookd = async ({ client, directory }) => {
       if (type === "session.created") {
         parents.set(about.info.id, about.info.parentID)
         fresh.add(about.info.id)
+      } else if (type === "session.error") {
+        turns.delete(about.sessionID)
+      } else if (type === "session.idle" && parents.get(about.sessionID)) {
+        tell("SubagentStop", about.sessionID)
       } else if (type === "session.idle") {
-        tell(parents.get(about.sessionID) ? "SubagentStop" : "Stop", about.sessionID)
+        stop(about.sessionID).catch(() => {})
       } else if (type === "permission.asked" || type === "question.asked") {
         tell("Notification", about.sessionID, { notification_type: "permission_prompt" })
       } else if (type === "message.part.updated" && about.part.state?.status === "error") {

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hookd.events import AFTER_TOOL, EventKind, Outcome, Tool
+from hookd.events import AFTER_TOOL, TAKES_CONTEXT, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.adapters import patch
-from hookd.hosts.dialect import Cap, Dialect, Payload, exit_code, finished, text
+from hookd.hosts.dialect import Cap, Dialect, Payload, exit_code, finished, keep_output, text
 from hookd.hosts.host import Host, Reading
 from hookd.hosts.registration import Registration, command_line, folder
 from hookd.paths import Paths
@@ -48,11 +48,15 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
 
 
 def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
-    if outcome.allowed:
-        return replies.unless_empty(context=outcome.context, notice=outcome.notice)
-    if kind is EventKind.PRE_TOOL_USE:
-        return replies.plain(kind, outcome)
-    return replies.unless_empty(**{"context" if kind in AFTER_TOOL else "refusal": outcome.reason})
+    said = replies.unless_empty(
+        refusal=None if outcome.allowed else outcome.reason,
+        context=outcome.context or None,
+        notice=outcome.notice or None,
+        input=outcome.updated_input,
+        output=outcome.updated_output,
+    )
+    is_refusal = kind is EventKind.PRE_TOOL_USE and not outcome.allowed
+    return replies.plain(kind, outcome) if is_refusal else said
 
 
 DIALECT = Dialect(
@@ -63,7 +67,12 @@ DIALECT = Dialect(
     read_result=read_result,
     write_reply=_write_reply,
     context_cap=Cap(1_000_000, "characters"),  # It cuts nothing.
-    blockable=AFTER_TOOL | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
+    blockable=frozenset({EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE, EventKind.STOP}),
+    context_events=TAKES_CONTEXT | AFTER_TOOL,
+    notice_events=frozenset(EventKind) - {EventKind.SESSION_END},
+    refusal_hides_notice=True,
+    rewrites_input=True,
+    write_output=replies.output_as_text,
     can_ask=False,  # Its types have a `permission.ask`, which it never calls.
     shell_tool="bash",
     shared_server="serve",
@@ -84,6 +93,8 @@ class OpenCode(Host):
             event = replace(event, prompt=quoted[1].replace('\\"', '"'))
         if event and event.kind is EventKind.POST_TOOL_USE_FAILURE and name == event.kind:
             # The tool threw, and it is too late to add to what the model reads.
+            return replace(DIALECT, context_events=frozenset(), write_output=keep_output), event
+        if name == EventKind.STOP and payload.get("can_continue") is not True:
             return replace(DIALECT, blockable=frozenset()), event
         return DIALECT, event
 

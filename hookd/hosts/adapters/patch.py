@@ -12,7 +12,7 @@ from hookd.shell import parser, syntax
 
 _HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 _PROGRAMS = ("apply_patch", "applypatch")
-_BEGIN = "*** Begin Patch"
+BEGIN = "*** Begin Patch"
 
 
 class _FilePatch(Struct):
@@ -44,7 +44,7 @@ def tool(host_name: str, patch: str, folder: str = "") -> Tool:
 def within(call: Tool) -> Tool:
     """A shell call with the files that its patches name. If it only patches, it is no command."""
     command = call.command or ""
-    if _BEGIN not in command or not any(program in command for program in _PROGRAMS):
+    if BEGIN not in command or not any(program in command for program in _PROGRAMS):
         return call
     script = parser.read(command)
     if not script.unread and (alone := _lone_patch(script.body)):
@@ -59,7 +59,7 @@ def within(call: Tool) -> Tool:
         folder = os.path.join(folder, _entered(each))
         # The patch may reach the program through a pipe, so any command may hold it.
         for word in (*each.words, *(redirect.target for redirect in each.redirects)):
-            if _BEGIN in (patch := _spelling(word)):
+            if BEGIN in (patch := _spelling(word)):
                 changes += _changes(patch, folder)
     writes, deletes = _touched(changes)
     return replace(call, writes=writes, deletes=deletes)

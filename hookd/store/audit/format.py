@@ -31,6 +31,8 @@ class Record(Struct, frozen=True, kw_only=True):
     tool: str = ""
     command: str = ""
     """The command, the files, or else the arguments as JSON. Redacted."""
+    rewritten_from: str = ""
+    """The same of the call that the agent made, if a plugin changed it."""
     tier: str = "pass"
     decision: str
     """allow, ask or block; `approve` for the user's approval itself."""

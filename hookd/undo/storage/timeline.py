@@ -96,8 +96,8 @@ class Timeline:
         return next(map(self._step, self._run(query)), None)
 
     def update(self, step: Step) -> None:
-        query = "UPDATE steps SET ended = ?, until = ?, finished = ? WHERE id = ?"
-        self._run(query, (step.ended, step.until, step.finished, step.id))
+        query = "UPDATE steps SET ended = ?, until = ?, finished = ?, reach = ? WHERE id = ?"
+        self._run(query, (step.ended, step.until, step.finished, step.reach, step.id))
 
     def steps(self) -> dict[int, Step]:
         """Those that changed something, in order."""

@@ -29,14 +29,14 @@ _V3_TRIGGERS = (
 
 
 def _write_v3_reply(kind: EventKind, outcome: Outcome) -> Reply:
+    own = {} if outcome.updated_input is None else {"updatedInput": outcome.updated_input}
     if outcome.decision is Decision.ASK:
-        ask = {"permissionDecision": "ask", "permissionDecisionReason": outcome.reason}
-        return replies.as_json({"hookSpecificOutput": ask})
-    if outcome.allowed or kind is EventKind.PRE_TOOL_USE:
-        return replies.plain(kind, outcome)
-    if kind is EventKind.PERMISSION_REQUEST:
-        return replies.as_json({"hookSpecificOutput": replies.denial(outcome)})
-    return replies.block(outcome)
+        own |= replies.permission(outcome)
+    elif not outcome.allowed and kind is EventKind.PERMISSION_REQUEST:
+        own = replies.denial(outcome)
+    elif not outcome.allowed and kind is EventKind.STOP:
+        return replies.as_json(replies.block(outcome))
+    return replies.as_json({"hookSpecificOutput": own}) if own else replies.plain(kind, outcome)
 
 
 V1 = Dialect(
@@ -64,9 +64,11 @@ V3 = replace(
     events=_V3_EVENTS,
     shell_tool="execute_bash",
     write_reply=_write_v3_reply,
-    # V3 runs Stop hooks once per prompt. V2 would run them again and again, so it cannot block.
+    # V3 runs Stop hooks once per prompt. That late versions of V2 obey one rests on a lone report.
     blockable=frozenset({EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.STOP}),
     context_cap=Cap(3000, "characters"),
+    rewrites_input=True,
+    rewrites_since="3.4",
     can_ask=True,
     may_skip_ask=True,  # --trust-all-tools
 )

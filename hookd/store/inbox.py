@@ -1,0 +1,112 @@
+"""What users' hooks have said to a chat and it has yet to hear: one small file for each chat.
+
+They are files so that neither a restart nor an answer by the fallback loses any.
+"""
+
+import contextlib
+from collections.abc import Callable, Container, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hookd.errors import HookdError
+from hookd.paths import Paths
+from hookd.store.approvals import fingerprint
+from hookd.store.history import kept_since
+from hookd.support import files, redact
+from hookd.support.text import encodable
+from hookd.support.threads import ThreadPool
+
+T = TypeVar("T")
+
+MAX_NOTES = 50
+_MAX_TEXT = 10_000
+_KEPT_DAYS = 7
+
+
+class Note(Struct, frozen=True, kw_only=True):
+    text: str
+    plugin: str
+    occasion: str
+    """When it was said, such as "after a change to a.py"."""
+    is_for_user: bool = False
+    is_urgent: bool = False
+    """It is worth keeping the turn going for."""
+    topic: str = ""
+    """Of an objection to a tool's work: stands for the hook and what it looked at."""
+    is_outdated: bool = False
+    """The hook has looked at that again, and did not say this."""
+
+
+class Mail(Struct):
+    """All that is kept for one chat."""
+
+    notes: list[Note] = []
+    left_out: int = 0
+    """How many notes gave way to later ones."""
+    continuations: dict[str, int] = {}
+    """How often hooks have kept this turn going: for each subagent, and as "" for the agent."""
+    sent_back: str = ""
+    """A fingerprint of the last reason for that, which some hosts pass on as a prompt."""
+    v: int = 1
+
+    def add(self, notes: Iterable[Note]) -> None:
+        said = (replace(note, text=redact.head(encodable(note.text), _MAX_TEXT)) for note in notes)
+        distinct = {(n.is_for_user, n.text, n.occasion): n for n in (*self.notes, *said)}
+        self.notes = list(distinct.values())[-MAX_NOTES:]
+        self.left_out += len(distinct) - len(self.notes)
+
+    def outdate(self, topics: Container[str]) -> None:
+        self.notes = [
+            replace(note, is_outdated=True, is_urgent=False) if note.topic in topics else note
+            for note in self.notes
+        ]
+
+
+class Inbox:
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._pool = ThreadPool("keeping hooks' feedback", timeout=3)
+
+    def has_mail(self, chat: str) -> bool:
+        return files.stamp(self._path(chat)) is not None
+
+    async def is_continued(self, chat: str, subagent: str) -> bool:
+        """Whether a hook has kept the present turn going."""
+        try:
+            return self.has_mail(chat) and await self.edit(
+                chat, lambda mail: subagent in mail.continuations
+            )
+        except (HookdError, OSError):  # which is reported when the stop is answered
+            return False
+
+    async def edit(self, chat: str, change: Callable[[Mail], T]) -> T:
+        """Call `change` in a thread, and keep what it leaves."""
+        return await self._pool.run(self._edit, self._path(chat), change)
+
+    async def expire(self) -> None:
+        await self._pool.run(self._expire)
+
+    def _edit(self, path: Path, change: Callable[[Mail], T]) -> T:
+        try:
+            mail = msgspec.json.decode(path.read_bytes(), type=Mail)
+        except (*files.MISSING, msgspec.DecodeError, UnicodeError):  # a crash may have torn it
+            mail = Mail()
+        before, result = msgspec.json.encode(mail), change(mail)
+        if not (mail.notes or mail.continuations):
+            path.unlink(missing_ok=True)
+        elif (after := msgspec.json.encode(mail)) != before:
+            files.write_atomic(path, after, durable=False)
+        return result
+
+    def _expire(self) -> None:
+        for path in self._paths.inbox.glob("*"):
+            with contextlib.suppress(OSError):
+                if path.stat().st_mtime < kept_since(_KEPT_DAYS, self._paths):
+                    path.unlink()
+
+    def _path(self, chat: str) -> Path:
+        return self._paths.inbox / fingerprint(ascii(chat))
