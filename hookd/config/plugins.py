@@ -13,7 +13,8 @@ class Declaration(Struct, frozen=True, kw_only=True):
     tool_match: str = ""
     match_pattern: str = ""
     condition: str = field(default="", name="if")
-    timeout: Annotated[float, Meta(gt=0)] = 10
+    timeout: Annotated[float, Meta(gt=0)] = 600
+    """As in Claude Code, which published hooks count on."""
     on_failure: Literal["allow", "block"] | None = None
     background: bool = field(default=False, name="async")
     rewake: bool = field(default=False, name="asyncRewake")
@@ -31,6 +32,8 @@ class CommandDeclaration(Declaration, frozen=True, kw_only=True):
     args: tuple[str, ...] | None = None
     """With these, `command` is a program and no shell is involved."""
     name: str = ""
+    dialect: str = ""
+    """Whose payload it expects, where hookd should not work that out."""
 
 
 class PluginSettings(Struct, frozen=True):

@@ -12,6 +12,7 @@ from hookd.events import Event, EventKind, Tool
 from hookd.guard.rules.matching import Search
 from hookd.guard.rules.patterns import Pattern
 from hookd.hosts.dialect import TOOL_EVENTS, text
+from hookd.hosts.hook_formats import Names, Translator
 
 # On events without a tool, the payload key that a matcher is tried on, and its usual value.
 SUBJECTS = {
@@ -55,12 +56,18 @@ def input_texts(event: Event) -> list[str]:
 class Filter:
     """A hook's conditions, all of which must hold. Raises HookdError if one is invalid."""
 
-    def __init__(self, kind: EventKind, declared: Declaration) -> None:
+    def __init__(
+        self, kind: EventKind, declared: Declaration, translator: Translator | None
+    ) -> None:
         for key, value in (("tool_match", declared.tool_match), ("if", declared.condition)):
             if value and kind not in TOOL_EVENTS:
                 raise HookdError(f"`{key}` can never match, as {kind} has no tool; remove it")
         matcher, rule = declared.matcher.strip(), declared.condition.strip()
-        if not rule and _RULE_AS_MATCHER.fullmatch(matcher):
+        self.translator = translator
+        self.kinds = translator.kinds if translator else frozenset({kind})
+        if translator and kind not in SUBJECTS:
+            matcher = ""  # it is in that agent's syntax, and the translator has it
+        elif not rule and _RULE_AS_MATCHER.fullmatch(matcher):
             matcher, rule = "", matcher
         self._matcher = _matcher(matcher)
         self._globs = _globs(declared.tool_match)
@@ -68,9 +75,11 @@ class Filter:
         self.pattern = declared.match_pattern
         self._search = _pattern(kind, self.pattern)
 
-    def fits_names(self, names: tuple[str, ...]) -> bool:
+    def fits_names(self, names: tuple[str, ...], translated: tuple[Names, ...] = ()) -> bool:
         """The part of the decision that is the same for every call of a tool."""
         if self._matcher and names and not any(map(self._matcher, names)):
+            return False
+        if self.translator and translated and not self.translator.may_want(translated):
             return False
         names += tuple(_ARAWN_NAMES[name] for name in names if name in _ARAWN_NAMES)
         return all(
@@ -79,10 +88,12 @@ class Filter:
             if globs
         )
 
-    def fits_input(self, tool: Tool | None, texts: Iterable[str]) -> bool:
+    def fits_input(self, event: Event, texts: Iterable[str]) -> bool:
+        if self.translator and not self.translator.wants(event):
+            return False
         if self._search and not any(map(self._search, texts)):
             return False
-        return not (tool and self._rule[1:]) or _fits_rule(tool, self._rule[1])
+        return not (event.tool and self._rule[1:]) or _fits_rule(event.tool, self._rule[1])
 
 
 def _matcher(matcher: str) -> Callable[[str], object] | None:

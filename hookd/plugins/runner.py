@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 from typing import Any
 
 import msgspec
@@ -11,10 +12,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hookd.errors import HookdError, describe, is_shortage
-from hookd.events import Decision, Event, Outcome
+from hookd.events import AFTER_TOOL, Decision, Event, Outcome
 from hookd.paths import Paths
 from hookd.plugins.command import command_line, process, replies
-from hookd.plugins.command.message import message
+from hookd.plugins.command.message import messages, with_transcript
 from hookd.plugins.user_hook import MAX_TIMEOUT, Result, UserHook
 from hookd.plugins.warm import WorkerLost
 from hookd.plugins.wire import Task
@@ -39,15 +40,21 @@ class PluginInput:
         self._env = env
         self._paths = paths
 
-    def stdin(self) -> bytearray:
-        line = bytearray()
-        msgspec.json.Encoder().encode_into(message(self.event, self._paths), line)
-        line += b"\n"
-        return line
+    def messages_for(self, hook: UserHook) -> list[dict[str, Any]]:
+        """What a command hook reads, for each time that it runs."""
+        return messages(hook, self.event, self._paths)
 
-    def env_for(self, hook: UserHook) -> dict[str, str]:
-        own = process.variables(self._paths, hook.plugin, hook.root)
-        return {**self._env, **own, "CLAUDE_PROJECT_DIR": self.event.project}
+    def message_for(self, hook: UserHook) -> dict[str, Any]:
+        """The first of them, or nothing if the hook has no use for this event."""
+        return next(iter(self.messages_for(hook)), {})
+
+    def env_for(self, hook: UserHook, message: dict[str, Any]) -> dict[str, str]:
+        event = self.event
+        told = {"CLAUDE_PROJECT_DIR": event.project, "CLAUDE_CODE_SESSION_ID": event.session_id}
+        if translator := hook.filter.translator:
+            told |= translator.variables(event, message)
+        told = {name: value.replace("\0", "") for name, value in told.items()}
+        return {**self._env, **process.variables(self._paths, hook.plugin, hook.root), **told}
 
 
 class HookStats(Struct):
@@ -130,12 +137,17 @@ class Runner:
         process.kill_all()
 
     def _run_command(self, hook: UserHook, given: PluginInput, deadline: float | None) -> Result:
-        if (timeout := _time_left(hook, deadline)) <= 0 or self._closed:
-            return _not_run("its turn came too late")
-        env = given.env_for(hook)
-        argv = command_line.expanded(hook.argv, env)
-        cwd = given.event.cwd if os.path.isdir(given.event.cwd) else str(hook.root)
-        return replies.interpret(hook, process.run(argv, given.stdin(), cwd, env, timeout))
+        results = []
+        for message in given.messages_for(hook):
+            if (timeout := _time_left(hook, deadline)) <= 0 or self._closed:
+                results.append(_not_run("its turn came too late"))
+                break
+            result = _run_once(hook, given, message, timeout)
+            results.append(result)
+            is_refused = result.outcome.decision is Decision.BLOCK and hook.event not in AFTER_TOOL
+            if is_refused or result.exit_code is None:
+                break
+        return reduce(replies.joined, results) if results else Result()
 
     def _count(self, hook: UserHook, result: Result, seconds: float) -> None:
         stats = self.stats(hook)
@@ -149,6 +161,20 @@ class Runner:
             log.warning("plugin failed", plugin=hook.plugin, on=hook.event, reason=result.failure)
         if stats.is_failing != was_failing:
             self._health_changed()
+
+
+def _run_once(
+    hook: UserHook, given: PluginInput, message: dict[str, Any], timeout: float
+) -> Result:
+    event, env = given.event, given.env_for(hook, message)
+    argv = command_line.expanded(hook.argv, env)
+    cwd = event.cwd if os.path.isdir(event.cwd) else str(hook.root)
+    with with_transcript(message) as keys:
+        stdin = bytearray()
+        msgspec.json.Encoder().encode_into(keys, stdin)
+        stdin += b"\n"
+        result = replies.interpret(hook, process.run(argv, stdin, cwd, env, timeout))
+    return replies.in_common_keys(result, hook, event.tool, message)
 
 
 async def _call_function(

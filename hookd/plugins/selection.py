@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hookd.events import Event, EventKind
 from hookd.guard.rules.matching import Search
 from hookd.guard.rules.patterns import Pattern
+from hookd.hosts.hook_formats import Names, possible_names
 from hookd.plugins.matching import input_texts, names_of
 from hookd.plugins.user_hook import UserHook
 
@@ -24,10 +25,13 @@ class _Candidates(NamedTuple):
 class Selector:
     def __init__(self, hooks: list[UserHook]) -> None:
         self.hooks = hooks
+        self._translated = {kind for hook in hooks if hook.dialect for kind in hook.filter.kinds}
         self._candidates = lru_cache(maxsize=256)(self._find_candidates)
 
     async def select(self, event: Event) -> list[UserHook]:
-        candidates = self._candidates(event.kind, names_of(event))
+        tool = event.tool
+        translated = possible_names(tool) if tool and event.kind in self._translated else ()
+        candidates = self._candidates(event.kind, names_of(event), translated)
         if not candidates.hooks:
             return []
         has_patterns = len(candidates.without_pattern) < len(candidates.hooks)
@@ -36,8 +40,10 @@ class Selector:
             return await asyncio.to_thread(_by_input, candidates, event, texts)
         return _by_input(candidates, event, texts)
 
-    def _find_candidates(self, kind: EventKind, names: tuple[str, ...]) -> _Candidates:
-        hooks = [h for h in self.hooks if h.event is kind and h.filter.fits_names(names)]
+    def _find_candidates(
+        self, kind: EventKind, names: tuple[str, ...], translated: tuple[Names, ...]
+    ) -> _Candidates:
+        hooks = [h for h in self.hooks if h.hears(kind) and h.filter.fits_names(names, translated)]
         patterns = [f"(?:{hook.filter.pattern})" for hook in hooks if hook.filter.pattern]
         any_pattern = None
         if len(patterns) > 1:
@@ -50,4 +56,4 @@ def _by_input(candidates: _Candidates, event: Event, texts: list[str]) -> list[U
     hooks = candidates.hooks
     if candidates.any_pattern and not any(map(candidates.any_pattern, texts)):
         hooks = candidates.without_pattern
-    return [hook for hook in hooks if hook.filter.fits_input(event.tool, texts)]
+    return [hook for hook in hooks if hook.filter.fits_input(event, texts)]

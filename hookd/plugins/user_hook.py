@@ -11,6 +11,8 @@ from hookd.config.document import suggest
 from hookd.config.plugins import Declaration
 from hookd.errors import HookdError
 from hookd.events import NO_OBJECTION, EventKind, Outcome
+from hookd.hosts import DIALECTS
+from hookd.hosts.hook_formats import FILE_TRIGGERS, Translator
 from hookd.plugins.matching import Filter
 from hookd.plugins.warm import WarmPlugin
 from hookd.support import redact
@@ -27,11 +29,9 @@ def _spelling(event: str) -> str:
 
 _EVENTS = {_spelling(kind): kind for kind in EventKind} | {"agentspawn": EventKind.SESSION_START}
 # Other agents' events, which a plugin written for them may well declare.
-_FOREIGN = """
-    SubagentStart SubagentStarted SubagentCompleted PostCompact Setup PermissionDenied StopFailure
-    WorktreeCreate WorktreeRemove CwdChanged FileChanged TeammateIdle TaskCreated TaskCompleted
-    Elicitation ElicitationResult ConfigChange InstructionsLoaded PromptInjectionVerdict
-"""
+_ARAWNS = "SubagentStarted", "SubagentCompleted", "PromptInjectionVerdict"
+_UNUSED = (name for each in DIALECTS.values() for name, kind in each.events.items() if not kind)
+_FOREIGN = frozenset(map(_spelling, (*_ARAWNS, *_UNUSED))) - _EVENTS.keys()
 
 
 class Unsupported(HookdError):
@@ -52,6 +52,13 @@ class UserHook(Struct, frozen=True, kw_only=True, eq=False):
     """Which of the worker's functions."""
     any_exit_blocks: bool = False
     """Arawn's rule before a tool, where `on_failure` is not given."""
+    dialect: str = ""
+    """The payload that it gets, as `kiro-v3`. Empty for the common one."""
+    mentions: frozenset[str] = frozenset()
+    """Which of the keys that hold paths its code names."""
+
+    def hears(self, kind: EventKind) -> bool:
+        return kind in self.filter.kinds
 
     @property
     def key(self) -> object:
@@ -92,17 +99,28 @@ def declared_as(kind: type[D], keys: dict[str, Any], *, strict: bool) -> D:
         raise HookdError(str(error).replace("`$.", "`")) from None
 
 
-def prepare(plugin: str, root: Path, name: str, declared: Declaration) -> UserHook:
+def prepare(
+    plugin: str, root: Path, name: str, declared: Declaration, dialect: str = ""
+) -> UserHook:
     """A hook that lacks only what it runs. Raises HookdError, which says what to mend."""
-    event = _event_named(declared.event)
-    wanted = Filter(event, declared)
+    is_about_files = dialect and declared.event in FILE_TRIGGERS
+    event = EventKind.POST_TOOL_USE if is_about_files else _event_named(declared.event)
+    matcher = declared.matcher.strip()
+    translator = Translator(dialect, event, declared.event, matcher) if dialect else None
+    wanted = Filter(event, declared, translator)
     return UserHook(
-        plugin=plugin, root=root, name=name, event=event, declared=declared, filter=wanted
+        plugin=plugin,
+        root=root,
+        name=name,
+        event=event,
+        declared=declared,
+        filter=wanted,
+        dialect=dialect,
     )
 
 
 def _event_named(name: str) -> EventKind:
-    if _spelling(name) in _FOREIGN.lower().split():
+    if _spelling(name) in _FOREIGN:
         raise Unsupported(f"the event {name} is unsupported")
     if (kind := _EVENTS.get(_spelling(name))) is None:
         raise HookdError(f"unknown event {name!r}; {suggest(name, map(str, EventKind))}")

@@ -1,15 +1,45 @@
-"""What a command hook reads on stdin: the same whichever agent sent the event."""
+"""What a command hook reads on stdin: what it was written for, whichever agent sent the event."""
 
+import contextlib
 import os
+import tempfile
+from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+from msgspec.structs import replace
+
 from hookd.events import AFTER_TOOL, Event, EventKind, Tool
+from hookd.hosts import per_file, results
 from hookd.hosts.dialect import TURN_ENDS, text
 from hookd.paths import Paths
-from hookd.plugins.matching import SUBJECTS, names_of
+from hookd.plugins.matching import SUBJECTS, input_texts, names_of
+from hookd.plugins.user_hook import UserHook
+from hookd.support import files
 
 
-def message(event: Event, paths: Paths) -> dict[str, Any]:
+def messages(hook: UserHook, event: Event, paths: Paths) -> list[dict[str, Any]]:
+    """One for each run of the hook. A call that changes several files may take several."""
+    if translator := hook.filter.translator:
+        return translator.payloads(event, paths)
+    return [message(each, paths, hook.mentions) for each in _by_file(hook, event)]
+
+
+@contextlib.contextmanager
+def with_transcript(keys: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Hooks look for the last reply in the transcript. Where the host keeps none, lend them one."""
+    with contextlib.ExitStack() as cleanup:
+        if keys.get("transcript_path") == "" and "last_assistant_message" in keys:
+            content = [{"type": "text", "text": keys["last_assistant_message"]}]
+            line = {"type": "assistant", "message": {"role": "assistant", "content": content}}
+            with contextlib.suppress(OSError):  # most hooks do without it
+                file = cleanup.enter_context(tempfile.NamedTemporaryFile(suffix=".jsonl"))
+                files.write_all(file.fileno(), msgspec.json.encode(line) + b"\n")
+                keys = keys | {"transcript_path": file.name}
+        yield keys
+
+
+def message(event: Event, paths: Paths, mentions: frozenset[str] = frozenset()) -> dict[str, Any]:
     """Claude Code's keys, Arawn's beside them, and the host's own wherever they do not clash."""
     payload = event.payload
     keys: dict[str, Any] = {
@@ -28,8 +58,7 @@ def message(event: Event, paths: Paths) -> dict[str, Any]:
     if event.kind is EventKind.USER_PROMPT_SUBMIT:
         keys["prompt"] = event.prompt
     if event.kind in TURN_ENDS:
-        spellings = "last_assistant_message", "assistant_response", "prompt_response", "response"
-        keys["last_assistant_message"] = keys["response"] = text(payload, *spellings)
+        keys["last_assistant_message"] = keys["response"] = results.last_reply(payload)
         keys["stop_hook_active"] = payload.get("stop_hook_active") is True
     if tool := event.tool:
         arguments = dict(tool.input)
@@ -38,32 +67,35 @@ def message(event: Event, paths: Paths) -> dict[str, Any]:
         keys |= {"tool_name": tool.name, "tool_input": arguments, "host_tool_name": tool.host_name}
         keys |= {"tool": tool.name, "params": arguments}
         if event.kind in AFTER_TOOL:
-            keys |= {"tool_response": _response(tool), "result": tool.response}
+            response = _response(tool, text(arguments, "file_path"), mentions)
+            keys |= {"tool_response": response, "result": tool.response}
         if tool.failure is not None:
             keys["error"] = tool.failure
     return keys | {"original": payload}
 
 
-def _response(tool: Tool) -> object:
-    if tool.command is None:
-        return tool.response
-    streams = _streams(tool.response) or {"stdout": _plain(tool.response)}
-    defaults = {"stdout": "", "stderr": "", "interrupted": False}
-    return {**defaults, **streams, "exit_code": tool.exit_status}
-
-
-def _streams(response: object, depth: int = 4) -> dict[str, Any] | None:
-    """The object that holds the command's output, however the host has wrapped it."""
-    if isinstance(response, dict):
-        if "stdout" in response:
-            return response
-        response = list(response.values())
-    if not isinstance(response, list) or not depth:
-        return None
-    return next(filter(None, (_streams(inner, depth - 1) for inner in response[:8])), None)
-
-
-def _plain(response: object) -> str:
-    if isinstance(response, str):
+def _response(tool: Tool, path: str, mentions: frozenset[str]) -> object:
+    response = tool.response
+    if tool.command is not None:
+        streams = results.streams(response) or {"stdout": results.plain(response)}
+        defaults = {"stdout": "", "stderr": "", "interrupted": False}
+        return {**defaults, **streams, "exit_code": tool.exit_status}
+    if not tool.writes:
         return response
-    return text(response, "llmContent", "output", "content")
+    if isinstance(response, dict):
+        return {"filePath": path, **response}
+    # Other hooks have come to expect the host's own text here.
+    return {"filePath": path, "output": response} if "filePath" in mentions else response
+
+
+def _by_file(hook: UserHook, event: Event) -> list[Event]:
+    """A hook that knows only `file_path` would see one file of a patch, and miss the others."""
+    tool = event.tool
+    if not tool or tool.command or len(tool.writes + tool.deletes) < 2:
+        return [event]
+    if not hook.mentions or hook.mentions - {"file_path", "filePath"}:
+        return [event]
+    parts = (replace(event, tool=part) for part in per_file.split(tool))
+    wanted = hook.filter
+    named = (part for part in parts if wanted.fits_names(names_of(part)))
+    return [part for part in named if wanted.fits_input(part, input_texts(part))] or [event]

@@ -1,11 +1,12 @@
 """What a command hook meant by its exit code and its output."""
 
+import re
 from typing import Any
 
 from msgspec.structs import replace
 
-from hookd.events import Decision, EventKind, Outcome
-from hookd.hosts.dialect import TURN_ENDS, text
+from hookd.events import Decision, EventKind, Outcome, Tool, combine, paragraphs
+from hookd.hosts.dialect import TURN_ENDS, Payload, text
 from hookd.plugins.command.process import Finished
 from hookd.plugins.user_hook import Result, UserHook
 from hookd.protocol import lenient
@@ -19,6 +20,8 @@ _REPLY_KEYS = frozenset(
         *("updatedInput", "updatedToolOutput"),
     )
 )
+# Asks Claude Code not to wait. It is no text for the model.
+_ASYNC_LINE = re.compile(r'\A\{\s*"async"\s*:\s*true\s*(?:,\s*"asyncTimeout"\s*:\s*\d+\s*)?\}\s*')
 _NOT_STARTED = 126, 127  # the shell's codes for a program that it cannot run, or find
 
 
@@ -26,10 +29,14 @@ def interpret(hook: UserHook, finished: Finished) -> Result:
     code, stdout, stderr, cut_short = finished
     if code is None:
         return Result(failure=cut_short, detail=stderr)
+    translator = hook.filter.translator
+    stdout = _ASYNC_LINE.sub("", stdout)
+    if translator and translator.stderr_is_context and code == 0:
+        stdout = stdout or stderr
     reply = _reply(stdout)
     plain = stdout if reply is None else ""
     said = _outcome(hook.event, reply or {})
-    if code == 2:
+    if code == (translator.blocking_exit if translator else 2):
         refusal = said.reason if said.decision is Decision.BLOCK else ""
         return Result(_blocking(said, refusal or stderr or plain), exit_code=code)
     if code == 0 and plain:
@@ -41,6 +48,35 @@ def interpret(hook: UserHook, finished: Finished) -> Result:
         return Result(_blocking(said, said.reason or plain or stderr), exit_code=code)
     failure = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
     return Result(failure=failure, detail=stderr or plain, exit_code=code)
+
+
+def in_common_keys(result: Result, hook: UserHook, tool: Tool | None, sent: Payload) -> Result:
+    """The result, with any rewrite of what the hook was `sent` made one of the call itself."""
+    updated, shown = result.outcome.updated_input, sent.get("tool_input")
+    if updated is None or tool is None:
+        return result
+    if translator := hook.filter.translator:
+        common = None if updated == shown else translator.common_input(tool, sent, updated)
+    else:
+        saw_one_file = "file_paths" in tool.input and "file_paths" not in (shown or ())
+        common = None if saw_one_file else updated
+    if common is None and updated != shown:
+        why = "it was shown one part of it, or another tool in its place"
+        result = replace(result, failure="could not rewrite this call", detail=why)
+    return replace(result, outcome=replace(result.outcome, updated_input=common))
+
+
+def joined(first: Result, second: Result) -> Result:
+    """What two runs of one hook for one event come to."""
+    outcome = combine(first.outcome, second.outcome)
+    if first.outcome.decision is second.outcome.decision and first.outcome != second.outcome:
+        outcome = replace(outcome, reason=paragraphs(first.outcome.reason, second.outcome.reason))
+    speaking = [each for each in (first, second) if each.outcome.context]
+    if not (is_plain := all(each.is_plain for each in speaking)):
+        meant = (each.outcome.context for each in speaking if not each.is_plain)
+        outcome = replace(outcome, context=paragraphs(*meant))
+    worst = max(first, second, key=lambda each: (bool(each.failure), bool(each.exit_code)))
+    return replace(worst, outcome=outcome, is_plain=is_plain and bool(speaking))
 
 
 def _reply(stdout: str) -> dict[str, Any] | None:

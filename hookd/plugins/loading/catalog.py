@@ -1,7 +1,10 @@
 """Which plugins there are. It reads files and runs nothing."""
 
 import contextlib
+import math
 import os
+import re
+import shlex
 from collections.abc import Iterator
 from itertools import starmap
 from pathlib import Path
@@ -10,12 +13,15 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hookd.config import Settings
+from hookd.config.document import suggest
 from hookd.config.plugins import CommandDeclaration
 from hookd.errors import HookdError, describe, is_shortage
 from hookd.events import EventKind
+from hookd.hosts import entries, hook_formats
 from hookd.paths import Paths
 from hookd.plugins.command import command_line
-from hookd.plugins.loading import hooks_file
+from hookd.plugins.loading import hooks_file, scripts
+from hookd.plugins.loading.hooks_file import RawHook
 from hookd.plugins.user_hook import Unsupported, UserHook, prepare
 from hookd.support import files
 
@@ -25,6 +31,7 @@ _MANIFESTS = ".claude-plugin/plugin.json", "plugin.json"
 _MAX_SOURCE = 16 << 20
 _LIKELY_MILLISECONDS = 1000
 _FILES_CHECKED_PER_EVENT = 12
+_PATH_KEYS = re.compile(r"\b(?:file_paths?|filePath|patch|original)\b")
 
 Stamps = dict[str, files.Stamp | None]
 
@@ -92,22 +99,23 @@ def discover(paths: Paths, settings: Settings) -> Catalog:
     folder = {str(paths.plugins): files.trusted(files.stamp(paths.plugins))}
     declared = Plugin(name=paths.settings.name, root=paths.settings.parent)
     for index, declaration in enumerate(settings.plugins.hooks):
-        with declared.checking(f"{paths.settings}: plugins.hooks[{index}]"):
-            _add(declared, declaration, flat=False)
+        entry = RawHook(f"{paths.settings}: plugins.hooks[{index}]", {}, flat=False)
+        with declared.checking(entry.place):
+            _add(declared, declaration, entry, paths.home)
     names = []
     with declared.checking(""), contextlib.suppress(*files.MISSING):
         names = sorted(os.listdir(paths.plugins))
     for name in sorted(set(settings.plugins.disabled) - set(names)):
         declared.notes.append(f"{paths.settings}: plugins.disabled: there is no plugin {name!r}")
     found = [
-        _read_plugin(paths.plugins / name)
+        _read_plugin(paths.plugins / name, paths.home)
         for name in names
         if name[0] not in "._" and name not in settings.plugins.disabled
     ]
     return Catalog([declared, *found], folder)
 
 
-def _read_plugin(root: Path) -> Plugin:
+def _read_plugin(root: Path, home: Path | None = None) -> Plugin:
     plugin = Plugin(name=root.name, root=root)
     plugin.has(root)
     if not os.path.isdir(root):
@@ -119,11 +127,13 @@ def _read_plugin(root: Path) -> Plugin:
         with plugin.checking(""):
             documents[path] = hooks_file.read_json(path)
         plugin.unreadable |= path not in documents
+    _read_other_files(plugin, documents)
     for path, document in documents.items():
         for entry in hooks_file.entries(document):
-            with plugin.checking(f"{path}: {entry.place}"):
+            entry = entry._replace(place=f"{path}: {entry.place}")
+            with plugin.checking(entry.place):
                 if declared := hooks_file.declaration(entry.keys):
-                    _add(plugin, declared, flat=entry.flat)
+                    _add(plugin, declared, entry, home or Paths().home)
     if os.path.isfile(root / PYTHON_FILE):
         with plugin.checking(""):
             sources = (path for path in sorted(root.glob("[!.]*.py")) if plugin.has(path))
@@ -154,17 +164,78 @@ def _hooks_files(plugin: Plugin, inline: dict[Path, object]) -> Iterator[Path]:
             inline[path] = named
 
 
-def _add(plugin: Plugin, declared: CommandDeclaration, *, flat: bool) -> None:
+def _read_other_files(plugin: Plugin, documents: dict[Path, object]) -> None:
+    """Kiro's files go by any name. Beside hooks in another format, they may be those once more."""
+    folder = (plugin.root / HOOKS_FILE).parent
+    if not os.path.isdir(folder) or not plugin.has(folder):
+        return
+    others = [
+        one for path, one in documents.items() if not hook_formats.is_hook_file(path.name, one)
+    ]
+    has_others = any(any(hooks_file.entries(document)) for document in others)
+    for path in sorted(folder.glob("[!.]*.json")):
+        if str(path) in plugin.stamps or not (has_others or plugin.has(path)):
+            continue
+        try:
+            document = hooks_file.read_json(path)
+        except (HookdError, OSError) as error:
+            if is_shortage(error):
+                raise
+            if not has_others and hook_formats.was_hook_file(path.name, scripts.text_of(path)):
+                plugin.problems.append(describe(error))
+                plugin.unreadable = True
+            continue
+        if not hook_formats.is_hook_file(path.name, document):
+            continue
+        if has_others:
+            advice = "if these are not the same hooks, move it to a plugin of its own"
+            plugin.notes.append(f"{path}: not loaded beside hooks in another format; {advice}")
+        else:
+            documents[path] = document
+
+
+def _add(plugin: Plugin, declared: CommandDeclaration, entry: RawHook, home: Path) -> None:
+    assert isinstance(entry.keys, dict)
     argv = command_line.arguments(declared, plugin.root)
     name = declared.name or " ".join((declared.command, *(declared.args or ())))
-    hook = prepare(plugin.name, plugin.root, name, declared)
-    arawn_guard = flat and hook.event is EventKind.PRE_TOOL_USE and not declared.on_failure
-    plugin.hooks.append(replace(hook, argv=argv, any_exit_blocks=arawn_guard))
-    if declared.timeout >= _LIKELY_MILLISECONDS and not declared.background:
+    code = _code_of(plugin, declared, home)
+    dialect, doubt = _dialect_of(declared, entry, code)
+    if dialect and any(entries.commands({"command": declared.command})):
+        raise Unsupported("it is left out, since it only calls hookd")
+    if dialect and entry.keys and not {"timeout", "timeout_ms", "action"} & entry.keys.keys():
+        declared = replace(declared, timeout=hook_formats.default_timeout(dialect))
+    hook = prepare(plugin.name, plugin.root, name, declared, dialect)
+    is_guard = hook.event is EventKind.PRE_TOOL_USE
+    arawn_guard = entry.flat and is_guard and not declared.on_failure
+    mentions = frozenset(_PATH_KEYS.findall(code))
+    plugin.hooks.append(replace(hook, argv=argv, any_exit_blocks=arawn_guard, mentions=mentions))
+    notes = [*hooks_file.caveats(entry.keys), *([doubt] if doubt and is_guard else [])]
+    plugin.notes += (f"{entry.place}: {note}" for note in notes)
+    if _LIKELY_MILLISECONDS <= declared.timeout < math.inf and declared.is_awaited:
         plugin.notes.append(
             f"{plugin.root}: `timeout` is in seconds, and {declared.timeout:g} looks like"
             " milliseconds; divide it by 1000"
         )
+
+
+def _code_of(plugin: Plugin, declared: CommandDeclaration, home: Path) -> str:
+    command = declared.command
+    if declared.args is not None:
+        command = shlex.join((command, *declared.args))
+    named = scripts.named_by(command, plugin.root, home)
+    return "\n".join((command, *(scripts.text_of(path) for path in named if plugin.has(path))))
+
+
+def _dialect_of(declared: CommandDeclaration, entry: RawHook, code: str) -> tuple[str, str]:
+    """Empty for the common one. With it, any reason to doubt it."""
+    dialect, doubt = declared.dialect, ""
+    if not dialect:
+        dialect, doubt = hook_formats.choose(entry.dialects, declared.matcher, code)
+    elif dialect not in hook_formats.DIALECTS:
+        raise HookdError(
+            f"unknown `dialect` {dialect!r}; {suggest(dialect, hook_formats.DIALECTS)}"
+        )
+    return "" if dialect == hook_formats.COMMON else dialect, doubt
 
 
 def _last_change(plugin: Plugin) -> float:

@@ -1,4 +1,4 @@
-"""Reading a plugin's `hooks.json`, in Claude Code's grouped shape or Arawn's flat one."""
+"""Reading a plugin's `hooks.json`, in Claude Code's grouped shape, Arawn's flat one or Kiro's."""
 
 import json
 from collections.abc import Iterator
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from hookd.config.document import suggest
 from hookd.config.plugins import CommandDeclaration
 from hookd.errors import DocumentError, HookdError
+from hookd.hosts import hook_formats
+from hookd.hosts.hook_formats import Candidates
 from hookd.plugins.user_hook import Unsupported, declared_as
 from hookd.support import files
 from hookd.support.jsonfile import unique_keys
@@ -16,16 +18,11 @@ from hookd.support.text import decode_text
 MAX_FILE_BYTES = 1 << 20
 _KEYS = frozenset(CommandDeclaration.__struct_encode_fields__)
 _IGNORED_KEYS = frozenset(
-    {
-        "type",
-        "description",
-        "comment",
-        "comments",
-        "statusMessage",
-        "shell",
-        "once",
-        "rewakeSummary",
-    }
+    (
+        *("type", "description", "comment", "comments", "statusMessage", "shell", "once"),
+        *("rewakeSummary", "asyncTimeout", "commandWindows", "confirm"),
+        *("max_output_size", "maxOutputSize", "cache_ttl_seconds", "cacheTtlSeconds"),
+    )
 )
 _FILE_KEYS = frozenset({"description", "version", "name", "$schema"})
 
@@ -36,6 +33,8 @@ class RawHook(NamedTuple):
     place: str
     keys: object
     flat: bool
+    """In Arawn's list."""
+    dialects: Candidates = Candidates()
 
 
 def read_json(path: Path) -> Any:
@@ -54,18 +53,23 @@ def read_json(path: Path) -> Any:
 
 
 def entries(document: object) -> Iterator[RawHook]:
-    if isinstance(document, dict) and "hooks" in document:
-        document = document["hooks"]
-    if not isinstance(document, dict):
-        for index, keys in enumerate(_listed(document)):
-            yield RawHook(f"hook {index + 1}", keys, flat=True)
+    hooks = document
+    if isinstance(document, dict):
+        is_empty = hook_formats.is_agent_without_hooks(document)
+        hooks = None if is_empty else document.get("hooks", document)
+    if not isinstance(hooks, dict):
+        for index, keys in enumerate(_listed(hooks)):
+            flat = not hook_formats.is_listed(keys)
+            yield RawHook(f"hook {index + 1}", keys, flat, hook_formats.candidates(hooks, "", keys))
         return
-    for event, groups in document.items():
+    for event, groups in hooks.items():
         if event in _FILE_KEYS or event.startswith(("_", "//")):
             continue
-        for index, keys in enumerate(hook for group in _listed(groups) for hook in _ungroup(group)):
+        pairs = ((group, hook) for group in _listed(groups) for hook in _ungroup(group))
+        for index, (group, keys) in enumerate(pairs):
             merged = {**keys, "event": event} if isinstance(keys, dict) else keys
-            yield RawHook(f"{event} hook {index + 1}", merged, flat=False)
+            dialects = hook_formats.candidates(document, event, group)
+            yield RawHook(f"{event} hook {index + 1}", merged, False, dialects)
 
 
 def declaration(keys: object) -> CommandDeclaration | None:
@@ -75,17 +79,34 @@ def declaration(keys: object) -> CommandDeclaration | None:
     keys = {key: value for key, value in keys.items() if value is not None}
     if keys.pop("enabled", True) is False or keys.pop("disabled", False) is True:
         return None
+    if hook_formats.is_listed(keys):
+        if keys.get("confirm"):
+            raise Unsupported("`confirm` is unsupported: hookd cannot ask, so this does not run")
+        keys = hook_formats.common_keys(keys)
     if (kind := keys.get("type", "command")) in ("prompt", "agent", "http", "mcp_tool"):
         raise Unsupported(f"the hook type `{kind}` is unsupported; only `command` hooks run")
     if kind != "command":
         raise HookdError(f"unknown `type` {kind!r}; use `command`")
     if isinstance(milliseconds := keys.pop("timeout_ms", None), int | float):
         keys["timeout"] = milliseconds / 1000
+    if (policy := keys.pop("onFailure", None)) is not None:
+        keys.setdefault("on_failure", "allow" if policy == "continue" else policy)
     for key in keys.keys() - _KEYS - _IGNORED_KEYS:
         # Other agents add keys of their own, but a misspelt filter would match everything.
         if (advice := suggest(key, _KEYS)).startswith("did you mean") and key[:1].isalpha():
             raise HookdError(f"unknown key `{key}`; {advice}")
     return declared_as(CommandDeclaration, keys, strict=False)
+
+
+def caveats(keys: dict[str, Any]) -> Iterator[str]:
+    """The keys that mean something to the hook's own agent, and nothing to hookd."""
+    for key in ("once", "cache_ttl_seconds", "cacheTtlSeconds"):
+        if keys.get(key):
+            yield f"`{key}` is unsupported; the hook runs every time"
+    if (shell := keys.get("shell")) not in (None, "bash"):
+        yield f"`shell: {shell}` is unsupported; bash runs the command"
+    if keys.get("trigger") == "UserPromptSubmit" and keys.get("matcher") not in (None, "", ".*"):
+        yield "a `matcher` on prompts is unsupported; use `match_pattern`"
 
 
 def _listed(value: object) -> list[object]:

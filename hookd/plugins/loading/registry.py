@@ -20,7 +20,7 @@ from hookd.support.threads import ThreadPool
 # The extension points are treated as hooks with these settings.
 _EXTENSIONS = {
     "title": Declaration(event=EventKind.USER_PROMPT_SUBMIT, timeout=2),
-    "journal": Declaration(event=EventKind.STOP, background=True),
+    "journal": Declaration(event=EventKind.STOP, background=True, timeout=10),
 }
 
 

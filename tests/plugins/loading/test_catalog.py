@@ -40,7 +40,7 @@ def hooks(home, **settings):
 def test_each_shape_of_file_loads(home, document, arawn):
     plugins.plugin(home, document)
     (hook,) = hooks(home)
-    assert (hook.event, hook.timeout, hook.any_exit_blocks) == ("PreToolUse", 10, arawn)
+    assert (hook.event, hook.timeout, hook.any_exit_blocks) == ("PreToolUse", 600, arawn)
 
 
 @pytest.mark.parametrize("named", ["./more.json", ["more.json", "./hooks/hooks.json"], GROUPED])
