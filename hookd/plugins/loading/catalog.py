@@ -202,7 +202,7 @@ def _add(plugin: Plugin, declared: CommandDeclaration, entry: RawHook, home: Pat
     dialect, doubt = _dialect_of(declared, entry, code)
     if dialect and any(entries.commands({"command": declared.command})):
         raise Unsupported("it is left out, since it only calls hookd")
-    if dialect and entry.keys and not {"timeout", "timeout_ms", "action"} & entry.keys.keys():
+    if dialect and entry.keys and not any(map(entry.keys.get, ("timeout", "timeout_ms", "action"))):
         declared = replace(declared, timeout=hook_formats.default_timeout(dialect))
     hook = prepare(plugin.name, plugin.root, name, declared, dialect)
     is_guard = hook.event is EventKind.PRE_TOOL_USE

@@ -1,5 +1,6 @@
 """Reading a plugin's `hooks.json`, in Claude Code's grouped shape, Arawn's flat one or Kiro's."""
 
+import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -87,8 +88,8 @@ def declaration(keys: object) -> CommandDeclaration | None:
         raise Unsupported(f"the hook type `{kind}` is unsupported; only `command` hooks run")
     if kind != "command":
         raise HookdError(f"unknown `type` {kind!r}; use `command`")
-    if isinstance(milliseconds := keys.pop("timeout_ms", None), int | float):
-        keys["timeout"] = milliseconds / 1000
+    with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError):
+        keys["timeout"] = float(keys.pop("timeout_ms")) / 1000
     if (policy := keys.pop("onFailure", None)) is not None:
         keys.setdefault("on_failure", "allow" if policy == "continue" else policy)
     for key in keys.keys() - _KEYS - _IGNORED_KEYS:

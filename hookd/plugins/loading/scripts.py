@@ -20,13 +20,12 @@ def named_by(command: str, root: Path, home: Path) -> Iterator[Path]:
     """Not the logs that it writes, which are full of every dialect's words."""
     reader = shlex.shlex(command, posix=True, punctuation_chars=True)
     reader.whitespace_split = True
-    with contextlib.suppress(ValueError):  # an open quote
+    with contextlib.suppress(ValueError):  # an open quote, or a word that no file can have
         for word in reader:
             spelt = _OWN_FOLDER.sub("", word)
             path = home / _HOME.sub("", word) if _HOME.match(word) else root / spelt
-            if "$" in _HOME.sub("", spelt) or "\0" in word:
-                continue
-            if _SCRIPT.fullmatch(word) or (os.access(path, os.X_OK) and text_of(path)):
+            is_program = os.access(path, os.X_OK) and text_of(path)
+            if is_program or (_SCRIPT.fullmatch(word) and "$" not in _HOME.sub("", spelt)):
                 yield path
 
 

@@ -34,7 +34,7 @@ def beside(home, name, content):
         ({"version": "v1", "hooks": [LISTED | {"timeout": 0, "enabled": True}]}, "kiro-v3", 3600),
         (AGENT, "kiro-v1", 30),
         (
-            {"hooks": {"preToolUse": [MAPPED | {"timeout_ms": 1500, "max_output_size": 9}]}},
+            {"hooks": {"preToolUse": [MAPPED | {"timeout_ms": "1500", "max_output_size": 9}]}},
             "kiro-v1",
             1.5,
         ),
@@ -137,6 +137,19 @@ def test_a_mistake_is_named(home, keys, complaint):
     plugins.plugin(home, {"version": "v1", "hooks": [LISTED | keys, LISTED]})
     plugin = loaded(home)
     assert len(plugin.hooks) == 1 and complaint in plugin.problems[0]
+
+
+def test_a_v2_script_in_a_v3_file_is_noted(home):
+    plugins.plugin(home, [LISTED | {"action": ACTION | {"command": """grep -q '"shell"'"""}}])
+    assert "tests for V2's tools" in loaded(home).notes[0]
+
+
+@pytest.mark.parametrize("word", ["\ud800.sh", "x" * 5000 + ".sh", "'open.sh", "/dev/null/x.sh"])
+def test_a_word_that_names_no_file_is_no_obstacle(home, word):
+    plugins.hook(home, f"echo {word}")
+    catalog = discover(home.paths, Settings())
+    catalog.is_stale()  # as each event asks, so it must not raise
+    assert len(catalog.plugins[1].hooks) == 1
 
 
 def test_claudes_keys_load_and_those_that_are_ignored_are_noted(home):

@@ -96,9 +96,11 @@ _WHAT_TO_DO = f"say which it expects with `dialect`: {', '.join(DIALECTS)}"
 def choose(candidates: Candidates, matcher: str, code: str) -> Choice:
     """The code comes before the matcher, which on V1 and V2 takes either engine's names."""
     usual, possible = candidates
-    if usual != COMMON and not possible:
-        return Choice(usual)
     code = re.sub(_COMMENT, "", code)
+    if usual == V3:
+        unmet = (_known(V2, code) - _known(V3, code)) & {"shell", "write"}
+        doubt = f"it tests for V2's tools, but gets V3's names; {_WHAT_TO_DO}"
+        return Choice(V3, doubt if unmet else "")
     if not possible or (COMMON in possible and re.search(_COMMON_MATCHER, matcher)):
         doubt = f"it tests for Kiro's tools, but gets Claude Code's names; {_WHAT_TO_DO}"
         return Choice(COMMON, doubt if _is_misled_by_common_names(code) else "")

@@ -30,7 +30,7 @@ def is_hook_file(name: str, document: object) -> bool:
         return False
     lists = (hooks.get(event) for event in agents.EVENTS)
     entries = [entry for listed in lists if isinstance(listed, list) for entry in listed]
-    return bool(entries) and all(map(_is_mapped, entries))
+    return any(map(_is_mapped, entries))
 
 
 def was_hook_file(name: str, broken: str) -> bool:
