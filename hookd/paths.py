@@ -50,6 +50,7 @@ class Paths:
         self.plugins = self.state / "plugins"
         self.plugin_data = self.state / "plugin-data"
         self.receipt = self.state / "installed.json"
+        self.imported = self.state / "imported.json"
         self.service = self.state / "service"
 
         # Outside the installation, which upgrades replace, and the Kiro home, which users reset.

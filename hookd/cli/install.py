@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from hookd import relay
+from hookd.cli import loader
 from hookd.cli.config import in_force
 from hookd.cli.options import Yes
 from hookd.cli.output import complain, say
@@ -14,6 +15,7 @@ from hookd.errors import HookdError
 from hookd.hosts import DEFAULT, HOSTS
 from hookd.hosts.host import Host
 from hookd.install import agents, launcher, units
+from hookd.install.imports import put_back, sources
 from hookd.install.plan import Plan
 from hookd.paths import Paths
 from hookd.service import control, managers
@@ -50,7 +52,7 @@ def install(
     """Register hookd with an agent. The default is Kiro."""
 
     def consents(question: str) -> bool:
-        return yes or (not dry_run and _can_ask() and typer.confirm(question))
+        return yes or (not dry_run and can_ask() and typer.confirm(question))
 
     paths = Paths()
     hosts = _named(host_names or [DEFAULT.name])
@@ -87,7 +89,7 @@ def install(
         if not dry_run:
             launcher.update(paths)
         say(f"{'would copy' if dry_run else 'copied'} the shim to {paths.shim}")
-    _apply(plan, dry_run=dry_run, if_empty="Already installed; nothing to change.")
+    carry_out(plan, dry_run=dry_run, if_empty="Already installed; nothing to change.")
     if manager and not dry_run:
         try:
             units.activate(paths, manager, changed=units_change)
@@ -98,7 +100,9 @@ def install(
         say(f"\n{note}")
     if not dry_run and not plan.errors:
         say("\nStart a new chat, then check with: hookctl doctor")
-    _exit_with(plan.errors)
+        if any(source.hooks and not source.obstacle for source in sources.find(paths, [])):
+            say("To run the hooks that you already have on every agent: hookctl plugins import")
+    exit_with(plan.errors)
 
 
 def _manager_to_use(paths: Paths, is_asked_for: bool) -> tuple[str, str]:
@@ -124,24 +128,31 @@ def uninstall(
         bool, typer.Option("--service", help="Remove the user service, and leave the agents.")
     ] = False,
 ) -> None:
-    """Remove hookd from one agent, or from all of them. Your data stays."""
+    """Remove hookd from one agent, or all. Imported hooks go back, and your data stays."""
     paths = Paths()
     hosts = _named(host_names or ([] if service else list(HOSTS)))
     plan = Plan(paths, undoing=True)
+    notes = put_back.plan(plan, hosts, loader.examine)
+    if plan.errors:  # without hookd, the hooks that could not go back would stop running
+        exit_with([*plan.errors, "Nothing was changed. Mend that, and run this again."])
     for host in hosts:
         agents.unregister(plan, host)
     others = (host for host in HOSTS.values() if host not in hosts)
     remaining = [host.title for host in others if agents.is_registered(host, paths)]
     managers = units.remove(plan) if service or not remaining else []
-    if plan.changes and not (yes or dry_run) and _can_ask():
-        listed = "".join(f"{change.verb} {change.path}\n" for change in plan.changes)
+    if plan.changes and not (yes or dry_run) and can_ask():
+        listed = "".join(dict.fromkeys(f"{each.verb} {each.path}\n" for each in plan.shown))
         typer.confirm(f"{escaped(listed)}Go ahead?", abort=True)
 
     stopping = not dry_run and bool(managers or not remaining)
     for manager in managers if stopping else ():
         units.deactivate(paths, manager)
     absent = "hookd is not registered" if hosts else "There is no service"
-    _apply(plan, dry_run=dry_run, if_empty=f"{absent}; nothing to remove.")
+    carry_out(plan, dry_run=dry_run, if_empty=f"{absent}; nothing to remove.")
+    if plan.is_cut_short:
+        exit_with(plan.errors)
+    if not dry_run:
+        put_back.remove_empty_plugins(plan)
     if stopping:
         if not (remaining or plan.errors):  # a file that was left alone may still name it
             launcher.remove(paths)
@@ -152,11 +163,13 @@ def uninstall(
         if steering := host.steering(paths):
             steering.path.unlink(missing_ok=True)  # the daemon may have written it just now
 
+    for note in notes:
+        say(f"\n{note}")
     if remaining:
         how = "The shim starts the daemon when needed" if service else "The daemon stays"
         say(f"\n{how}, for {', '.join(remaining)}.")
     _say_what_is_kept(paths)
-    _exit_with(plan.errors)
+    exit_with(plan.errors)
 
 
 def _say_what_is_kept(paths: Paths) -> None:
@@ -174,7 +187,7 @@ def _say_what_is_kept(paths: Paths) -> None:
         say("\n".join(["\nYour data is kept:", *present]))
 
 
-def _can_ask() -> bool:
+def can_ask() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
@@ -185,18 +198,18 @@ def _named(names: list[str]) -> list[Host]:
     return [HOSTS[name] for name in dict.fromkeys(names)]
 
 
-def _apply(plan: Plan, *, dry_run: bool, if_empty: str) -> None:
+def carry_out(plan: Plan, *, dry_run: bool, if_empty: str) -> None:
     if not plan.changes and not plan.errors:
         say(if_empty)
     if dry_run:
-        for change in plan.changes:
+        for change in plan.shown:
             say("\n".join(change.diff()))
     else:
         for change in plan.apply():
             say(f"{change.verb}d {change.path}")
 
 
-def _exit_with(errors: list[str]) -> None:
+def exit_with(errors: list[str]) -> None:
     for error in errors:
         complain(f"hookctl: {error}")
     raise typer.Exit(1 if errors else 0)

@@ -22,7 +22,7 @@ GROUPS = {
     "telos": ("context", "telos"),
     "journal": ("journal",),
     "chats": ("sessions", "tail"),
-    "plugins": ("plugins",),
+    "importing": ("plugins",),  # it adds `import` to the `app` of plugins.py
     "config": ("config",),
     "install": ("install", "uninstall"),
     "doctor": ("doctor",),

@@ -43,6 +43,22 @@ class Steering(NamedTuple):
     """The setting under which a chat in the given folder may not load it, or ""."""
 
 
+class HookFile(NamedTuple):
+    """A file of the user's from which `hookctl plugins import` can take hooks."""
+
+    path: Path
+    label: str
+    """Tells it from the host's other files, in the name of a plugin."""
+    needs: list[Registration]
+    """Those through which hookd hears of every chat that runs these hooks."""
+    obstacle: str = ""
+    """Why else its hooks have to stay."""
+    agent: str = ""
+    """The agent that it defines, and whose chats alone run these hooks."""
+    holds_only_hooks: bool = False
+    """Then it goes with its last hook."""
+
+
 class Host:
     name: str
     title: str
@@ -99,6 +115,18 @@ class Host:
 
     def uninstall(self, plan: Installer) -> None:
         """The reverse of `install`."""
+
+    def hook_files(self, paths: Paths, registrations: list[Registration]) -> list[HookFile]:
+        """The user's own, in formats that a plugin may have too."""
+        return []
+
+    def loads(self, path: Path) -> bool:
+        """Whether it runs the hooks of a file in such a place, as in a project."""
+        return path.parent.name == f".{self.name}" and path.name in self.file_names
+
+    def own_plugins(self, document: JsonObject) -> dict[str, str]:
+        """Those that a registration's file switches on, with the command that switches each off."""
+        return {}
 
     def off_switch(self, document: JsonObject) -> str:
         """The key in a registration's file that switches all hooks off, if one does."""

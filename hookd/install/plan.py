@@ -21,6 +21,8 @@ from hookd.paths import Paths
 from hookd.support import files
 from hookd.support.jsonfile import JsonFile
 
+_CUT_SHORT = "No hook is lost, but some may fire twice until you mend that and run this again."
+
 
 class Receipt(Struct):
     """What `uninstall` needs to know about earlier installs."""
@@ -52,6 +54,9 @@ class FileEdit(NamedTuple):
     """False for a file that the daemon too writes and removes."""
     undoes: bool
     """It takes back what an install did, so the receipt forgets the file."""
+    is_move: bool = False
+    mode: int = 0o600
+    """For a file that it creates."""
 
     @property
     def verb(self) -> str:
@@ -71,6 +76,9 @@ class Plan:
         self.receipt = Receipt.load(paths)
         self.changes: list[FileEdit] = []
         self._edited: dict[Path, JsonObject] = {}
+        self._moved: dict[Path, bytes | None] = {}
+        self.is_cut_short = False
+        """A move has failed."""
         self.errors: list[str] = []
         """Files that were left alone, and why."""
 
@@ -78,9 +86,26 @@ class Plan:
         self, path: Path, data: bytes | None, *, is_users: bool = True, undoes: bool = False
     ) -> None:
         """Plan the whole content of a file; None removes it."""
-        self.changes = [change for change in self.changes if change.path != path]
-        if (before := _content(path)) != data:
+        self.changes = [change for change in self.changes if change.is_move or change.path != path]
+        if (before := self._content_after_moves(path)) != data:
             self.changes.append(FileEdit(path, before, data, is_users, undoes or self._undoing))
+
+    def move(self, file: JsonFile, data: bytes | None, mode: int = 0o600) -> None:
+        """Plan a step in moving hooks from file to file, before any other change.
+
+        If one fails, nothing after it is done: a hook leaves one file only once it is in the other.
+        """
+        if data != file.original:
+            is_users = file.path != self.paths.imported
+            self.changes.append(
+                FileEdit(file.path, file.original, data, is_users, False, True, mode)
+            )
+            self._moved[file.path] = data
+
+    @property
+    def shown(self) -> list[FileEdit]:
+        """The changes, but for hookd's own bookkeeping."""
+        return [change for change in self.changes if change.path != self.paths.imported]
 
     def register(self, registration: Registration) -> None:
         path = registration.path
@@ -116,8 +141,9 @@ class Plan:
             if str(path) in self.receipt.originals or entries.mentions_shim(path):
                 self._leave_alone(error)
             return
-        left = undo(file.document)
-        if left == file.document:
+        document = json.loads(moved) if (moved := self._moved.get(path)) else file.document
+        left = undo(document)
+        if left == document:
             self._forget(path)  # the user has taken our entries out
             return
         original = self.receipt.originals.get(str(path))
@@ -127,42 +153,47 @@ class Plan:
             self.put(path, _bytes_if_same(original, left) or file.render(left), undoes=True)
 
     def apply(self) -> Iterator[FileEdit]:
-        """Make the changes, yielding each when it is made. A failure spares the others."""
+        """Make the changes, yielding each when it is made. Only a failed move stops the others."""
         for change in self.changes:
             try:
                 self._apply(change)
             except (OSError, HookdError) as error:
                 why = getattr(error, "strerror", None) or error
                 self.errors.append(f"cannot {change.verb} {change.path}: {why}")
+                if change.is_move:
+                    self.errors.append(_CUT_SHORT)
+                    self.is_cut_short = True
+                    return
             else:
-                yield change
+                if change in self.shown:
+                    yield change
         undid = self._undoing or any(change.undoes for change in self.changes)
         if undid and self.paths.receipt.exists():
             self._remove_empty_folders()
             self._save_receipt()
 
     def _apply(self, change: FileEdit) -> None:
-        path, before, _, is_users, undoes = change
+        path, before, _, is_users, undoes, is_move, mode = change
         # Agents rewrite their settings, and may have done so while a question was waiting.
         if is_users and _content(path) not in (before, change.after):
             raise HookdError("another program has just changed it; run this again")
         copy = self._back_up(path, before) if is_users and before is not None else None
-        if not undoes:
+        if not (undoes or is_move):
             self.receipt.originals.setdefault(str(path), copy)
             self.receipt.folders += [str(each) for each in path.parents if not each.exists()]
             self._save_receipt()  # first, so that an interrupted install can be undone
         if change.after is None:
             path.unlink(missing_ok=True)
         else:
-            files.replace_users_file(path, change.after)
+            files.replace_users_file(path, change.after, mode=mode)
         if undoes:
             self._forget(path)
 
+    def _content_after_moves(self, path: Path) -> bytes | None:
+        return self._moved[path] if path in self._moved else _content(path)
+
     def _back_up(self, path: Path, content: bytes) -> str:
-        stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
-        name = f"{path.parent.name.lstrip('.')}-{path.name}"
-        copy = self.paths.install_backups / f"{name}.{stamp}.{time.time_ns() % 10**9:09}Z.bak"
-        files.write_atomic(copy, content)
+        files.write_atomic(copy := backup_path(self.paths, path), content)
         return str(copy)
 
     def _leave_alone(self, error: DocumentError) -> None:
@@ -184,6 +215,12 @@ class Plan:
         # Not msgspec, which refuses a path that is not UTF-8.
         data = json.dumps(asdict(self.receipt), indent=2).encode()
         files.write_atomic(self.paths.receipt, data)
+
+
+def backup_path(paths: Paths, path: Path) -> Path:
+    stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
+    name = f"{path.parent.name.lstrip('.')}-{path.name}"
+    return paths.install_backups / f"{name}.{stamp}.{time.time_ns() % 10**9:09}Z.bak"
 
 
 def _content(path: Path) -> bytes | None:

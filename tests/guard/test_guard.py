@@ -154,10 +154,19 @@ def test_an_example_registration_in_the_project_may_be_edited(world):
         "ln -s $PWD/mine ~/.kiro/hookd/plugins/mine",
         "tar xf a.tar -C ~/.kiro/hookd/plugins",
         "hookctl plugins new mine",
+        "hookctl plugins import",
+        "yes | hookctl plugins --json import mine",
+        "hookctl plugins import --yes -- --dry-run",
     ],
 )
 def test_the_agent_cannot_add_a_plugin(shared_world, command):
     assert shared_world.tier(command) == "block"
+
+
+def test_a_write_into_the_plugins_folder_is_told_the_way_in(ctl):
+    assert "hookctl plugins import" in ctl(
+        "check", "touch ~/.kiro/hookd/plugins/a/plugin.py", code=1
+    )
 
 
 def test_any_version_control_marks_the_project(world):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hookd.events import AFTER_TOOL, EventKind, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.dialect import GATES, TURN_ENDS, Cap, Dialect, Payload, finished, text
-from hookd.hosts.host import Host
+from hookd.hosts.host import HookFile, Host
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, folder, group
 from hookd.paths import Paths
 
@@ -72,6 +72,14 @@ class Claude(Host):
         path = folder(env, "CLAUDE_CONFIG_DIR", paths.home / ".claude") / "settings.json"
         hooks = {event: group(shim, self.name, HOST_TIMEOUT_SECONDS) for event in _EVENTS}
         return [Registration(path=path, dialect=self.name, hooks=hooks)]
+
+    def hook_files(self, paths: Paths, registrations: list[Registration]) -> list[HookFile]:
+        return [HookFile(each.path, "settings", [each]) for each in registrations]
+
+    def own_plugins(self, document: JsonObject) -> dict[str, str]:
+        listed = document.get("enabledPlugins")
+        enabled = [name for name in listed if listed[name]] if isinstance(listed, dict) else []
+        return {name.partition("@")[0]: f"claude plugin disable {name}" for name in enabled}
 
     def off_switch(self, document: JsonObject) -> str:
         return "disableAllHooks" if document.get("disableAllHooks") is True else ""

@@ -3,12 +3,19 @@ rules:
   - id: self.control
     tier: block
     program: hookctl
-    subcommand: [stop|uninstall|approve|forget, journal forget, plugins new]
+    subcommand: [stop|uninstall|approve|forget, journal forget, plugins new|import]
     reason: Only the user may switch hookd off, add a plugin, erase records or approve a command.
     safer: Ask the user to run it in their own terminal.
     examples:
-      match: [hookctl stop, hookctl approve K7M2QX, hookctl journal forget --all]
-      no_match: [hookctl status, hookctl check 'hookctl stop']
+      match:
+        - hookctl stop
+        - hookctl approve K7M2QX
+        - hookctl journal forget --all
+        - hookctl plugins import --yes draft
+      no_match:
+        - hookctl status
+        - hookctl check 'hookctl stop'
+        - hookctl plugins import --dry-run draft
   - id: self.undo
     tier: confirm
     program: hookctl
@@ -85,7 +92,7 @@ rules:
   - id: self.records
     tier: block
     reason: These are hookd's state, plugins, audit log, journal and backups.
-    safer: Read them with hookctl, and leave changes to the user.
+    safer: Read them with hookctl. Draft a plugin elsewhere, and ask the user to run `hookctl plugins import FOLDER`.
     examples:
       match: [rm -rf ~/.kiro, ': > ~/.kiro/journal/work.jsonl']
       no_match: [rm ~/.kiro/context/telos/old.md]

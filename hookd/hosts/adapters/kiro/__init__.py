@@ -11,7 +11,7 @@ from hookd.hosts.adapters.kiro import agents, doctor, install
 from hookd.hosts.adapters.kiro.agents import NO_INHERITING
 from hookd.hosts.adapters.kiro.tools import read_result, read_tool
 from hookd.hosts.dialect import Cap, Dialect, Payload
-from hookd.hosts.host import Host, Installer, Reading, Steering
+from hookd.hosts.host import HookFile, Host, Installer, Reading, Steering
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, command_line
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
@@ -134,6 +134,12 @@ class Kiro(Host):
 
     def uninstall(self, plan: Installer) -> None:
         install.uninstall(plan)
+
+    def hook_files(self, paths: Paths, registrations: list[Registration]) -> list[HookFile]:
+        return list(install.hook_files(paths, registrations[0]))
+
+    def loads(self, path: Path) -> bool:
+        return any(f"/.kiro/{folder}/" in str(path) for folder in ("hooks", "agents"))
 
     def diagnose(self, paths: Paths, cwd: str) -> Iterable[Diagnosis]:
         if _hook_file(paths).is_symlink():

@@ -1,14 +1,15 @@
 """The installer's steps for V1 and V2, whose chats are guarded only through an agent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from hookd.errors import HookdError
 from hookd.hosts import entries
 from hookd.hosts.adapters.kiro import agents, program
 from hookd.hosts.adapters.kiro.agents import DEFAULT_AGENT, OWN, SKELETON, Agent
-from hookd.hosts.host import Installer
-from hookd.hosts.registration import JsonObject
+from hookd.hosts.host import HookFile, Installer
+from hookd.hosts.registration import JsonObject, Registration
+from hookd.paths import Paths
 
 Ask = Callable[[str], bool]
 HEADLESS = f"kiro-cli chat --no-interactive --agent {OWN}"
@@ -44,6 +45,24 @@ def uninstall(plan: Installer) -> None:
     for agent in agents.users_agents(paths):
         plan.unregister(agents.registration(agent.path, plan.shim))
     plan.take_back(agents.settings_file(paths), partial(_restore_default, plan), {})
+
+
+def hook_files(paths: Paths, v3: Registration) -> Iterator[HookFile]:
+    """V3's files, which lie beside hookd's own, and the agents."""
+    for path in sorted(v3.path.parent.glob("[!.]*.json")):
+        document, obstacle = agents.document_of(path), ""
+        if path.is_symlink() or v3.path.is_symlink():
+            link = path if path.is_symlink() else v3.path
+            obstacle = f"Kiro skips {link}, as it is a symlink; put the file itself there"
+        elif not (document.get("version") and isinstance(document.get("hooks"), list)):
+            obstacle = "Kiro does not load a file without a `version` and a list of `hooks`"
+        yield HookFile(path, path.stem, [v3], obstacle, holds_only_hooks=True)
+    for agent in agents.agents_in(agents.own_agent(paths).parent):
+        if agent.path.suffix == ".json":
+            own = [agents.registration(agent.path, paths.shim)] if agent.runs_hookd else []
+            lacks = f"this agent runs without hookd on V1 and V2; first: {agent.command_to_add}"
+            obstacle = lacks if agent.is_unguarded else ""
+            yield HookFile(agent.path, f"agent-{agent.path.stem}", [v3, *own], obstacle, agent.name)
 
 
 def _add_to_agents(plan: Installer, names: list[str], ask: Ask) -> str:

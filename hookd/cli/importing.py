@@ -1,0 +1,118 @@
+"""plugins import."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hookd.cli import drafts, loader
+from hookd.cli.config import in_force
+from hookd.cli.install import DryRun, can_ask, carry_out, exit_with
+from hookd.cli.options import Yes
+from hookd.cli.output import say
+from hookd.cli.plugins import app, plugins
+from hookd.errors import HookdError
+from hookd.install.imports import draft, sources
+from hookd.install.imports.take import Fate, Taking
+from hookd.install.plan import Plan
+from hookd.paths import Paths
+from hookd.plugins.handler import DEADLINE_SECONDS
+from hookd.plugins.loading.catalog import discover
+from hookd.support.text import counted
+
+__all__ = ["app"]
+
+_PATH = typer.Argument(
+    help="An agent's file, or a plugin's folder, hooks.json or plugin.py."
+    " Without it, your own hooks in Kiro and Claude Code.",
+    show_default=False,
+)
+
+
+@plugins.command("import", epilog="Example: hookctl plugins import --dry-run")
+def import_hooks(
+    path: Annotated[Path | None, _PATH] = None, dry_run: DryRun = False, yes: Yes = False
+) -> None:
+    """Move the hooks that you already have into plugins, or copy in a drafted plugin.
+
+    It shows the changes first. `hookctl uninstall` puts moved hooks back.
+    """
+    paths = Paths()
+    if path and not path.exists():
+        raise HookdError(f"there is no {path}")
+    if path and not any(_is_same(path, kind.path) for _, kind in sources.candidates(paths)):
+        _copy_draft(paths, Path(os.path.abspath(path)), dry_run=dry_run, yes=yes)
+    else:
+        _move_hooks(paths, path, dry_run=dry_run, yes=yes)
+
+
+def _move_hooks(paths: Paths, only: Path | None, *, dry_run: bool, yes: bool) -> None:
+    plan, settings = Plan(paths), in_force(paths).settings
+    if only:
+        sources.read(only)  # of the broken files, this one alone matters
+    found = sources.find(paths, [] if only else plan.errors)
+    chosen = [source for source in found if not only or _is_same(only, source.path)]
+    running = {
+        plugin.name: [loader.summary(hook) for hook in plugin.hooks]
+        for plugin in discover(paths, settings).plugins
+    }
+    fates = Taking(plan, settings.plugins, running, loader.examine).plan(found, chosen)
+    for change in plan.shown:
+        say("\n".join(change.diff()))
+    _tell(fates)
+    if not plan.changes:
+        say("Nothing to import.")
+    elif not dry_run:
+        _get_consent(yes)
+        carry_out(plan, dry_run=False, if_empty="")
+        if not plan.is_cut_short:
+            say("\nRestart open chats, which may still run their own copies too.")
+    exit_with(plan.errors)
+
+
+def _tell(fates: list[Fate]) -> None:
+    for path in dict.fromkeys(fate.source.path for fate in fates):
+        say(f"\n{path}")
+        for fate in (each for each in fates if each.source.path == path):
+            if fate.stays:
+                say(f"  stays: {fate.examined.title}: {fate.stays}")
+            else:
+                once = "" if fate.is_copied else ", which has it only once"
+                say(f"  moves: {fate.examined.title}, to the plugin {fate.plugin}{once}")
+    if not (moving := [fate for fate in fates if not fate.stays]):
+        return
+    say(f"\nWhat moves fires in every agent that runs hookd, and has {DEADLINE_SECONDS} s at most.")
+    for agent in dict.fromkeys(fate.source.kind.agent for fate in moving if fate.source.kind.agent):
+        say(f"The hooks of the agent `{agent}` will no longer be for that agent alone.")
+    for caveat in dict.fromkeys(fate.examined.caveat for fate in moving if fate.examined.caveat):
+        say(caveat)
+
+
+def _copy_draft(paths: Paths, path: Path, *, dry_run: bool, yes: bool) -> None:
+    ready = drafts.prepare(paths, in_force(paths).settings, path)
+    if ready.files == ready.replaces:
+        say(f"The plugin {ready.root.name} is the same already; nothing to import.")
+        return
+    say("\n".join(draft.diff(ready.replaces, ready.files, ready.root)))
+    say(f"\nThe plugin {ready.root.name}, of {counted(len(ready.files), 'file')}, runs as you:")
+    for line in ready.remarks:
+        say(f"  {line}")
+    if dry_run:
+        return
+    _get_consent(yes)
+    if kept := draft.bring_in(ready.files, path, ready.root, paths):
+        say(f"The earlier version is kept in {kept}")
+    say(f"Copied to {ready.root}. Check it with: hookctl plugins")
+
+
+def _get_consent(yes: bool) -> None:
+    if yes:
+        return
+    if not can_ask():
+        raise HookdError("nothing was changed; without a terminal, add --yes")
+    typer.confirm("\nGo ahead?", abort=True)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)

@@ -1,0 +1,1 @@
+"""Bringing hooks into the plugins folder, and putting them back."""
