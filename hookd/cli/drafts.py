@@ -106,10 +106,10 @@ def _faults(path: Path, files: Snapshot, plugin: Plugin) -> Iterator[str]:
         if not is_within(read, str(plugin.root)):
             yield f"the manifest names hooks outside {path}; move them into it"
     for hook in plugin.hooks:
-        title = loader.summary(hook).title
-        if "hookd-shim" in title:
+        title, command = loader.summary(hook).title, loader.summary(hook).command
+        if "hookd-shim" in command:
             yield f"{title} is hookd's own entry; remove it"
-        elif path.is_dir() and f"{path}/" in title:
+        elif path.is_dir() and f"{path}/" in command:
             yield f"{title} would run the draft, not the copy; start at ${{CLAUDE_PLUGIN_ROOT}}"
         elif path.is_file() and loader.needs_its_folder(hook):
             yield f"{title} needs the files beside it; import the plugin's whole folder"

@@ -14,6 +14,7 @@ from hookd.hosts.registration import JsonObject, Registration
 from hookd.install import agents
 from hookd.paths import Paths
 from hookd.support.jsonfile import JsonFile
+from hookd.support.text import printable
 
 HOOKS_FILE = "hooks/hooks.json"
 
@@ -36,7 +37,7 @@ class Examined(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"{self.event} `{self.command}`" if self.command else self.event
+        return printable(f"{self.event} `{self.command}`" if self.command else self.event)
 
 
 Examine = Callable[[JsonObject, ListedHook], Examined]
