@@ -77,7 +77,7 @@ def _read(path: Path) -> Snapshot:
         if path.suffix not in (".py", ".json"):
             raise HookdError(f"{path} is no plugin; give a folder, a .json file or a .py file")
         return {PYTHON_FILE if path.suffix == ".py" else HOOKS_FILE: draft.read_file(path)}
-    signs = HOOKS_FILE, PYTHON_FILE, "plugin.json", ".claude-plugin"
+    signs = os.path.dirname(HOOKS_FILE), PYTHON_FILE, "plugin.json", ".claude-plugin"
     if not any(os.path.lexists(path / name) for name in signs):
         raise HookdError(f"{path} is no plugin: it has neither {HOOKS_FILE} nor {PYTHON_FILE}")
     return draft.read_folder(path)
@@ -103,7 +103,7 @@ def _faults(path: Path, files: Snapshot, plugin: Plugin) -> Iterator[str]:
     except (SyntaxError, ValueError, RecursionError) as error:
         yield f"{path / PYTHON_FILE if path.is_dir() else path}: not valid Python: {error}"
     for read in plugin.stamps:
-        if not is_within(read, str(plugin.root)):
+        if read.endswith(".json") and not is_within(read, str(plugin.root)):
             yield f"the manifest names hooks outside {path}; move them into it"
     for hook in plugin.hooks:
         title, command = loader.summary(hook).title, loader.summary(hook).command

@@ -13,6 +13,7 @@ from hookd.cli.options import Yes
 from hookd.cli.output import say
 from hookd.cli.plugins import app, plugins
 from hookd.errors import HookdError
+from hookd.events import EventKind
 from hookd.install.imports import draft, sources
 from hookd.install.imports.take import Fate, Taking
 from hookd.install.plan import Plan
@@ -78,15 +79,17 @@ def _tell(fates: list[Fate]) -> None:
             if fate.stays:
                 say(f"  stays: {fate.examined.title}: {fate.stays}")
             else:
-                once = "" if fate.is_copied else ", which has it only once"
+                once = "" if fate.is_copied else ", which needs only one copy"
                 say(f"  moves: {fate.examined.title}, to the plugin {fate.plugin}{once}")
+                for remark in fate.examined.remarks:
+                    say(f"    Note: {remark}")
     if not (moving := [fate for fate in fates if not fate.stays]):
         return
     say(f"\nWhat moves fires in every agent that runs hookd, and has {DEADLINE_SECONDS} s at most.")
     for agent in dict.fromkeys(fate.source.kind.agent for fate in moving if fate.source.kind.agent):
         say(f"The hooks of the agent `{agent}` will no longer be for that agent alone.")
-    for caveat in dict.fromkeys(fate.examined.caveat for fate in moving if fate.examined.caveat):
-        say(caveat)
+    if any(fate.examined.event is EventKind.PRE_TOOL_USE for fate in moving):
+        say("A PreToolUse hook can still block or ask, but hookd never passes on an `allow`.")
 
 
 def _copy_draft(paths: Paths, path: Path, *, dry_run: bool, yes: bool) -> None:

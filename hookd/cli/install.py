@@ -100,9 +100,17 @@ def install(
         say(f"\n{note}")
     if not dry_run and not plan.errors:
         say("\nStart a new chat, then check with: hookctl doctor")
-        if any(source.hooks and not source.obstacle for source in sources.find(paths, [])):
+        if _has_hooks_to_import(paths):
             say("To run the hooks that you already have on every agent: hookctl plugins import")
     exit_with(plan.errors)
+
+
+def _has_hooks_to_import(paths: Paths) -> bool:
+    return any(
+        not (source.obstacle or loader.examine(source.file.document, hook).obstacle)
+        for source in sources.find(paths, [])
+        for hook in source.hooks
+    )
 
 
 def _manager_to_use(paths: Paths, is_asked_for: bool) -> tuple[str, str]:
@@ -205,8 +213,8 @@ def carry_out(plan: Plan, *, dry_run: bool, if_empty: str) -> None:
         for change in plan.shown:
             say("\n".join(change.diff()))
     else:
-        for change in plan.apply():
-            say(f"{change.verb}d {change.path}")
+        for line in dict.fromkeys(f"{change.verb}d {change.path}" for change in plan.apply()):
+            say(line)
 
 
 def exit_with(errors: list[str]) -> None:

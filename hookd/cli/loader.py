@@ -7,19 +7,23 @@ import sys
 import tempfile
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from hookd.config import Settings
 from hookd.config.plugins import CommandDeclaration
 from hookd.events import EventKind
+from hookd.hosts import hook_formats, tools
+from hookd.hosts.dialect import TOOL_EVENTS
 from hookd.hosts.hook_lists import ListedHook
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject
 from hookd.install.imports import draft, sources
 from hookd.install.imports.sources import Examined
 from hookd.paths import Paths
+from hookd.plugins.loading import hooks_file
 from hookd.plugins.loading.catalog import HOOKS_FILE, Plugin, discover
 from hookd.plugins.user_hook import UserHook
 
+_HOOKDS_OWN_KEYS = "tool_match", "match_pattern", "on_failure", "dialect"
+_SHELL = ("Bash",), hook_formats.possible_names(tools.shell("Bash", {"command": "true"}))
+_PLACE = re.compile(r"\A(?:.*? hook 1)?: ")
 _PLUGIN_VARIABLE = re.compile(r"CLAUDE_PLUGIN_(?:ROOT|DATA)|ARAWN_PLUGIN_DIR")
 _IMPORT = re.compile(
     r"\bfrom +(\w+)[\w.]* +import\b|\bimport +([\w.]+(?: *, *[\w.]+)*)|\s-m *(\w+)"
@@ -39,23 +43,28 @@ def load(snapshot: draft.Snapshot, shown_as: str) -> Plugin:
 
 
 def examine(document: JsonObject, listed: ListedHook) -> Examined:
-    data = json.dumps(sources.alone(document, [listed])).encode()
-    plugin = load({HOOKS_FILE: draft.File(data)}, "")
-    if plugin.hooks:
-        hook = plugin.hooks[0]
-        return summary(hook)._replace(obstacle=_difference(hook), caveat=_caveat(hook))
-    keys = listed.keys if isinstance(listed.keys, dict) else {}
-    title = " ".join(str(each) for each in (listed.event, keys.get("name")) if each)
-    remarks = [each.split(": ", 2)[-1] for each in plugin.problems + plugin.notes]
-    return Examined(title or "A hook", "", obstacle=remarks[0] if remarks else "it is switched off")
+    alone = sources.alone(document, [listed])
+    plugin = load({HOOKS_FILE: draft.File(json.dumps(alone).encode())}, "")
+    remarks = [_PLACE.sub("", each) for each in plugin.problems + plugin.notes]
+    if not plugin.hooks:
+        keys = listed.keys if isinstance(listed.keys, dict) else {}
+        event = str(listed.event or keys.get("trigger") or "A hook")
+        return Examined(event, listed.command, obstacle=[*remarks, "it is switched off"][0])
+    hook, written = plugin.hooks[0], next(hooks_file.entries(alone)).keys
+    assert isinstance(written, dict)
+    return summary(hook)._replace(obstacle=_difference(hook, written), remarks=tuple(remarks))
 
 
 def summary(hook: UserHook) -> Examined:
     declared = hook.declared
     assert isinstance(declared, CommandDeclaration)
     matcher = "" if declared.matcher in ("*", ".*") else declared.matcher
-    conditions = matcher, declared.condition, declared.match_pattern, declared.is_awaited
-    return Examined(hook.event, " ".join((declared.command, *(declared.args or ()))), conditions)
+    if hook.event in TOOL_EVENTS and matcher.isidentifier() and hook.filter.fits_names(*_SHELL):
+        matcher = "Bash"  # which each agent spells its own way
+    on_files = declared.event if declared.event in hook_formats.FILE_TRIGGERS else ""
+    conditions = on_files, matcher, declared.condition, declared.match_pattern, declared.is_awaited
+    command = " ".join((declared.command, *(declared.args or ())))
+    return Examined(declared.event, command, hook.event, conditions, hook.dialect)
 
 
 def needs_its_folder(hook: UserHook) -> bool:
@@ -68,7 +77,7 @@ def foreign_modules(code: str) -> set[str]:
     return {name.strip().partition(".")[0] for name in names} - sys.stdlib_module_names
 
 
-def _difference(hook: UserHook) -> str:
+def _difference(hook: UserHook, written: JsonObject) -> str:
     """What it does in a plugin that it does not do in an agent's file, or the reverse."""
     declared, command = hook.declared, summary(hook).command
     if variable := _PLUGIN_VARIABLE.search(command):
@@ -81,16 +90,11 @@ def _difference(hook: UserHook) -> str:
     is_confined = "PYTHONSAFEPATH" in " ".join(hook.argv) and "PYTHONSAFEPATH" not in command
     if is_confined and (modules := foreign_modules(command)):
         return f"hookd would not let Python look for {min(modules)} in the project"
-    if declared != replace(declared, tool_match="", match_pattern="", on_failure=None):
-        return "only hookd heeds `tool_match`, `match_pattern` and `on_failure`"
+    if own := next((key for key in _HOOKDS_OWN_KEYS if key in written), ""):
+        return f"only hookd heeds `{own}`"
     if hook.event is EventKind.PERMISSION_REQUEST:
         return "hookd never passes on an `allow`, which is what such hooks are for"
-    if declared.is_awaited and declared.timeout > HOST_TIMEOUT_SECONDS:
-        return f"hookd cannot wait {declared.timeout:g} s for it; lower its timeout"
-    return ""
-
-
-def _caveat(hook: UserHook) -> str:
-    if hook.event is EventKind.PRE_TOOL_USE:
-        return "A PreToolUse hook can still block or ask, but hookd never passes on an `allow`."
-    return ""
+    has_timeout = any(written.get(key) is not None for key in ("timeout", "timeout_ms"))
+    if has_timeout and declared.is_awaited and declared.timeout > HOST_TIMEOUT_SECONDS:
+        return f"hookd cannot wait that long; lower its timeout to {HOST_TIMEOUT_SECONDS} s"
+    return next(hooks_file.caveats(written), "")

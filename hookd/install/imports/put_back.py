@@ -1,7 +1,7 @@
 """Returning imported hooks to the agents' files, as their plugins have them now."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hookd.errors import DocumentError
@@ -28,17 +28,18 @@ def plan(plan: Plan, hosts: Iterable[Host], examine: Examine) -> list[str]:
         try:
             plugin, held = sources.read(plan.paths.plugins / origin.plugin / HOOKS_FILE)
             if origin.is_agent and not Path(path).exists():
-                notes.append(
-                    f"{path} is gone, so its own hooks stay in the plugin {origin.plugin}."
-                )
-                returning = [hook for hook in held if (origin.plugin, hook.command) in shared]
+                notes.append(f"{path} is gone, so its hooks stay in the plugin {origin.plugin}.")
+                going = [hook for hook in held if (origin.plugin, hook.command) in shared]
             else:
-                returning = _returning(Path(path), origin, plugin, held, examine, notes)
-                _restore(plan, Path(path), origin, returning)
+                if plugin.original is None and not origin.shared:
+                    notes.append(f"The plugin {origin.plugin} is gone, so {path} gets no hooks.")
+                pairs = list(_returning(origin, plugin, held, examine, notes))
+                going = [hook for hook, _ in pairs]
+                _restore(plan, Path(path), origin, [hook for _, hook in origin.shared + pairs])
         except DocumentError as error:
             plan.errors.append(f"cannot put the hooks of {origin.plugin} back: {error}")
             continue
-        emptying.append((plugin, hook_lists.removing(plugin.document, returning)))
+        emptying.append((plugin, hook_lists.removing(plugin.document, going)))
         if origin.host not in names:
             notes.append(f"The hooks of {path} go back too, so that one it shares fires only once.")
         del record.origins[path]
@@ -67,24 +68,22 @@ def _leaving(record: Record, hosts: set[str]) -> dict[str, Origin]:
 
 
 def _returning(
-    path: Path,
-    origin: Origin,
-    plugin: JsonFile,
-    held: list[ListedHook],
-    examine: Examine,
-    notes: list[str],
-) -> list[ListedHook]:
-    """What the user has deleted stays deleted, and what only hookd can run stays in the plugin."""
-    if plugin.original is None and not origin.shared:
-        notes.append(f"The plugin {origin.plugin} is gone, so no hook goes back to {path}.")
-    returning = [hook for _, hook in origin.shared]
-    unchanged = hook_lists.hooks_in(origin.document)
+    origin: Origin, plugin: JsonFile, held: list[ListedHook], examine: Examine, notes: list[str]
+) -> Iterator[tuple[ListedHook, ListedHook]]:
+    """Each hook that leaves the plugin, with the version of it that the agent gets."""
+    imported = hook_lists.hooks_in(origin.document)
     for hook in held:
-        if hook not in unchanged and (examined := examine(plugin.document, hook)).obstacle:
-            notes.append(f"{examined.title} stays in {plugin.path}: {examined.obstacle}.")
+        if hook in imported or not (now := examine(plugin.document, hook)).obstacle:
+            yield hook, hook
+            continue
+        # An agent may refuse a whole file over a key of hookd's, yet the hook should go on running.
+        changed = (old for old in imported if old.command == hook.command and old not in held)
+        earlier = [old for old in changed if examine(origin.document, old).event is now.event]
+        if now.event and earlier:
+            notes.append(f"{now.title} goes back without your changes: {now.obstacle}.")
+            yield hook, earlier[0]
         else:
-            returning.append(hook)
-    return returning
+            notes.append(f"{now.title} stays in {plugin.path}: {now.obstacle}.")
 
 
 def _restore(plan: Plan, path: Path, origin: Origin, returning: list[ListedHook]) -> None:

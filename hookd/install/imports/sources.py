@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookd.errors import DocumentError
+from hookd.events import EventKind
 from hookd.hosts import HOSTS, entries, hook_lists
 from hookd.hosts.hook_lists import ListedHook
 from hookd.hosts.host import HookFile, Host
@@ -22,22 +23,26 @@ HOOKS_FILE = "hooks/hooks.json"
 class Examined(NamedTuple):
     """What the plugin loader makes of one hook."""
 
-    event: str
+    trigger: str
+    """Its event, as written."""
     command: str
-    """Empty if the loader does not take it."""
+    event: EventKind | None = None
+    """None if the loader does not take it."""
     conditions: object = None
     """Equal for two hooks that fire on the same calls and are treated alike."""
+    dialect: str = ""
+    """Empty for the common one."""
     obstacle: str = ""
     """Why it would not do the same in a plugin as in an agent's own file."""
-    caveat: str = ""
+    remarks: tuple[str, ...] = ()
 
     @property
-    def job(self) -> tuple[str, str]:
+    def job(self) -> tuple[EventKind | None, str]:
         return self.event, self.command
 
     @property
     def title(self) -> str:
-        return printable(f"{self.event} `{self.command}`" if self.command else self.event)
+        return printable(f"{self.trigger} `{self.command}`" if self.command else self.trigger)
 
 
 Examine = Callable[[JsonObject, ListedHook], Examined]
@@ -89,8 +94,9 @@ def read(path: Path) -> tuple[JsonFile, list[ListedHook]]:
 
 
 def alone(document: JsonObject, hooks: list[ListedHook]) -> JsonObject:
-    """A plugin's file with just these of a file's hooks. `version` tells Kiro's format."""
-    return hook_lists.adding({key: document[key] for key in ("version",) if key in document}, hooks)
+    """A plugin's file with just these of a file's hooks. A flat list keeps its `version`."""
+    has_version = "version" in document and isinstance(document.get("hooks"), list)
+    return hook_lists.adding({"version": document["version"]} if has_version else {}, hooks)
 
 
 def registered_files(paths: Paths) -> Iterator[tuple[Host, JsonFile]]:

@@ -53,7 +53,7 @@ class Taking:
 
     def plan(self, found: list[Source], chosen: list[Source]) -> list[Fate]:
         """Plans the move of the `chosen` files' hooks, and returns what becomes of each."""
-        jobs: dict[tuple[str, str], list[Fate]] = {}
+        jobs: dict[object, list[Fate]] = {}
         self._unread += self._in_other_hosts(found)
         for source in found:
             obstacle = source.obstacle or self._obstacle_in_plugin(source)
@@ -61,7 +61,7 @@ class Taking:
                 examined = self._examine(source.file.document, hook)
                 fate = Fate(source, hook, examined, examined.obstacle or obstacle)
                 jobs.setdefault(examined.job, []).append(fate)
-                if not examined.command:
+                if not examined.event:
                     self._unread.append((hook.command, source.path))
         settled = [fate for twins in jobs.values() for fate in self._settle(twins, chosen)]
         fates = [fate for fate in settled if fate.source in chosen]
@@ -85,6 +85,8 @@ class Taking:
     def _settle(self, twins: list[Fate], chosen: list[Source]) -> Iterator[Fate]:
         """For the hooks that run one command on one event."""
         free = [fate for fate in twins if not fate.stays]
+        # The first is the one that is copied, and the common dialect can block on the most events.
+        free.sort(key=lambda fate: bool(fate.examined.dialect))
         yield from (fate for fate in twins if fate.stays)
         if not free:
             return

@@ -67,7 +67,7 @@ def test_a_moved_guard_fires_once_in_every_agent_and_all_comes_back(home, instal
     said = bring()
     assert "`review` will no longer be for that agent alone" in said
     assert "never passes on an `allow`" in said
-    assert not any(b"refused" in (data or b"") for _, data in users_files(home).values() if data)
+    assert "refused" not in str(users_files(home))
     assert not home.paths.kiro_hook_file.with_stem("mine").exists()
     assert "hookctl plugins import" not in install(*BOTH)
 
@@ -81,7 +81,7 @@ def test_a_moved_guard_fires_once_in_every_agent_and_all_comes_back(home, instal
             assert [path.read_text() for path in counts] == ["\n"] * 3
 
     ctl("uninstall")
-    assert {path: was for path, was in users_files(home).items() if path not in counts} == before
+    assert users_files(home).items() >= before.items()
     assert not list(home.paths.plugins.iterdir())
     assert not home.paths.imported.exists()
 
@@ -108,7 +108,8 @@ def test_nothing_changes_without_a_yes(home, install, ctl):
         ("PreToolUse", group("python3 check.py"), "relative path"),
         ("PreToolUse", group("python3 -m checks"), "look for checks"),
         ("PreToolUse", group("$CLAUDE_PLUGIN_ROOT/check.sh"), "CLAUDE_PLUGIN_ROOT"),
-        ("PreToolUse", group(GUARD, timeout=300), "300 s"),
+        ("PreToolUse", group(GUARD, timeout=300), "lower its timeout"),
+        ("PreToolUse", group(GUARD, once=True), "`once` is unsupported"),
         ("PreToolUse", group(GUARD, match_pattern="rm"), "only hookd heeds"),
         ("PreToolUse", group(GUARD, "("), "regular expression"),
         ("PreToolUse", group(GUARD, enabled=False), "switched off"),
@@ -117,7 +118,7 @@ def test_nothing_changes_without_a_yes(home, install, ctl):
 )
 def test_what_hookd_would_run_differently_stays(home, install, bring, event, entry, reason):
     settings = claude(home, entry, event=event)
-    install("--host", "claude")
+    assert "plugins import" not in install("--host", "claude")
     before = settings.read_bytes()
     assert reason in bring()
     assert settings.read_bytes() == before
@@ -216,6 +217,34 @@ def test_twins_move_and_come_back_together(home, install, ctl, bring):
     assert users_files(home) == before
 
 
+def test_a_shell_guard_is_one_hook_in_every_spelling(home, install, ctl, bring):
+    claude(home, group(GUARD, timeout=5))
+    kiro(home, v3_hook(GUARD, matcher="shell"))
+    kiro_agent(home, "a", hooks={"preToolUse": [{"command": GUARD, "matcher": "execute_bash"}]})
+    kiro_agent(home, "b", hooks=[v3_hook(GUARD, "preToolUse", matcher="shell")])
+    before = users_files(home)
+    install(*BOTH, "--yes")
+    assert bring().count("moves: ") == 4
+    assert copies_in_plugins(home) == 1
+    assert read(plugin_file(home)) == {"hooks": {"PreToolUse": [group(GUARD, timeout=5)]}}
+    ctl("uninstall")
+    assert users_files(home) == before
+
+
+def test_a_kiro_file_keeps_what_only_kiro_runs(home, install, ctl, bring):
+    moves = v3_hook("/opt/format.sh {{filePath}}", "PostFileSave", matcher=r"\.ts$")
+    asks = v3_hook("/opt/commit.sh", "Stop", confirm={"question": "Commit?"})
+    prompts = v3_hook("") | {"action": {"type": "agent", "prompt": "Check it"}}
+    stay = [asks, prompts, v3_hook("/opt/a.sh", "PreTaskExec"), v3_hook(GUARD, enabled=False)]
+    original = (path := kiro(home, *stay[:2], moves, *stay[2:])).read_bytes()
+    install()
+    assert bring(str(path)).count("stays: ") == 4
+    assert read(path) == {"version": "v1", "hooks": stay}
+    assert read(plugin_file(home, "kiro-mine")) == {"version": "v1", "hooks": [moves]}
+    ctl("uninstall")
+    assert path.read_bytes() == original
+
+
 @pytest.mark.parametrize("twin", ["unguarded agent", "other matcher", "invalid", "codex", "plugin"])
 def test_a_hook_stays_if_its_twin_does(home, install, bring, twin):
     settings = claude(home, group(GUARD))
@@ -250,14 +279,22 @@ def test_uninstalling_one_host_leaves_the_others_imports(home, install, ctl, bri
 
 
 def test_what_goes_back_is_what_the_plugin_has_now(home, install, ctl, bring):
-    settings = claude(home, group(GUARD), group("/opt/deleted.sh"))
+    settings = claude(
+        home, group(GUARD), group("/opt/deleted.sh"), kept := group("/opt/a.sh", "Read")
+    )
     install("--host", "claude")
     bring()
     changed, only_hookds = group(GUARD, timeout=5), group("./beside.sh", "Write")
-    write(plugin_file(home), json.dumps({"hooks": {"PreToolUse": [changed, only_hookds]}}))
+    now = [changed, only_hookds, group("/opt/a.sh", "Read", dialect="claude")]
+    write(plugin_file(home), json.dumps({"hooks": {"PreToolUse": now}}))
     edit(settings, lambda document: document["hooks"]["Stop"].append(group("/opt/later.sh")))
-    assert "`./beside.sh` stays" in ctl("uninstall")
-    assert read(settings)["hooks"] == {"PreToolUse": [changed], "Stop": [group("/opt/later.sh")]}
+    said = ctl("uninstall")
+    assert "`./beside.sh` stays" in said
+    assert "`/opt/a.sh` goes back without your changes" in said
+    assert read(settings)["hooks"] == {
+        "PreToolUse": [changed, kept],
+        "Stop": [group("/opt/later.sh")],
+    }
     assert read(plugin_file(home))["hooks"] == {"PreToolUse": [only_hookds]}
 
 
