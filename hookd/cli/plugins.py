@@ -18,6 +18,7 @@ from hookd.errors import HookdError
 from hookd.events import Event
 from hookd.hosts import api
 from hookd.hosts.dialect import Dialect
+from hookd.hosts.hook_formats import COMMON
 from hookd.paths import Paths
 from hookd.plugins import scaffold, trial
 from hookd.service import control
@@ -104,7 +105,7 @@ def _read_event(data: bytes, host: str, paths: Paths) -> tuple[Dialect, Event]:
 def _print_listing(listing: dict[str, Any]) -> None:
     rows = [
         (
-            *(hook["plugin"], hook["event"], one_line(hook["matches"], 30)),
+            *(hook["plugin"], _event_of(hook), one_line(hook["matches"], 30)),
             *(one_line(hook["hook"], 50), hook["runs"], hook["failures"]),
             *("-" if ms is None else f"{ms:.2f}" for ms in (hook["p50_ms"], hook["p99_ms"])),
         )
@@ -114,6 +115,7 @@ def _print_listing(listing: dict[str, Any]) -> None:
         table(("PLUGIN", "EVENT", "MATCHES", "HOOK", "RUNS", "FAILED", "P50 MS", "P99 MS"), rows)
     elif not listing["problems"]:
         say("No hooks of your own. Start one: hookctl plugins new NAME")
+        say("Or bring in those that your agents have: hookctl plugins import")
     for hook in listing["hooks"]:
         named = f"{hook['plugin']}, {one_line(hook['hook'], 50)}"
         for what, key in (("failure", "last_error"), ("message", "last_message")):
@@ -125,6 +127,11 @@ def _print_listing(listing: dict[str, Any]) -> None:
     _print_remarks(listing)
 
 
+def _event_of(hook: dict[str, Any]) -> str:
+    dialect = hook.get("dialect", COMMON)
+    return f"{hook['event']}" if dialect == COMMON else f"{hook['event']} ({dialect})"
+
+
 def _print_attempt(result: dict[str, Any]) -> None:
     say(f"stdin:\n{json.dumps(result['stdin'], indent=2, ensure_ascii=False)}\n")
     for hook in result["hooks"]:
@@ -134,6 +141,8 @@ def _print_attempt(result: dict[str, Any]) -> None:
             continue
         exit_code = "" if hook["exit_code"] is None else f", exit {hook['exit_code']}"
         say(f"  matched: {hook['decision']}{exit_code}, {hook['ms']:.1f} ms")
+        for each in hook.get("stdin", ()):
+            say(f"  its stdin, as {hook['dialect']}: {json.dumps(each, ensure_ascii=False)}")
         for key in ("reason", "context", "message", "error"):
             if hook[key]:
                 say(f"  {key}: {hook[key]}")

@@ -73,7 +73,7 @@ def _exchange(call: Call, ruling: Ruling, mail: Mail) -> Ruling:
     ruling = _with_notes(call, ruling, notes, fresh)
     mail.add(ruling.notes)
     if kind in TURN_ENDS and ruling.blocked:
-        mail.sent_back = fingerprint(ruling.outcome.reason.strip())
+        mail.sent_back = fingerprint(call.dialect.honoured(kind, ruling.outcome).reason)
     if kind is EventKind.SESSION_END:  # the notes wait for it to be resumed, unless it is private
         mail.notes, mail.continuations = [] if call.chat.private else mail.notes, {}
     return ruling

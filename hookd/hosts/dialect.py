@@ -207,6 +207,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
             prompt=text(payload, "prompt"),
             tool=tool,
             payload=payload,
+            stop_hook_active=bool(payload.get("stop_hook_active") or payload.get("loop_count")),
         )
 
 

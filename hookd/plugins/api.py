@@ -120,5 +120,4 @@ def make_event(trigger: EventKind | str, **fields: Any) -> Event:
     request = Request("", (), os.getcwd(), Environment(), b"")
     _, event = api.read({**fields, "trigger": str(trigger)}, request)
     assert event
-    known = {key: fields[key] for key in ("turn_count", "stop_hook_active") if key in fields}
-    return replace(event, project=event.cwd, **known)
+    return replace(event, project=event.cwd, turn_count=fields.get("turn_count", 0))

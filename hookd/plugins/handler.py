@@ -91,7 +91,9 @@ class Plugins(Hook):
         for hook in hooks:
             if hook not in awaited:
                 self._run_unawaited(call, hook, given)
-        results = await self._wait_for(call, awaited, given) if awaited else {}
+        if not awaited:
+            return self._with_gaps(call, ruling, {})
+        results = await self._wait_for(call, awaited, given)
         answers = Answers(call.dialect, call.event, self._paths, ruling)
         for hook, result in results.items():
             answers.take(hook, result)
@@ -174,13 +176,11 @@ class Plugins(Hook):
     ) -> tuple[list[UserHook], PluginInput]:
         if not is_current:
             await self._catch_up()
-        hooks = await self._registry.selector.select(event := call.event)
-        if hooks:
-            event = plugin_event(call)
-        if hooks and event.kind in TURN_ENDS:
-            goes_on = await self.inbox.is_continued(call.chat.id, subagent(event))
-            is_active = goes_on or event.payload.get("stop_hook_active") is True
-            event = replace(event, stop_hook_active=is_active)
+        event = plugin_event(call)
+        # Not every host remembers that.
+        if event.kind in TURN_ENDS and await self.inbox.is_continued(call.chat.id, subagent(event)):
+            event = replace(event, stop_hook_active=True)
+        hooks = await self._registry.selector.select(event)
         return hooks, PluginInput(event, env, self._paths, call.size)
 
     async def _wait_for(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hookd import hosts
+from hookd.hosts import hook_formats
 from hookd.hosts.dialect import TURN_ENDS
 from hookd.plugins import shortfalls
 from hookd.plugins.api import Role
@@ -19,7 +20,10 @@ def identity(hook: UserHook) -> dict[str, Any]:
         "plugin": hook.plugin,
         "hook": hook.name,
         "type": "command" if hook.argv else "python",
-        "event": hook.event.value,
+        "event": declared.event
+        if declared.event in hook_formats.FILE_TRIGGERS
+        else hook.event.value,
+        "dialect": hook.dialect or hook_formats.COMMON,
         "matches": " ".join(filter(None, conditions)) or "*",
     }
 

@@ -47,10 +47,6 @@ class PluginInput:
         """What a command hook reads, for each time that it runs."""
         return messages(hook, self.event, self._paths)
 
-    def message_for(self, hook: UserHook) -> dict[str, Any]:
-        """The first of them, or nothing if the hook has no use for this event."""
-        return next(iter(self.messages_for(hook)), {})
-
     def env_for(self, hook: UserHook, message: dict[str, Any]) -> dict[str, str]:
         event = self.event
         told = {"CLAUDE_PROJECT_DIR": event.project, "CLAUDE_CODE_SESSION_ID": event.session_id}
@@ -99,6 +95,7 @@ class Runner:
         self._health_changed, self._skipped = health_changed, skipped
         # An agent that waits holds its event in memory anyway, and sends no other meanwhile.
         self._awaited = _Lane("hooks", math.inf)
+        self._lasting = _Lane("lasting hooks", MAX_BACKGROUND_BYTES)
         self._background = _Lane("background hooks", MAX_BACKGROUND_BYTES)
         self._stats: dict[object, HookStats] = {}
         self._closed = False
@@ -113,8 +110,12 @@ class Runner:
     async def run(
         self, hook: UserHook, given: PluginInput | dict[str, Any], deadline: float | None = None
     ) -> Result:
-        """Run a hook on an event or a journal entry. `deadline` is when the agent needs it by."""
-        lane = self._background if deadline is None else self._awaited
+        """Run a hook on an event or a journal entry.
+
+        `deadline` is when the agent needs it by. It is infinite for a hook that may run on after
+        the agent has waited for it, and None if the agent does not wait.
+        """
+        lane = {None: self._background, math.inf: self._lasting}.get(deadline, self._awaited)
         started, has_room = time.monotonic(), lane.has_room(given)
         lane.admitted.append((hook, given))
         try:
@@ -147,7 +148,9 @@ class Runner:
 
     def close(self) -> None:
         self._closed = True
-        for hook in dict.fromkeys(hook for hook, _ in self._background.admitted):
+        for hook in dict.fromkeys(
+            hook for hook, _ in self._background.admitted + self._lasting.admitted
+        ):
             self._skipped(hook, "the daemon stopped before it was done")
         process.kill_all()
 

@@ -43,7 +43,7 @@ async def attempt(
     given = PluginInput(event, env, paths)
     async with _loaded(paths, configuration.settings, show_output=True) as (registry, runner):
         selector = registry.selector
-        eligible = [h for h in selector.hooks if h.event is event.kind and only in ("", h.plugin)]
+        eligible = [h for h in selector.hooks if h.hears(event.kind) and only in ("", h.plugin)]
         matching = [hook for hook in await selector.select(event) if hook in eligible]
 
         async def timed(hook: UserHook) -> tuple[Result, float]:
@@ -61,6 +61,8 @@ async def attempt(
         own = ((words, dialect.name) for words in answers.shortfalls[hook] if dialect.name != "api")
         not_honoured = report.by_words([*_in_each_host(hook, event, result), *own])
         hooks[hook] |= _shown(result, seconds) | {"not_honoured": not_honoured}
+        if hook.dialect:
+            hooks[hook]["stdin"] = given.messages_for(hook)
     if rewritten := answers.ruling.rewritten:
         verdict = configuration.guard.inspect(rewritten, event.cwd, env, None)
         outcome = combine(

@@ -58,7 +58,7 @@ def memory_with_many_patterns(home):
 
 def large_inputs():
     with Home() as home:
-        plugins.hook(home, "sleep 8", "PostToolUse", match_pattern="^slow", timeout=60)
+        plugins.hook(home, "sleep 8", "PostToolUse", match_pattern="^slow", asyncRewake=True)
         memory = psutil.Process(home.start()).memory_info
         for _ in range(2):
             home.shim(kiro.ran("cat log") | {"tool_response": "a line\n" * 3_600_000})

@@ -35,13 +35,14 @@ def test_the_model_reads_feedback_beside_the_tools_output(client, home):
         assert output in client.model.news(request)
 
 
-def test_a_blocked_stop_prolongs_the_turn_once_at_most(client, home):
+def test_a_blocked_stop_prolongs_the_turn_up_to_the_limit(client, home):
+    home.configure("plugins: {max_continuations: 1}")
     object_to(home, "Stop")
     done = client.turn("Work", "Done.", client.run("true"), "Done now.", client.run("touch looped"))
     assert done.returncode == 0, done
     assert not (home.project / "looped").exists()
     assert {turn["prompt"] for turn in journal(home)[:-1]} == {"Work"}
-    if client.name in ("gemini", "opencode"):
+    if client.name == "opencode":
         assert len(client.model.requests) == 1
     else:
         assert len(client.model.requests) == 3 and REASON in client.model.news(1)
@@ -55,7 +56,8 @@ def test_a_denied_permission_reaches_the_model_with_its_reason(client, home):
 
 
 @only("claude", "copilot")
-def test_a_subagent_is_sent_back_to_work_once(client, home):
+def test_a_subagent_is_sent_back_to_work_up_to_the_limit(client, home):
+    home.configure("plugins: {max_continuations: 1}")
     object_to(home, "SubagentStop")
     client.turn("Delegate", client.delegate("Look around"), "Nothing here.", "Found it.")
     assert len(client.model.requests) == 4

@@ -237,6 +237,9 @@ class OpenCode(Client):
     def arguments(self, prompt, resume):
         return ["run", "--model", f"mock/{self.model_name}", *["--continue"] * resume, prompt]
 
+    def unattended(self, prompt):
+        return ["--model", f"mock/{self.model_name}", "--prompt", prompt]
+
     def run(self, command):
         return Call("bash", {"command": command, "description": "a test"})
 

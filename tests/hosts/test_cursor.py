@@ -91,7 +91,8 @@ def test_a_whole_turn(warm, cursor):
     assert warm.ctl("undo", "--yes").returncode == 0 and notes.read_text() == "mine\n"
 
 
-def test_a_plugin_prolongs_a_turn_once_and_its_words_are_not_the_users(warm, cursor):
+def test_a_plugin_prolongs_a_turn_and_its_words_are_not_the_users(warm, cursor):
+    warm.configure("plugins: {max_continuations: 1}")
     plugins.hook(warm, "echo run the tests >&2; exit 2", event="Stop")
     cursor("beforeSubmitPrompt", prompt="fix the parser")
     assert cursor("stop", status="aborted").stdout == "{}"

@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from hookd.events import NO_OBJECTION, Decision, EventKind, Outcome
+from hookd.events import AFTER_TOOL, NO_OBJECTION, Decision, EventKind, Outcome
 from hookd.hosts import DIALECTS
 from hookd.protocol.frame import Reply
-from tests.hosts.reading import read
 
 BLOCK, ASK = Outcome(Decision.BLOCK, "why"), Outcome(Decision.ASK, "why")
 every_dialect = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
@@ -26,37 +25,25 @@ def specific(event, **fields):
 CODEX = {
     "UserPromptSubmit": CONTINUE,
     "PermissionRequest": specific("PermissionRequest", **DENIAL),
-    "PostToolUse": specific("PostToolUse", additionalContext="why"),
     "Stop": CONTINUE,
     "SubagentStop": CONTINUE,
 }
-AFTER_FAILURE = specific("PostToolUseFailure", additionalContext="why")
-AFTER_TOOL = specific("AfterTool", additionalContext="why")
-AFTERWARDS, STOPS = ("PostToolUse", "PostToolUseFailure"), ("Stop", "SubagentStop")
+STOPS = "Stop", "SubagentStop"
 OTHER_BLOCKS = {
     "kiro-v1": {},
     "kiro-v2": {},
     "kiro-v3": {"PermissionRequest": {"hookSpecificOutput": DENIAL}, "Stop": CONTINUE},
-    "claude": CODEX | {"PostToolUseFailure": AFTER_FAILURE},
-    "codex": CODEX | {"PostToolUseFailure": CODEX["PostToolUse"]},
+    "claude": CODEX,
+    "codex": CODEX,
     "gemini": {
-        "UserPromptSubmit": {"decision": "deny", "reason": "why"},
-        "PostToolUse": AFTER_TOOL,
-        "PostToolUseFailure": AFTER_TOOL,
+        event: {"decision": "deny", "reason": "why"} for event in ("UserPromptSubmit", "Stop")
     },
     "cursor": {
         "UserPromptSubmit": {"continue": False, "user_message": "why"},
-        **{event: {"additional_context": "why"} for event in AFTERWARDS},
         **{event: {"followup_message": "why"} for event in STOPS},
     },
-    "copilot": {
-        **dict.fromkeys(("UserPromptSubmit", *STOPS), CONTINUE),
-        **{event: {"additionalContext": "why"} for event in AFTERWARDS},
-    },
-    "opencode": {
-        "UserPromptSubmit": {"refusal": "why"},
-        **{event: {"context": "why"} for event in AFTERWARDS},
-    },
+    "copilot": dict.fromkeys(("UserPromptSubmit", *STOPS), CONTINUE),
+    "opencode": {event: {"refusal": "why"} for event in ("UserPromptSubmit", "Stop")},
 }
 
 
@@ -104,10 +91,26 @@ def test_a_dropped_block_keeps_its_context():
     )
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "copilot"])
-@pytest.mark.parametrize("name", ["Stop", "SubagentStop"])
-def test_a_prolonged_turn_may_end(host, name):
-    for prolonged in (False, True):
-        payload = {"hook_event_name": name, "stop_hook_active": prolonged}
-        dialect, event = read(payload, "--host", host)
-        assert (reply_of(dialect, event.kind, BLOCK) == Reply()) == prolonged
+@every_dialect
+def test_a_refusal_holds_whatever_else_the_hooks_said(dialect):
+    """Codex and Gemini run the tool if the JSON beside a refusal has a key too many or too few."""
+    whole = Outcome(Decision.BLOCK, "why", "a fact", "", "a word", {"command": "ls"}, halts=True)
+    reply = reply_of(dialect, EventKind.PRE_TOOL_USE, whole)
+    assert reply.code == 2 and reply.stderr.startswith(b"why") and b"command" not in reply.stdout
+    assert (b'"continue": false' in reply.stdout) == (dialect.name in ("claude", "gemini"))
+    assert not reply.stdout or b'"deny"' in reply.stdout
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "cursor", "copilot", "opencode"])
+@pytest.mark.parametrize("kind", sorted(AFTER_TOOL))
+def test_context_after_a_tool_is_in_each_hosts_keys(name, kind):
+    wanted = {
+        "claude": specific(kind, additionalContext="a fact"),
+        "codex": specific("PostToolUse", additionalContext="a fact"),
+        "gemini": specific("AfterTool", additionalContext="a fact"),
+        "cursor": {"additional_context": "a fact"},
+        "copilot": {"additionalContext": "a fact"},
+        "opencode": {"context": "a fact"},
+    }
+    reply = reply_of(DIALECTS[name], kind, Outcome(context="a fact"))
+    assert (reply.code, json.loads(reply.stdout)) == (0, wanted[name])

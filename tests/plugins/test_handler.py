@@ -117,7 +117,7 @@ def test_hooks_run_concurrently(warm):
     [
         (kiro.shell(BLOCKED), {}, 2),
         (kiro.shell(HARMLESS), {"async": True}, 0),
-        (kiro.ran(HARMLESS), {}, 0),
+        (kiro.ran(HARMLESS), {"asyncRewake": True}, 0),
     ],
 )
 def test_a_hook_that_cannot_matter_is_not_waited_for(warm, payload, keys, code):
@@ -200,7 +200,7 @@ def test_nothing_in_a_project_runs(warm):
 
 
 def test_stopping_the_daemon_ends_hooks_that_still_run(warm):
-    plugins.hook(warm, 'echo $$ > "$HOME/pid"; sleep 600', "PostToolUse", timeout=600)
+    plugins.hook(warm, 'echo $$ > "$HOME/pid"; sleep 600', "PostToolUse", **{"async": True})
     warm.shim(kiro.ran(HARMLESS))
     pid = plugins.pid_in(warm.root / "pid")
     warm.ctl("stop")

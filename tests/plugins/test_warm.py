@@ -100,7 +100,7 @@ def test_a_busy_worker_does_not_outlive_a_killed_daemon(warm):
     plugins.python(
         warm,
         """
-        @hookd.on("PostToolUse", timeout=600)
+        @hookd.on("PostToolUse", background=True)
         def spin(event):
             open(os.path.expanduser("~/pid"), "w").write(str(os.getpid()))
             sum(range(10**15))  # no other thread of its Python gets a turn
@@ -145,7 +145,7 @@ def test_background_calls_neither_starve_nor_cut_short_an_awaited_one(warm):
     plugins.python(
         warm,
         """
-        @hookd.on("PostToolUse", timeout=1)
+        @hookd.on("PostToolUse", timeout=1, background=True)
         def slow(event): time.sleep(600)
 
         @hookd.on("PreToolUse")

@@ -59,7 +59,7 @@ def message(event: Event, paths: Paths, mentions: frozenset[str] = frozenset()) 
         keys["prompt"] = event.prompt
     if event.kind in TURN_ENDS:
         keys["last_assistant_message"] = keys["response"] = results.last_reply(payload)
-        keys["stop_hook_active"] = payload.get("stop_hook_active") is True
+        keys["stop_hook_active"] = event.stop_hook_active
     if tool := event.tool:
         arguments = dict(tool.input)
         if path := text(arguments, "file_path"):

@@ -46,9 +46,9 @@ async def test_the_chats_id_is_a_variable_and_a_request_not_to_wait_is_no_contex
 def test_the_written_path_is_in_the_response_for_a_hook_that_looks_there(home):
     payload = kiro.after(kiro.write("a.py"), "Created")
     hook, given = prepared(home, "jq .tool_response.filePath", payload)
-    assert given.message_for(hook)["tool_response"]["filePath"] == str(home.project / "a.py")
+    assert given.messages_for(hook)[0]["tool_response"]["filePath"] == str(home.project / "a.py")
     hook, given = prepared(home, "jq .tool_response", payload)
-    assert given.message_for(hook)["tool_response"] == "Created"
+    assert given.messages_for(hook)[0]["tool_response"] == "Created"
 
 
 def test_a_hook_that_knows_only_one_path_runs_for_each_file_of_a_patch(home):

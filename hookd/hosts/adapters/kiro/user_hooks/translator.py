@@ -58,8 +58,7 @@ class Translator:
             paths = tool.deletes if self._file_trigger == _DELETE else tool.writes
             return tool.failure is None and any(self._fits(path, event) for path in paths)
         # V3 runs these once for each prompt, so they have no way to tell a second round.
-        is_repeat = event.payload.get("stop_hook_active") or event.payload.get("loop_count")
-        return not (is_repeat and self.dialect == V3 and self._kind is EventKind.STOP)
+        return not (event.stop_hook_active and self.dialect == V3 and self._kind is EventKind.STOP)
 
     def payloads(self, event: Event, paths: Paths) -> list[dict[str, Any]]:
         """One for each time that Kiro would have run the hook."""
