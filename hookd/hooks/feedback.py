@@ -62,16 +62,16 @@ def _exchange(call: Call, ruling: Ruling, mail: Mail) -> Ruling:
     mail.outdate(ruling.topics)
     if call.is_task and fingerprint(call.event.prompt.strip()) != mail.sent_back:
         mail.continuations = {}
-    waiting, mail.notes = (mail.notes, []) if _reads_mail(call) else ([], mail.notes)
-    notes = [*sorted(waiting, key=lambda note: not note.is_urgent), *fresh]
+    waiting = sorted(mail.notes, key=lambda note: not note.is_urgent) if _reads_mail(call) else []
+    notes = [*waiting, *fresh]
     if kind in TURN_ENDS:
         ruling, notes = _at_turn_end(call, ruling, notes, mail)
-    if waiting and mail.left_out:
-        lost = f"{counted(mail.left_out, 'earlier message')} of plugins had to give way to these."
-        notes.append(Note(text=lost, plugin="", occasion=""))
-        mail.left_out = 0
     ruling = _with_notes(call, ruling, notes, fresh)
-    mail.add(ruling.notes)
+    mail.notes = [note for note in mail.notes if note in ruling.notes or note not in waiting]
+    mail.add(note for note in ruling.notes if note not in waiting)
+    if mail.left_out and ruling.outcome.context:
+        lost = f"hookd: {counted(mail.left_out, 'earlier message')} of plugins had to give way."
+        ruling, mail.left_out = ruling.joined(Outcome(context=lost)), 0
     if kind in TURN_ENDS and ruling.blocked:
         mail.sent_back = fingerprint(call.dialect.honoured(kind, ruling.outcome).reason)
     if kind is EventKind.SESSION_END:  # the notes wait for it to be resumed, unless it is private

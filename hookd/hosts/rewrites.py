@@ -9,6 +9,8 @@ from hookd.events import Event, Tool
 from hookd.hosts.dialect import Dialect, Payload, arguments_in
 
 _MAX_KEYS = 16
+_PATCH = "patch"
+"""A patch's other keys, and which tool it counts as, are only read from this one."""
 
 
 class Rewrite(NamedTuple):
@@ -39,7 +41,8 @@ def rewrite(dialect: Dialect, event: Event, wanted: Payload) -> Rewrite:
         is_whole = read(wanted).subject or not tool.subject
         arguments = wanted if is_whole else {**arguments, **wanted}
         return Rewrite(arguments, read(arguments))
-    for key in (key for key in wanted if key in tool.input and wanted[key] != tool.input[key]):
+    changed = [key for key in wanted if key in tool.input and wanted[key] != tool.input[key]]
+    for key in [_PATCH] if _PATCH in changed else changed:
         # The adapter says how its keys are read, and so, by trying each, how they are written.
         names = [key] * (key in arguments) + list(islice(arguments, _MAX_KEYS))
         tried = (
@@ -55,5 +58,4 @@ def rewrite(dialect: Dialect, event: Event, wanted: Payload) -> Rewrite:
 
 
 def _has(candidate: Tool, tool: Tool, key: str, value: object) -> bool:
-    is_patch = key == "patch"  # whose first file decides which tool it counts as
-    return candidate.input.get(key) == value and (candidate.name == tool.name or is_patch)
+    return candidate.input.get(key) == value and (candidate.name == tool.name or key == _PATCH)

@@ -1,6 +1,7 @@
 """Writing plugins into a scratch home."""
 
 import json
+import shlex
 import shutil
 import textwrap
 
@@ -19,6 +20,15 @@ def hook(home, command, event="PreToolUse", name="mine", matcher="", **keys):
 def python(home, source, name="warm"):
     source = "import hookd, os, time\n" + textwrap.dedent(source)
     return write(home.paths.plugins / name / "plugin.py", source)
+
+
+def prints(value):
+    return f"echo {shlex.quote(json.dumps(value))}"
+
+
+def gate(home):
+    """A command that waits until the returned function is called."""
+    return 'until [ -e "$HOME/gate" ]; do sleep 0.01; done', (home.root / "gate").touch
 
 
 def example(home, name):

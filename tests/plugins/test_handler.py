@@ -14,17 +14,9 @@ from tests.harness import kiro, plugins
 from tests.harness.agent import Agent
 from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
 from tests.harness.home import Home, wait_for, write
+from tests.harness.plugins import gate, prints
 
 ELEVEN = sorted(set(EventKind) - {EventKind.CONTEXT_CHANGE})
-
-
-def prints(value):
-    return f"echo {shlex.quote(json.dumps(value))}"
-
-
-def gate(home):
-    """A command that waits until the returned function is called."""
-    return 'until [ -e "$HOME/gate" ]; do sleep 0.01; done', (home.root / "gate").touch
 
 
 def test_the_rm_example_blocks_on_every_engine(warm):

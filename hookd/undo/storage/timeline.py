@@ -24,7 +24,7 @@ class Timeline:
         self._run = database.execute
         self._cipher = cipher
         self._claimants: dict[tuple[int, ...], Step] = {}
-        """By id and times. Declined calls stay open, and each change would read them all again."""
+        """By what can change. Declined calls stay open, and each change would read all again."""
 
     def begin_turn(self, chat: str, host: str, prompt: str, now: int) -> int:
         query = "INSERT INTO turns (chat, host, prompt, started) VALUES (?, ?, ?, ?)"
@@ -66,7 +66,7 @@ class Timeline:
 
     def claimants(self, since: int) -> list[Step]:
         """The steps that may have changed something from then on."""
-        query = "SELECT id, started, ended, until FROM steps WHERE until >= ?"
+        query = "SELECT id, started, ended, until, reach FROM steps WHERE until >= ?"
         keys, known = self._run(query, (since,)), self._claimants
         self._claimants = {key: known.get(key) or self.step(key[0]) for key in keys}
         return list(self._claimants.values())
@@ -97,7 +97,7 @@ class Timeline:
 
     def update(self, step: Step) -> None:
         query = "UPDATE steps SET ended = ?, until = ?, finished = ?, reach = ? WHERE id = ?"
-        self._run(query, (step.ended, step.until, step.finished, step.reach, step.id))
+        self._run(query, (step.ended, step.until, step.finished, step.reach.value, step.id))
 
     def steps(self) -> dict[int, Step]:
         """Those that changed something, in order."""
