@@ -4,6 +4,7 @@ import ast
 import contextlib
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +17,11 @@ from hookd.install.imports import draft, sources
 from hookd.install.imports.draft import Snapshot
 from hookd.install.imports.record import Record
 from hookd.paths import Paths, is_within
+from hookd.plugins import report
 from hookd.plugins.loading import hooks_file
 from hookd.plugins.loading.catalog import HOOKS_FILE, PYTHON_FILE, Plugin, discover
+
+_OWN_FOLDER = re.compile(r"\A(?:\$\{?CLAUDE_PLUGIN_ROOT\}?|\.)/")
 
 
 class Ready(NamedTuple):
@@ -51,7 +55,10 @@ def prepare(paths: Paths, settings: Settings, path: Path) -> Ready:
             f"{root} exists already, and did not come from {path}."
             " Rename the draft, or to replace that plugin, move it away first"
         )
-    remarks = [f"on {loader.summary(hook).title}" for hook in plugin.hooks]
+    remarks = [
+        f"on {loader.summary(hook).title}, matching {report.identity(hook)['matches']}"
+        for hook in plugin.hooks
+    ]
     remarks += [f"{PYTHON_FILE}, from the moment it is in"] if PYTHON_FILE in files else []
     remarks += [f"Not shown above: {name}" for name, file in files.items() if not file.is_shown]
     remarks += [f"Note: {note}" for note in plugin.notes]
@@ -113,6 +120,8 @@ def _faults(path: Path, files: Snapshot, plugin: Plugin) -> Iterator[str]:
             yield f"{title} would run the draft, not the copy; start at ${{CLAUDE_PLUGIN_ROOT}}"
         elif path.is_file() and loader.needs_its_folder(hook):
             yield f"{title} needs the files beside it; import the plugin's whole folder"
+        else:
+            yield from (f"{title} {fault}" for fault in _unrunnable(command, files, plugin))
     for module in loader.foreign_modules(code.decode(errors="replace")) - {"hookd", path.stem}:
         if path.is_file() and any(
             (path.parent / each).exists() for each in (module, f"{module}.py")
@@ -120,11 +129,25 @@ def _faults(path: Path, files: Snapshot, plugin: Plugin) -> Iterator[str]:
             yield f"{path} imports {module} from beside it; import the plugin's whole folder"
 
 
+def _unrunnable(command: str, files: Snapshot, plugin: Plugin) -> Iterator[str]:
+    """With a missing script, Python exits 2 and so blocks every call."""
+    for at, word in enumerate(command.replace('"', "").replace("'", "").split()[:2]):
+        name = _OWN_FOLDER.sub("", word)
+        is_script = plugin.stamps.get(str(plugin.root / name), True) is None
+        if is_script and name not in files and not os.path.isabs(name):
+            yield f"needs {name}, which is not in the draft; add it"
+        elif at == 0 and name in files and not (files[name].mode & 0o100 or files[name].is_link):
+            yield f"cannot start {name}; in the draft, run: chmod +x {shlex.quote(name)}"
+
+
 def _twins(paths: Paths, settings: Settings, root: Path, plugin: Plugin) -> Iterator[str]:
     """Where its hooks run already."""
     for host, file in sources.registered_files(paths):
         if off := host.own_plugins(file.document).get(root.name):
-            yield f"{host.title} runs {root.name} too, so it would fire twice; first: {off}"
+            yield (
+                f"{host.title} runs {root.name} too, so it would fire twice; first: {off}."
+                " hookd runs only its hooks, so that costs you its commands, skills and agents"
+            )
     running = [
         (str(source.path), loader.examine(source.file.document, hook))
         for source in sources.find(paths, [])

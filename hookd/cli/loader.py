@@ -10,14 +10,14 @@ from pathlib import Path
 from hookd.config import Settings
 from hookd.config.plugins import CommandDeclaration
 from hookd.events import EventKind
-from hookd.hosts import hook_formats, tools
+from hookd.hosts import DIALECTS, hook_formats, tools
 from hookd.hosts.dialect import TOOL_EVENTS
 from hookd.hosts.hook_lists import ListedHook
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject
 from hookd.install.imports import draft, sources
 from hookd.install.imports.sources import Examined
 from hookd.paths import Paths
-from hookd.plugins.loading import hooks_file
+from hookd.plugins.loading import hooks_file, scripts
 from hookd.plugins.loading.catalog import HOOKS_FILE, Plugin, discover
 from hookd.plugins.user_hook import UserHook
 
@@ -25,6 +25,8 @@ _HOOKDS_OWN_KEYS = "tool_match", "match_pattern", "on_failure", "dialect"
 _SHELL = ("Bash",), hook_formats.possible_names(tools.shell("Bash", {"command": "true"}))
 _PLACE = re.compile(r"\A(?:.*? hook 1)?: ")
 _PLUGIN_VARIABLE = re.compile(r"CLAUDE_PLUGIN_(?:ROOT|DATA)|ARAWN_PLUGIN_DIR")
+_GRANTS = re.compile(r"""[dD]ecision\\?["']?\s*[:=]\s*\\?["'](?:allow|approve)""")
+_IN_BACKGROUND = re.compile(r"(?<![&>|<\\])&(?=\s|\)|\Z)(?!.*\bwait\b)", re.DOTALL)
 _IMPORT = re.compile(
     r"\bfrom +(\w+)[\w.]* +import\b|\bimport +([\w.]+(?: *, *[\w.]+)*)|\s-m *(\w+)"
 )
@@ -52,7 +54,18 @@ def examine(document: JsonObject, listed: ListedHook) -> Examined:
         return Examined(event, listed.command, obstacle=[*remarks, "it is switched off"][0])
     hook, written = plugin.hooks[0], next(hooks_file.entries(alone)).keys
     assert isinstance(written, dict)
+    if hook.event is EventKind.PRE_TOOL_USE and _GRANTS.search(_code(hook)):
+        remarks.append(
+            "it answers `allow`, which hookd does not pass on. The agent may now ask you first,"
+            " and its rules must allow a rewritten command in its new form"
+        )
     return summary(hook)._replace(obstacle=_difference(hook, written), remarks=tuple(remarks))
+
+
+def _code(hook: UserHook) -> str:
+    command = summary(hook).command
+    named = scripts.named_by(command, hook.root, Paths().home)
+    return "\n".join((command, *map(scripts.text_of, named)))
 
 
 def summary(hook: UserHook) -> Examined:
@@ -92,6 +105,10 @@ def _difference(hook: UserHook, written: JsonObject) -> str:
         return f"hookd would not let Python look for {min(modules)} in the project"
     if own := next((key for key in _HOOKDS_OWN_KEYS if key in written), ""):
         return f"only hookd heeds `{own}`"
+    if not any(declared.event in dialect.events for dialect in DIALECTS.values()):
+        return f"no agent knows its event; to switch it on, spell it {hook.event}"
+    if _IN_BACKGROUND.search(command):
+        return "hookd would kill what it leaves running; declare it `async`, and drop the `&`"
     if hook.event is EventKind.PERMISSION_REQUEST:
         return "hookd never passes on an `allow`, which is what such hooks are for"
     has_timeout = any(written.get(key) is not None for key in ("timeout", "timeout_ms"))

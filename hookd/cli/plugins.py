@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -106,7 +107,7 @@ def _print_listing(listing: dict[str, Any]) -> None:
     rows = [
         (
             *(hook["plugin"], _event_of(hook), one_line(hook["matches"], 30)),
-            *(one_line(hook["hook"], 50), hook["runs"], hook["failures"]),
+            *(_name_of(hook), hook["runs"], hook["failures"]),
             *("-" if ms is None else f"{ms:.2f}" for ms in (hook["p50_ms"], hook["p99_ms"])),
         )
         for hook in listing["hooks"]
@@ -117,14 +118,21 @@ def _print_listing(listing: dict[str, Any]) -> None:
         say("No hooks of your own. Start one: hookctl plugins new NAME")
         say("Or bring in those that your agents have: hookctl plugins import")
     for hook in listing["hooks"]:
-        named = f"{hook['plugin']}, {one_line(hook['hook'], 50)}"
+        named = f"{hook['plugin']}, {_name_of(hook)}"
         for what, key in (("failure", "last_error"), ("message", "last_message")):
             if hook.get(key):
                 say(f"Last {what} of {named}: {one_line(hook[key], 500)}")
-        if hook.get("not_honoured"):
-            say(f"Limits of {named}, on {hook['event']}:")
-            _print_shortfalls(hook["not_honoured"])
+    limits: dict[tuple[str, str], dict[str, None]] = {}
+    for hook in listing["hooks"]:
+        for line in _shortfall_lines(hook.get("not_honoured", {})):
+            limits.setdefault((hook["event"], line), {})[hook["plugin"]] = None
+    for (event, line), names in limits.items():
+        say(f"Limit of {', '.join(names)} on {event}, {line}")
     _print_remarks(listing)
+
+
+def _name_of(hook: dict[str, Any]) -> str:
+    return one_line(hook["hook"].replace("${CLAUDE_PLUGIN_ROOT}/", ""), 50)
 
 
 def _event_of(hook: dict[str, Any]) -> str:
@@ -149,7 +157,8 @@ def _print_attempt(result: dict[str, Any]) -> None:
         for key in ("updated_input", "updated_output"):
             if hook[key] is not None:
                 say(f"  {key.replace('_', ' ')}: {json.dumps(hook[key], ensure_ascii=False)}")
-        _print_shortfalls(hook["not_honoured"])
+        for line in _shortfall_lines(hook["not_honoured"]):
+            say(f"  {line}")
     if not result["hooks"]:
         say(f"No hook listens for {result['stdin']['hook_event_name']}.")
     _print_remarks(result)
@@ -162,10 +171,10 @@ def _print_attempt(result: dict[str, Any]) -> None:
     say(f"Result: {result['decision']}")
 
 
-def _print_shortfalls(not_honoured: dict[str, list[str]]) -> None:
+def _shortfall_lines(not_honoured: dict[str, list[str]]) -> Iterator[str]:
     for words, dialects in not_honoured.items():
         where = "every agent" if set(dialects) >= hosts.DIALECTS.keys() else ", ".join(dialects)
-        say(f"  in {where}: {words}")
+        yield f"in {where}: {words}"
 
 
 def _print_remarks(listing: dict[str, Any]) -> None:

@@ -68,7 +68,7 @@ def _assemble(
         RewriteValidator(validator),
         StrictMode(),
         Confirmation(paths),
-        Feedback(plugins.inbox, problems),
+        Feedback(plugins.inbox, chats, problems),
     )
     prepare = (
         TelosAutoUpdate(paths, tool_calls, problems),

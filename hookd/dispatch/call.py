@@ -10,7 +10,7 @@ from hookd.dispatch.tool_calls import ToolCall
 from hookd.events import NO_OBJECTION, Decision, Event, Outcome, Tier, Tool, combine
 from hookd.hosts.dialect import Dialect
 from hookd.store.approvals import Question
-from hookd.store.chats import Caller, Chat
+from hookd.store.chats import INSIDE_HOOK_VARIABLE, Caller, Chat
 from hookd.store.inbox import Note
 
 TIERS = {Decision.ASK: Tier.CONFIRM, Decision.BLOCK: Tier.BLOCK}
@@ -41,6 +41,11 @@ class Call(Struct, frozen=True):
     """The daemon made the event up, so nobody waits for the answer."""
     original: Tool | None = None
     """The call that the agent made, once a plugin's rewrite has taken its place in the event."""
+
+    @property
+    def is_nested(self) -> bool:
+        """From an agent that a hook started. Running hooks for it could go on for ever."""
+        return self.chat.nested or self.caller.env.get(INSIDE_HOOK_VARIABLE) is not None
 
     def rewritten(self, tool: Tool) -> "Call":
         if self.tool_call:

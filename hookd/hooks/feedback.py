@@ -10,10 +10,11 @@ from hookd.dispatch.hook import Hook
 from hookd.events import NO_OBJECTION, Decision, EventKind, Outcome, paragraphs
 from hookd.hosts.dialect import TURN_ENDS, subagent
 from hookd.store.approvals import fingerprint
+from hookd.store.chats import Chats
 from hookd.store.history import Pruning
 from hookd.store.inbox import Inbox, Mail, Note
 from hookd.store.problems import Problems
-from hookd.support.text import counted
+from hookd.support.text import counted, encodable
 
 _SPARED = 500
 """Of the host's cap, for what hookd has to say itself."""
@@ -26,21 +27,25 @@ class Feedback(Hook):
     job = "passing on what plugins said"
     events = frozenset(EventKind)
 
-    def __init__(self, inbox: Inbox, problems: Problems) -> None:
-        self._inbox, self._problems = inbox, problems
+    def __init__(self, inbox: Inbox, chats: Chats, problems: Problems) -> None:
+        self._inbox, self._chats, self._problems = inbox, chats, problems
         self._pruning = Pruning()
 
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
-        kind, chat = call.event.kind, call.chat.id
-        if ruling.hand_over and ruling.outcome.allowed:
-            return ruling  # the hooks will run again
+        kind = call.event.kind
+        # In the first case the hooks will run again. A nested agent may have its parent's chat.
+        if (ruling.hand_over and ruling.outcome.allowed) or call.is_nested:
+            return ruling
         if kind not in TURN_ENDS and ruling.notes:
             ruling = _with_notes(call, ruling, ruling.notes)
         is_going_on = kind in TURN_ENDS and ruling.blocked
-        if not (ruling.notes or is_going_on or (_reads_mail(call) and self._inbox.has_mail(chat))):
+        has_mail = _reads_mail(call) and self._inbox.has_mail(call.chat)
+        if not (ruling.notes or is_going_on or has_mail):
             return ruling
+        if call.is_derived or call.caller.has_left():  # nobody would read the answer
+            call = replace(call, dialect=call.dialect.deafened())
         try:
-            return await self._inbox.edit(chat, partial(_exchange, call, ruling))
+            return await self._inbox.edit(call.chat, partial(_exchange, call, ruling))
         except Exception as error:
             self.failed(error, self._problems)
             # A turn whose continuations cannot be counted might never end.
@@ -48,7 +53,7 @@ class Feedback(Hook):
 
     async def refresh(self) -> None:
         if self._pruning.is_due():
-            await self._inbox.expire()
+            await self._inbox.expire(self._chats)
 
 
 def _reads_mail(call: Call) -> bool:
@@ -60,22 +65,28 @@ def _exchange(call: Call, ruling: Ruling, mail: Mail) -> Ruling:
     """Deliver what the host takes now, and leave the rest in the mail."""
     kind, fresh = call.event.kind, ruling.notes
     mail.outdate(ruling.topics)
-    if call.is_task and fingerprint(call.event.prompt.strip()) != mail.sent_back:
+    if call.is_task and fingerprint(encodable(call.event.prompt.strip())) != mail.sent_back:
         mail.continuations = {}
-    waiting = sorted(mail.notes, key=lambda note: not note.is_urgent) if _reads_mail(call) else []
+    is_prompt = kind is EventKind.USER_PROMPT_SUBMIT
+    due = (note for note in mail.notes if is_prompt or not note.is_outdated)
+    waiting = sorted(due, key=lambda note: not note.is_urgent) if _reads_mail(call) else []
     notes = [*waiting, *fresh]
     if kind in TURN_ENDS:
         ruling, notes = _at_turn_end(call, ruling, notes, mail)
     ruling = _with_notes(call, ruling, notes, fresh)
     mail.notes = [note for note in mail.notes if note in ruling.notes or note not in waiting]
     mail.add(note for note in ruling.notes if note not in waiting)
+    unread = sum(not note.is_for_user for note in ruling.notes)
+    if unread and ruling.outcome.context:
+        more = f"hookd: {counted(unread, 'more message')} of plugins will follow."
+        ruling = ruling.joined(Outcome(context=more))
     if mail.left_out and ruling.outcome.context:
         lost = f"hookd: {counted(mail.left_out, 'earlier message')} of plugins had to give way."
         ruling, mail.left_out = ruling.joined(Outcome(context=lost)), 0
     if kind in TURN_ENDS and ruling.blocked:
         mail.sent_back = fingerprint(call.dialect.honoured(kind, ruling.outcome).reason)
-    if kind is EventKind.SESSION_END:  # the notes wait for it to be resumed, unless it is private
-        mail.notes, mail.continuations = [] if call.chat.private else mail.notes, {}
+    if kind is EventKind.SESSION_END:  # the notes wait for it to be resumed
+        mail.continuations = {}
     return ruling
 
 

@@ -23,6 +23,7 @@ from hookd.support.threads import ThreadPool
 
 _INLINE_STEPS = 250
 _WEIGHING_SECONDS = 0.25
+_ANSWER_BY = 52  # seconds after an event arrives, of which plugins may have taken most
 
 
 class Keeper(Protocol):
@@ -112,7 +113,8 @@ class RewriteValidator(Hook):
     async def decide(self, call: Call, ruling: Ruling) -> Ruling:
         if not call.original:
             return ruling
-        second = await self._validator.judge(call, Ruling())
+        async with asyncio.timeout(call.received - call.waited + _ANSWER_BY - time.monotonic()):
+            second = await self._validator.judge(call, Ruling())
         uninspected, notice = (
             ruling.uninspected or second.uninspected,
             second.notice or ruling.notice,

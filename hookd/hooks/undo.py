@@ -36,7 +36,14 @@ _KINDS: dict[EventKind, Kind] = {
     EventKind.STOP: "stop",
     EventKind.SESSION_END: "stop",
 }
-_LONGEST_WAIT = {"weigh": 0.25, "before": 0.3, "hooks": 0.3, "after": 0.1, "stop": 0.1}
+_LONGEST_WAIT = {
+    "weigh": 0.25,
+    "before": 0.3,
+    "hooks": 0.3,
+    "after": 0.1,
+    "stop hooks": 0.3,
+    "stop": 0.1,
+}
 _ALONE_SECONDS = 6
 _MAX_TEXT = 300
 _TROUBLE = "undo-store"
@@ -79,7 +86,7 @@ class UndoAlone(Hook):
         reach = Reach.ANYTHING if tool and tool.command else Reach.HOOKS
         request = replace(_request(call, "hooks"), targets=Targets(reach=reach))
         if not tool:
-            request.call_id, request.tool, request.text = call.id, kind, "hook"
+            request = replace(request, kind="stop hooks", call_id=call.id, tool=kind, text="hook")
         await self._report(call, request)
         yield
         if not tool or _only_reads(call):  # any other step ends in `prepare`

@@ -155,6 +155,11 @@ class Dialect(Struct, frozen=True, kw_only=True):
         is_hidden = self.refusal_hides_notice and kind is EventKind.PRE_TOOL_USE
         return kind in self.notice_events and not (is_hidden and self.refuses(outcome))
 
+    def deafened(self) -> "Dialect":
+        """For an event whose answer the host no longer waits for."""
+        none = frozenset[EventKind]()
+        return replace(self, blockable=none, context_events=none, notice_events=none)
+
     def wrote(self, prompt: str) -> bool:
         return bool(self.own_prompts and re.match(self.own_prompts, prompt))
 

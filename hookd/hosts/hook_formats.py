@@ -11,13 +11,19 @@ from hookd.hosts.adapters.kiro.user_hooks.files import (
     was_hook_file,
 )
 from hookd.hosts.adapters.kiro.user_hooks.names import Names, possible_names
-from hookd.hosts.adapters.kiro.user_hooks.translator import FILE_TRIGGERS, FILE_VARIABLE, Translator
+from hookd.hosts.adapters.kiro.user_hooks.translator import (
+    FILE_PLACEHOLDER,
+    FILE_TRIGGERS,
+    ROOT_PLACEHOLDER,
+    Translator,
+)
 
 __all__ = [
     "COMMON",
     "DIALECTS",
+    "FILE_PLACEHOLDER",
     "FILE_TRIGGERS",
-    "FILE_VARIABLE",
+    "ROOT_PLACEHOLDER",
     "Candidates",
     "Names",
     "Translator",

@@ -32,6 +32,10 @@ def rewrite(dialect: Dialect, event: Event, wanted: Payload) -> Rewrite:
     assert tool
     arguments = arguments_in(event.payload) or tool.input
 
+    for key in ("command", "file_path"):
+        if isinstance(tool.input.get(key), str) and not isinstance(wanted.get(key, ""), str):
+            raise NoSuchKey(key)
+
     def read(candidate: Payload) -> Tool:
         found = dialect.read_tool(tool.host_name, candidate)
         return replace(found, cwd=found.cwd or tool.cwd)

@@ -1,5 +1,6 @@
 """What the hooks' results for one event come to on one host, and what that host leaves undone."""
 
+import json
 from collections import defaultdict
 from functools import cached_property
 
@@ -16,9 +17,11 @@ from hookd.plugins.user_hook import Result, UserHook
 from hookd.store.approvals import fingerprint
 from hookd.store.inbox import Note
 from hookd.support import redact
-from hookd.support.text import encodable
+from hookd.support.text import encodable, shortened
 
 _MAX_OCCASION = 120
+_MAX_NOTICE = 4000
+_MAX_DEPTH = 64
 
 
 class Answers:
@@ -42,16 +45,22 @@ class Answers:
             decided = replace(decided, context=said.context)
         elif not result.is_plain:
             self._note(hook, said.context, is_urgent=True)
-        self._note(hook, said.notice, is_for_user=True)
+        if said.notice != said.reason or dialect.notice_events:  # else the model has it twice
+            self._note(hook, said.notice, is_for_user=True)
         self.ruling = self.ruling.joined(decided)
         if kind in AFTER_TOOL and not result.failure:
             self.ruling = replace(self.ruling, topics=self.ruling.topics | {self._topic(hook)})
-        if said.updated_input is not None and shortfalls.takes_input(dialect, kind):
-            self._rewrite_input(hook, dict(said.updated_input))
-        if (output := shortfalls.output_for(dialect, self._event, said)) is not None:
-            if self.ruling.outcome.updated_output is not None:
-                self._gave_way(hook, "result")
-            self.ruling = self.ruling.joined(Outcome(updated_output=output))
+        try:
+            if said.updated_input is not None and shortfalls.takes_input(dialect, kind):
+                self._rewrite_input(hook, dict(said.updated_input))
+            elif said.updated_output is not None:
+                self._rewrite_output(hook, said)
+        except NoSuchKey as error:
+            self.shortfalls[hook].append(
+                f"`{error}` cannot be rewritten, so the call runs as it was"
+            )
+        except (ValueError, RecursionError):
+            self.shortfalls[hook].append("its rewrite is not applied, as it is not plain JSON")
 
     def take_late(self, hook: UserHook, result: Result) -> None:
         """Of a hook that ended after the agent had its answer."""
@@ -76,13 +85,10 @@ class Answers:
         tool = self._event.tool
         assert tool
         shown = message(self._event, self._paths)["tool_input"]
-        if "file_path" in wanted and wanted["file_path"] == shown.get("file_path"):
+        if "file_path" in tool.input and wanted.get("file_path") == shown["file_path"]:
             wanted["file_path"] = tool.input["file_path"]  # only made absolute, and by hookd
-        try:
-            changed = rewrite(self._dialect, self._event, wanted)
-        except NoSuchKey as error:
-            self.shortfalls[hook].append(f"`{error}` of {tool.host_name} cannot be rewritten")
-            return
+        changed = rewrite(self._dialect, self._event, wanted)
+        _check_json(changed.arguments)
         self.shortfalls[hook] += [f"{tool.host_name} takes no `{key}`" for key in changed.left_out]
         if changed.tool.input in (tool.input, (self.ruling.rewritten or tool).input):
             return
@@ -91,6 +97,14 @@ class Answers:
         else:
             joined = self.ruling.joined(Outcome(updated_input=changed.arguments))
             self.ruling = replace(joined, rewritten=changed.tool)
+
+    def _rewrite_output(self, hook: UserHook, said: Outcome) -> None:
+        if (output := shortfalls.output_for(self._dialect, self._event, said)) is None:
+            return
+        _check_json(output)
+        if self.ruling.outcome.updated_output not in (None, output):
+            self._gave_way(hook, "result")
+        self.ruling = self.ruling.joined(Outcome(updated_output=output))
 
     def _gave_way(self, hook: UserHook, what: str) -> None:
         said = f"its version of the {what} gave way to an earlier hook's"
@@ -108,7 +122,7 @@ class Answers:
         is_urgent: bool = False,
         topic: str = "",
     ) -> None:
-        if text := encodable(text.strip()):
+        if text := encodable(shortened(text.strip(), _MAX_NOTICE) if is_for_user else text.strip()):
             note = Note(
                 text=text,
                 plugin=encodable(hook.plugin),
@@ -130,3 +144,18 @@ class Answers:
         subject = redact.tail(tool.subject or tool.host_name, _MAX_OCCASION)
         what = f"`{subject}`" if tool.command or not tool.writes else f"a change to {subject}"
         return encodable(f"{'after' if kind in AFTER_TOOL else 'before'} {what}")
+
+
+def _check_json(value: object) -> None:
+    """Raises ValueError. A host that cannot read one part of a reply ignores its ask too."""
+    json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    level = [value]
+    for _ in range(_MAX_DEPTH):
+        groups = (
+            each.values() if isinstance(each, dict) else each
+            for each in level
+            if isinstance(each, dict | list)
+        )
+        level = [inner for group in groups for inner in group]
+    if level:
+        raise ValueError

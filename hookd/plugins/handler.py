@@ -26,7 +26,6 @@ from hookd.plugins.runner import PluginInput, Runner
 from hookd.plugins.shortfalls import MAY_OUTLAST
 from hookd.plugins.user_hook import Result, UserHook
 from hookd.protocol.rpc import Method
-from hookd.store.chats import INSIDE_HOOK_VARIABLE
 from hookd.store.inbox import Inbox
 from hookd.store.journal.entries import Entry
 from hookd.store.problems import Problems
@@ -77,7 +76,7 @@ class Plugins(Hook):
         is_current = self._registry.looks_current()
         if is_current and not (self._registry.selector.hooks or self._registry.unloaded):
             return ruling
-        if _is_nested(call) or (kind is EventKind.PRE_TOOL_USE and not call.event.tool):
+        if call.is_nested or (kind is EventKind.PRE_TOOL_USE and not call.event.tool):
             return ruling
         if ruling.blocked or call.is_derived:  # nothing that a hook says can change the answer
             starting = self._start_unawaited(call, env, is_current)
@@ -96,7 +95,10 @@ class Plugins(Hook):
         results = await self._wait_for(call, awaited, given)
         answers = Answers(call.dialect, call.event, self._paths, ruling)
         for hook, result in results.items():
-            answers.take(hook, result)
+            if result.outcome.updated_input is None and result.outcome.updated_output is None:
+                answers.take(hook, result)
+            else:  # which may be as large as the call, and has to be read again
+                await asyncio.to_thread(answers.take, hook, result)
             self._runner.remark(hook, result, call.dialect.name, answers.shortfalls[hook])
             if result.failure and not (self._stays or result.was_skipped):  # no daemon counts it
                 said = f"a {hook.event} hook of the plugin {hook.plugin} {result.complaint}"
@@ -125,7 +127,7 @@ class Plugins(Hook):
         return ruling
 
     async def title(self, call: Call) -> str | None:
-        for hook in () if _is_nested(call) else self._registry.by_role["title"]:
+        for hook in () if call.is_nested else self._registry.by_role["title"]:
             given = PluginInput(plugin_event(call), call.caller.env, self._paths)
             result = await self._runner.run(hook, given, _deadline(call))
             if result.title:
@@ -178,7 +180,7 @@ class Plugins(Hook):
             await self._catch_up()
         event = plugin_event(call)
         # Not every host remembers that.
-        if event.kind in TURN_ENDS and await self.inbox.is_continued(call.chat.id, subagent(event)):
+        if event.kind in TURN_ENDS and await self.inbox.is_continued(call.chat, subagent(event)):
             event = replace(event, stop_hook_active=True)
         hooks = await self._registry.selector.select(event)
         return hooks, PluginInput(event, env, self._paths, call.size)
@@ -216,8 +218,8 @@ class Plugins(Hook):
         answers.take_late(hook, result)
         notes = answers.ruling.notes
         try:
-            if notes and not (call.chat.private and call.chat.ended):
-                await self.inbox.edit(call.chat.id, lambda mail: mail.add(notes))
+            if notes:
+                await self.inbox.edit(call.chat, lambda mail: mail.add(notes))
         except (HookdError, OSError) as error:
             self._tell(hook.plugin, f"what the plugin {hook.plugin} said was lost: {error}")
         self._runner.remark(hook, result, call.dialect.name, answers.shortfalls[hook])
@@ -288,8 +290,3 @@ def plugin_event(call: Call) -> Event:
 def _deadline(call: Call) -> float:
     seconds = _EXIT_SECONDS if call.event.kind is EventKind.SESSION_END else DEADLINE_SECONDS
     return call.received - call.waited + seconds
-
-
-def _is_nested(call: Call) -> bool:
-    """From an agent that a hook started. Running hooks for it could go on for ever."""
-    return call.chat.nested or call.caller.env.get(INSIDE_HOOK_VARIABLE) is not None

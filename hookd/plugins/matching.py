@@ -57,13 +57,17 @@ class Filter:
     """A hook's conditions, all of which must hold. Raises HookdError if one is invalid."""
 
     def __init__(
-        self, kind: EventKind, declared: Declaration, translator: Translator | None
+        self, kind: EventKind, declared: Declaration, dialect: str = "", file_dialect: str = ""
     ) -> None:
+        """A hook that reads the common payload may yet be in a file with an agent's matchers."""
         for key, value in (("tool_match", declared.tool_match), ("if", declared.condition)):
             if value and kind not in TOOL_EVENTS:
                 raise HookdError(f"`{key}` can never match, as {kind} has no tool; remove it")
         matcher, rule = declared.matcher.strip(), declared.condition.strip()
-        self.translator = translator
+        translator = Translator(dialect, kind, declared.event, matcher) if dialect else None
+        self.translator, self.second_reading = translator, None
+        if file_dialect and matcher and not dialect:
+            self.second_reading = Translator(file_dialect, kind, declared.event, matcher)
         self.kinds = translator.kinds if translator else frozenset({kind})
         if translator and kind not in SUBJECTS:
             matcher = ""  # it is in that agent's syntax, and the translator has it
@@ -77,7 +81,8 @@ class Filter:
 
     def fits_names(self, names: tuple[str, ...], translated: tuple[Names, ...] = ()) -> bool:
         """The part of the decision that is the same for every call of a tool."""
-        if self._matcher and names and not any(map(self._matcher, names)):
+        is_unmatched = self._matcher and names and not any(map(self._matcher, names))
+        if is_unmatched and not (self.second_reading and self.second_reading.may_want(translated)):
             return False
         if self.translator and translated and not self.translator.may_want(translated):
             return False

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hookd import hosts
+from hookd.events import EventKind
 from hookd.hosts import hook_formats
-from hookd.hosts.dialect import TURN_ENDS
 from hookd.plugins import shortfalls
 from hookd.plugins.api import Role
 from hookd.plugins.loading.registry import Registry
@@ -29,11 +29,9 @@ def identity(hook: UserHook) -> dict[str, Any]:
 
 
 def limits(hook: UserHook, role: Role) -> Iterator[tuple[str, str]]:
-    """What is known before the hook has run."""
     for name, dialect in hosts.DIALECTS.items() if role == "hook" else ():
-        if not dialect.sends(hook.event):
-            yield shortfalls.NO_SUCH_EVENT, name
-        elif hook.event in TURN_ENDS - dialect.blockable and hook.declared.is_awaited:
+        yield from ((words, name) for words in shortfalls.foreseen(hook, dialect))
+        if hook.event is EventKind.STOP and hook.event not in dialect.blockable:
             yield shortfalls.CANNOT_GO_ON, name
 
 

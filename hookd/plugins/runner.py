@@ -47,11 +47,11 @@ class PluginInput:
         """What a command hook reads, for each time that it runs."""
         return messages(hook, self.event, self._paths)
 
-    def env_for(self, hook: UserHook, message: dict[str, Any]) -> dict[str, str]:
+    def env_for(self, hook: UserHook) -> dict[str, str]:
         event = self.event
         told = {"CLAUDE_PROJECT_DIR": event.project, "CLAUDE_CODE_SESSION_ID": event.session_id}
         if translator := hook.filter.translator:
-            told |= translator.variables(event, message)
+            told |= translator.variables(event)
         told = {name: value.replace("\0", "") for name, value in told.items()}
         return {**self._env, **process.variables(self._paths, hook.plugin, hook.root), **told}
 
@@ -128,8 +128,8 @@ class Runner:
         except (HookdError, OSError) as error:
             result = Result(failure="could not start", detail=describe(error))
             result = _not_run(describe(error)) if is_shortage(error) else result
-        except (RecursionError, ValueError):
-            result = Result(failure="could not be sent this event")
+        except Exception as error:  # what the other hooks say must still count
+            result = Result(failure="could not be run on this event", detail=type(error).__name__)
         finally:
             lane.admitted.remove((hook, given))
         self._count(hook, result, time.monotonic() - started)
@@ -184,10 +184,12 @@ class Runner:
 def _run_once(
     hook: UserHook, given: PluginInput, message: dict[str, Any], timeout: float
 ) -> Result:
-    event, env = given.event, given.env_for(hook, message)
+    event, env = given.event, given.env_for(hook)
     argv = command_line.expanded(hook.argv, env)
+    if translator := hook.filter.translator:
+        argv = command_line.pasted(argv, translator.placeholders(event, message))
     cwd = event.cwd if os.path.isdir(event.cwd) else str(hook.root)
-    with with_transcript(message) as keys:
+    with with_transcript(hook, message) as keys:
         stdin = bytearray()
         msgspec.json.Encoder().encode_into(keys, stdin)
         stdin += b"\n"

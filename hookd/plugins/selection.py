@@ -25,7 +25,8 @@ class _Candidates(NamedTuple):
 class Selector:
     def __init__(self, hooks: list[UserHook]) -> None:
         self.hooks = hooks
-        self._translated = {kind for hook in hooks if hook.dialect for kind in hook.filter.kinds}
+        foreign = (hook.filter for hook in hooks if hook.dialect or hook.filter.second_reading)
+        self._translated = {kind for each in foreign for kind in each.kinds}
         self._candidates = lru_cache(maxsize=256)(self._find_candidates)
 
     async def select(self, event: Event) -> list[UserHook]:

@@ -19,12 +19,19 @@ NO_SUCH_EVENT = "it never runs, as the agent has no such event"
 CANNOT_GO_ON = "a block does not keep the agent going"
 
 
+def foreseen(hook: UserHook, dialect: Dialect) -> Iterator[str]:
+    """What is known before the hook has run."""
+    if not dialect.sends(hook.event):
+        yield NO_SUCH_EVENT
+    elif "transcript_path" in hook.mentions and not dialect.has_common_keys:
+        yield "its transcript is in the agent's own format, or holds the last reply at most"
+
+
 def of(dialect: Dialect, event: Event, result: Result) -> Iterator[str]:
     kind, said = event.kind, result.outcome
     sent = decision_for(dialect, kind, said)
     is_unheeded = said.decision is Decision.BLOCK and sent.allowed
-    if result.grants and said.updated_input is None:
-        yield "`allow` does not spare you the agent's own questions"
+    yield from result.ignored
     if said.decision is Decision.ASK and sent.allowed:
         yield "an ask counts only before a tool"
     if said.halts and not sent.halts and (sent.allowed or kind is not EventKind.USER_PROMPT_SUBMIT):
@@ -50,6 +57,9 @@ def of(dialect: Dialect, event: Event, result: Result) -> Iterator[str]:
 
 def of_late(hook: UserHook, result: Result) -> Iterator[str]:
     said = result.outcome
+    yield from result.ignored
+    if hook.declared.is_awaited:  # the guard had blocked the call, or the hook has run on
+        return
     is_heard = said.allowed or (said.decision is Decision.BLOCK and may_object_late(hook))
     if not is_heard or said.updated_input is not None or said.updated_output is not None:
         yield "the agent did not wait for it, so its objection or rewrite had no effect"
@@ -57,7 +67,8 @@ def of_late(hook: UserHook, result: Result) -> Iterator[str]:
 
 def decision_for(dialect: Dialect, kind: EventKind, said: Outcome) -> Outcome:
     """Of what a hook said, only the decision, and that only if the host obeys it."""
-    halts = said.halts and (kind in dialect.halt_events or kind in TURN_ENDS)
+    is_haltable = said.decision is Decision.BLOCK and kind in dialect.halt_events
+    halts = said.halts and (is_haltable or kind in TURN_ENDS)
     if halts or dialect.heeds(kind, said.decision):
         return Outcome(said.decision, said.reason, rule=said.rule, halts=halts)
     return Outcome()

@@ -97,12 +97,12 @@ def _shown(result: Result, seconds: float) -> dict[str, Any]:
 def _in_each_host(hook: UserHook, event: Event, result: Result) -> list[tuple[str, str]]:
     found = []
     for name, dialect in hosts.DIALECTS.items():
-        if not dialect.sends(event.kind):
-            found.append((shortfalls.NO_SUCH_EVENT, name))
-        elif hook.declared.is_awaited:
-            found += [(words, name) for words in shortfalls.of(dialect, event, result)]
-        else:
-            found += [(words, name) for words in shortfalls.of_late(hook, result)]
+        said = list(shortfalls.foreseen(hook, dialect))
+        if dialect.sends(event.kind) and hook.declared.is_awaited:
+            said += shortfalls.of(dialect, event, result)
+        elif dialect.sends(event.kind):
+            said += shortfalls.of_late(hook, result)
+        found += [(words, name) for words in said]
     return found
 
 

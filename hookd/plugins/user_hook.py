@@ -12,7 +12,7 @@ from hookd.config.plugins import Declaration
 from hookd.errors import HookdError
 from hookd.events import NO_OBJECTION, EventKind, Outcome
 from hookd.hosts import DIALECTS
-from hookd.hosts.hook_formats import FILE_TRIGGERS, Translator
+from hookd.hosts.hook_formats import FILE_TRIGGERS
 from hookd.plugins.matching import Filter
 from hookd.plugins.warm import WarmPlugin
 from hookd.support import redact
@@ -56,6 +56,8 @@ class UserHook(Struct, frozen=True, kw_only=True, eq=False):
     """The payload that it gets, as `kiro-v3`. Empty for the common one."""
     mentions: frozenset[str] = frozenset()
     """Which of the keys that hold paths its code names."""
+    parses_transcript: bool = False
+    """Its code looks for the lines of a transcript of Claude Code's."""
 
     def hears(self, kind: EventKind) -> bool:
         return kind in self.filter.kinds
@@ -82,8 +84,8 @@ class Result(Struct, frozen=True):
     """It did not run, through no fault of its own."""
     is_plain: bool = False
     """Its context is whatever it printed, which on most events is only a tool's chatter."""
-    grants: bool = False
-    """It said `allow`, which in its own agent would have spared the user a question."""
+    ignored: tuple[str, ...] = ()
+    """What it asked for that hookd does on no host, in words for the user."""
 
     @property
     def complaint(self) -> str:
@@ -100,14 +102,17 @@ def declared_as(kind: type[D], keys: dict[str, Any], *, strict: bool) -> D:
 
 
 def prepare(
-    plugin: str, root: Path, name: str, declared: Declaration, dialect: str = ""
+    plugin: str,
+    root: Path,
+    name: str,
+    declared: Declaration,
+    dialect: str = "",
+    file_dialect: str = "",
 ) -> UserHook:
     """A hook that lacks only what it runs. Raises HookdError, which says what to mend."""
     is_about_files = dialect and declared.event in FILE_TRIGGERS
     event = EventKind.POST_TOOL_USE if is_about_files else _event_named(declared.event)
-    matcher = declared.matcher.strip()
-    translator = Translator(dialect, event, declared.event, matcher) if dialect else None
-    wanted = Filter(event, declared, translator)
+    wanted = Filter(event, declared, dialect, file_dialect)
     return UserHook(
         plugin=plugin,
         root=root,

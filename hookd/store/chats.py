@@ -132,7 +132,7 @@ class Chats:
     def __iter__(self) -> Iterator[Chat]:
         return iter(self._chats.values())
 
-    def __contains__(self, chat_id: str) -> bool:
+    def __contains__(self, chat_id: object) -> bool:
         return chat_id in self._chats
 
     def configure(self, settings: Settings) -> None:

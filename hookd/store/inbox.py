@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.store.approvals import fingerprint
+from hookd.store.chats import Chat
 from hookd.store.history import kept_since
 from hookd.support import files, redact
 from hookd.support.text import encodable
@@ -51,13 +52,18 @@ class Mail(Struct):
     """How often hooks have kept this turn going: for each subagent, and as "" for the agent."""
     sent_back: str = ""
     """A fingerprint of the last reason for that, which some hosts pass on as a prompt."""
+    private_chat: str = ""
+    """The chat's id if it is private, since then nothing may outlast it."""
     v: int = 1
 
     def add(self, notes: Iterable[Note]) -> None:
         said = (replace(note, text=redact.head(encodable(note.text), _MAX_TEXT)) for note in notes)
-        distinct = {(n.is_for_user, n.text, n.occasion): n for n in (*self.notes, *said)}
-        self.notes = list(distinct.values())[-MAX_NOTES:]
-        self.left_out += len(distinct) - len(self.notes)
+        distinct = {(n.plugin, n.text, n.topic, n.is_for_user): n for n in (*self.notes, *said)}
+        self.notes = list(distinct.values())
+        by_worth = sorted(self.notes, key=lambda note: bool(note.topic) and not note.is_outdated)
+        for note in by_worth[:-MAX_NOTES]:
+            self.notes.remove(note)
+            self.left_out += 1
 
     def outdate(self, topics: Container[str]) -> None:
         self.notes = [
@@ -71,42 +77,49 @@ class Inbox:
         self._paths = paths
         self._pool = ThreadPool("keeping hooks' feedback", timeout=3)
 
-    def has_mail(self, chat: str) -> bool:
+    def has_mail(self, chat: Chat) -> bool:
         return files.stamp(self._path(chat)) is not None
 
-    async def is_continued(self, chat: str, subagent: str) -> bool:
+    async def is_continued(self, chat: Chat, subagent: str) -> bool:
         """Whether a hook has kept the present turn going."""
-        try:
-            return self.has_mail(chat) and await self.edit(
-                chat, lambda mail: subagent in mail.continuations
-            )
-        except (HookdError, OSError):  # which is reported when the stop is answered
-            return False
+        return self.has_mail(chat) and subagent in (await self._read(chat)).continuations
 
-    async def edit(self, chat: str, change: Callable[[Mail], T]) -> T:
+    async def edit(self, chat: Chat, change: Callable[[Mail], T]) -> T:
         """Call `change` in a thread, and keep what it leaves."""
-        return await self._pool.run(self._edit, self._path(chat), change)
+        return await self._pool.run(self._edit, chat, change)
 
-    async def expire(self) -> None:
-        await self._pool.run(self._expire)
+    async def expire(self, open_chats: Container[str]) -> None:
+        await self._pool.run(self._expire, open_chats)
 
-    def _edit(self, path: Path, change: Callable[[Mail], T]) -> T:
+    async def _read(self, chat: Chat) -> Mail:
         try:
-            mail = msgspec.json.decode(path.read_bytes(), type=Mail)
-        except (*files.MISSING, msgspec.DecodeError, UnicodeError):  # a crash may have torn it
-            mail = Mail()
+            return await self._pool.run(_load, self._path(chat))
+        except (HookdError, OSError):  # which is reported when the event is answered
+            return Mail()
+
+    def _edit(self, chat: Chat, change: Callable[[Mail], T]) -> T:
+        mail = _load(path := self._path(chat))
         before, result = msgspec.json.encode(mail), change(mail)
-        if not (mail.notes or mail.continuations):
+        mail.private_chat = chat.id if chat.private else ""
+        if not (mail.notes or mail.continuations) or (chat.private and chat.ended):
             path.unlink(missing_ok=True)
         elif (after := msgspec.json.encode(mail)) != before:
             files.write_atomic(path, after, durable=False)
         return result
 
-    def _expire(self) -> None:
+    def _expire(self, open_chats: Container[str]) -> None:
         for path in self._paths.inbox.glob("*"):
             with contextlib.suppress(OSError):
-                if path.stat().st_mtime < kept_since(_KEPT_DAYS, self._paths):
+                is_over = (chat := _load(path).private_chat) and chat not in open_chats
+                if is_over or path.stat().st_mtime < kept_since(_KEPT_DAYS, self._paths):
                     path.unlink()
 
-    def _path(self, chat: str) -> Path:
-        return self._paths.inbox / fingerprint(ascii(chat))
+    def _path(self, chat: Chat) -> Path:
+        return self._paths.inbox / fingerprint(ascii(chat.id))
+
+
+def _load(path: Path) -> Mail:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Mail)
+    except (*files.MISSING, msgspec.DecodeError, UnicodeError):  # a crash may have torn it
+        return Mail()

@@ -39,6 +39,15 @@ def start(command: Sequence[str | os.PathLike[str]], **options: Any) -> "subproc
     return child
 
 
+def has_group(child: "subprocess.Popen[bytes]") -> bool:
+    """Whether anything is left of it."""
+    try:
+        os.killpg(child.pid, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
 def end(child: "subprocess.Popen[bytes]") -> None:
     """Kill whatever is left of its group."""
     with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -1,6 +1,7 @@
 """One project's history as it is being made: turns and steps begin and end here."""
 
 import contextlib
+import os
 import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -24,7 +25,7 @@ from hookd.undo.tracking.recorder import FILE_CLOCK_LAG_NS, Recorder
 from hookd.undo.tracking.scanner import Scanner
 from hookd.undo.tracking.tracker import Enough, Tracker
 from hookd.undo.tracking.watch import Watcher
-from hookd.undo.wire import Reply, Request
+from hookd.undo.wire import Reply, Request, Targets
 
 # How long the agent may be kept waiting, in seconds of the processor's time, so that a busy
 # machine saves no less than an idle one. The request's deadline bounds it on the clock.
@@ -114,6 +115,8 @@ class Project:
                 return Reply(step=self._begin_step(request).id)
             case "hooks":
                 self._widen_step(request)
+            case "stop hooks":
+                self._begin_closing_step(request)
             case "after":
                 if step := self._end_step(request):
                     return Reply(changed=_files(self.store.log.of_step(step.id)))
@@ -189,13 +192,22 @@ class Project:
             self.tracker.rescan()
 
     def _widen_step(self, request: Request) -> None:
-        """The user's hooks are about to run, and whatever they change is the step's."""
+        """The user's hooks are about to run after a tool, and what they change is its step's."""
         step = self._open_step(request) or self._begin_step(request)
         if step.reach < request.targets.reach:
+            began = time.time_ns() - FILE_CLOCK_LAG_NS
             self._rescan_if_cheap()
-            self._catch_up_quickly(request)  # what has changed so far is not theirs
+            self._catch_up_quickly(request)
             self.store.timeline.update(replace(step, reach=request.targets.reach))
-            self._recorder.steps_changed()
+            self._recorder.step_widens(step, began)
+
+    def _begin_closing_step(self, request: Request) -> None:
+        """For `Stop` hooks. The user may be at work again, so it claims only the turn's files."""
+        self._catch_up_quickly(request)
+        turn = self.store.timeline.open_turn(request.chat)
+        if names := turn and _files(self.store.log.of_turn(turn)):
+            paths = [os.path.join(self.store.root, name) for name in names]
+            self._begin_step(replace(request, targets=Targets(paths, reach=Reach.NAMED)))
 
     def _open_step(self, request: Request) -> Step | None:
         timeline = self.store.timeline

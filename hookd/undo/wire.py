@@ -10,7 +10,7 @@ from msgspec import Struct
 from hookd.store.custody import Answer, Question
 from hookd.undo.records import Reach
 
-Kind = Literal["start", "prompt", "weigh", "before", "hooks", "after", "stop"]
+Kind = Literal["start", "prompt", "weigh", "before", "hooks", "after", "stop hooks", "stop"]
 
 
 class Targets(Struct, frozen=True):

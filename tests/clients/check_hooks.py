@@ -1,6 +1,10 @@
 """The same everyday hooks on each real agent."""
 
 import json
+import sys
+import time
+
+import pytest
 
 from tests.clients.check_turn import journal
 from tests.clients.conftest import only
@@ -69,6 +73,20 @@ def test_a_stop_hook_keeps_the_agent_going_until_it_is_content(client, home):
     assert {turn["prompt"] for turn in journal(home)[:-1]} == {"Work"}
 
 
+@only("claude", "codex", "gemini")
+def test_a_stop_hook_can_read_the_last_reply_as_claude_code_writes_it(client, home):
+    read = """
+import json, sys
+lines = map(json.loads, open(json.load(sys.stdin)["transcript_path"]))
+print([line["message"]["content"] for line in lines if line["type"] == "assistant"])
+"""
+    script = write(home.paths.plugins / "mine/read.py", read)
+    plugins.hook(home, f'{sys.executable} {script} > "$HOME/read"', "Stop")
+    with_hooks(home)
+    client.turn("Work", "It is finished.")
+    assert "It is finished." in (home.root / "read").read_text()
+
+
 @only("opencode")
 def test_opencode_goes_on_in_its_terminal_and_hears_it_later_when_headless(client, home):
     with_hooks(home, "keep_going")
@@ -78,6 +96,25 @@ def test_opencode_goes_on_in_its_terminal_and_hears_it_later_when_headless(clien
     with client.unattended_terminal("Work", "Done.", "Again.", "More.", "Finished.") as terminal:
         terminal.wait_for("Finished.")
     assert f"{AGAIN} 3." in client.model.news(-1)
+
+
+@only("opencode")
+@pytest.mark.parametrize("permission", ["ask", "allow"])
+def test_opencode_is_not_sent_back_to_work_after_esc(client, home, permission):
+    settings = client.folder / "opencode/opencode.json"
+    write(settings, json.dumps(json.loads(settings.read_text()) | {"permission": permission}))
+    with_hooks(home, "keep_going")
+    with client.unattended_terminal("Work", client.run("touch began; sleep 60")) as terminal:
+        wait_for(lambda: "Reject" in terminal.text() or (home.project / "began").exists(), 60)
+
+        def is_left_for_later():
+            terminal.press("\x1b")
+            time.sleep(0.2)  # or two would be read as one key
+            return terminal.text() and home.rpc("plugins")["hooks"][0]["runs"]
+
+        wait_for(is_left_for_later, 30)
+        wait_for(lambda: home.rpc("sessions")[0]["state"] == "done")
+    assert len(client.model.requests) == 1
 
 
 @only("claude", "copilot", "gemini", "opencode")

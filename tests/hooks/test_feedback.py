@@ -7,6 +7,7 @@ import pytest
 
 from hookd.store.inbox import MAX_NOTES
 from tests.harness import kiro, plugins
+from tests.harness.agent import Agent
 from tests.harness.commands import BLOCKED, HARMLESS
 from tests.harness.home import wait_for, write
 from tests.harness.plugins import gate, prints
@@ -162,3 +163,43 @@ def test_kiros_user_hears_of_an_objection_to_a_prompt(warm):
     heard = warm.shim(kiro.prompt("use this")).stdout
     assert heard.endswith("who has not seen it:\nthat holds a key")
     assert "in kiro-v3: UserPromptSubmit cannot be blocked" in warm.ctl("plugins").stdout
+
+
+def test_repeated_advice_is_kept_once_and_crowds_out_no_complaint(warm):
+    source = """
+        hookd.on("PreToolUse")(lambda e: hookd.add_context("the same advice"))
+        hookd.on("PreToolUse")(lambda e: hookd.add_context(e.tool.subject))
+    """
+    plugins.python(warm, source)
+    plugins.hook(warm, LINTER, "PostToolUse")
+    lints(warm, "too long")
+    for number in range(MAX_NOTES):
+        warm.shim(kiro.shell(f"echo {number}"))
+    heard = "".join(iter(lambda: warm.shim(kiro.prompt("go on")).stdout, ""))
+    assert "too long" in heard and heard.count("the same advice") <= 1
+
+
+def test_mail_is_not_handed_to_a_nested_agent_or_an_end_that_nobody_hears(warm):
+    plugins.hook(warm, prints({"systemMessage": "a word"}), "PostToolUse")
+    with Agent(warm, in_terminal=False) as agent:
+        agent.send(kiro.ran(HARMLESS))
+        assert warm.shim(kiro.prompt("inner"), env={"HOOKD_INSIDE_HOOK": "1"}).stdout == ""
+        agent.send(kiro.prompt("ours"))
+        agent.send(kiro.ran(HARMLESS))
+    wait_for(lambda: not warm.rpc("sessions"))
+    assert "a word" in warm.shim(kiro.prompt("resumed")).stdout
+
+
+def test_a_private_chat_that_no_daemon_knew_leaves_no_feedback(home):
+    plugins.hook(home, LINTER, "PostToolUse")
+    home.env["HOOKD_PRIVATE"] = "1"
+    with home.without_daemon():
+        lints(home, "too long")
+    assert list(home.paths.inbox.iterdir())
+    home.start()
+    wait_for(lambda: not list(home.paths.inbox.iterdir()))
+
+
+def test_arawns_output_does_not_keep_the_agent_going(warm):
+    plugins.hook(warm, prints({"outcome": "allow", "output": "logged"}), "Stop")
+    assert send(warm, "Stop") == {}

@@ -127,3 +127,42 @@ def test_a_trial_shows_the_guards_verdict_and_what_each_agent_would_leave_out(ho
     assert "in kiro-v3, kiro-v2, kiro-v1, cursor: `systemMessage` can only be told" in shown
     assert "in every agent: `allow` does not spare you" in shown
     assert "files.wipe" in shown and shown.endswith("Result: block\n")
+
+
+@pytest.mark.parametrize(
+    "odd",
+    ['"file_path": null', '"timeout": NaN', '"deep": ' + "[" * 200 + "]" * 200, '"command": null'],
+    ids=lambda odd: odd[:12],
+)
+def test_an_odd_rewrite_costs_no_verdict(warm, odd):
+    write(warm.root / "reply", f'{{"updatedInput": {{"command": "ls", {odd}}}}}')
+    plugins.hook(warm, 'cat "$HOME/reply"', name="a")
+    asked = json.loads(before(warm, CONFIRMED).stdout, parse_constant=pytest.fail)
+    assert asked["hookSpecificOutput"]["permissionDecision"] == "ask"
+    assert ("updatedInput" in asked["hookSpecificOutput"]) == ("file_path" in odd)
+    assert bool(warm.rpc("plugins")["hooks"][0]["not_honoured"]) != ("file_path" in odd)
+    plugins.hook(warm, "exit 2", name="b")
+    assert before(warm, HARMLESS).returncode == 2
+
+
+def test_a_large_reply_is_read_whole(warm):
+    write(warm.root / "reply", json.dumps({"updatedToolOutput": (text := "a" * 400_000)}))
+    plugins.hook(warm, 'cat "$HOME/reply"', "PostToolUse")
+    call = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    reply = json.loads(warm.shim(call, "--host", "claude").stdout)
+    assert reply["hookSpecificOutput"]["updatedToolOutput"]["stdout"] == text
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("""echo '{"decision": "block",}'""", "printed a reply that is not valid JSON"),
+        (prints({"hookSpecificOutput": {"permissionDecision": "defer"}}), "`defer` is unsupported"),
+        (prints({"hookSpecificOutput": {"sessionTitle": "a"}}), "`sessionTitle` is unsupported"),
+        ("sleep 600 &", "what it leaves running is killed"),
+        (": transcript_path", "in kiro-v3, kiro-v2, kiro-v1, codex"),
+    ],
+)
+def test_nothing_that_a_hook_asks_for_is_dropped_without_a_word(home, ctl, command, said):
+    plugins.hook(home, command)
+    assert said in ctl("plugins", "test", code=None)

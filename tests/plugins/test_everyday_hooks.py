@@ -28,28 +28,34 @@ def test_a_formatter_is_done_before_the_next_edit(warm):
         assert (warm.project / "a.txt").read_text() == f"{engine}\n"
 
 
-@pytest.mark.parametrize("has_inotify", [True, False])
-def test_what_hooks_change_is_undone_with_their_step(home, has_inotify):
+@pytest.mark.parametrize(("has_inotify", "more_files"), [(True, 0), (False, 0), (False, 400)])
+def test_what_hooks_change_is_undone_with_their_step(home, has_inotify, more_files):
     if not has_inotify:
         without_inotify(home)
-    repository(home.project, {"a.txt": "old\n", "mine.txt": "old\n"})
+    names = "a.txt", "mine.txt", "also mine.txt", *(f"lib/{n}" for n in range(more_files))
+    repository(home.project, dict.fromkeys(names, "old\n"))
     everyday_hooks.install(home, "formatter")
     plugins.hook(home, "echo read > read.log", "PostToolUse", "logger", "Read")
-    plugins.hook(home, "echo stopped > stop.log", "Stop", "closer")
+    # As if the user saved the second file while the hook ran.
+    plugins.hook(home, "echo footer | tee -a a.txt 'also mine.txt'", "Stop", "closer")
     home.start()
     agent, original = Agent(home), tree(home.project)
     with agent.turn():
+        assert home.ctl("checkpoint").returncode == 0
         with agent.calling(kiro.write("a.txt", **agent.keys)):
             write(home.project / "mine.txt", "the user's, while the agent waits for a yes\n")
             write(home.project / "a.txt", "new   \n")
             let_the_clock_tick()
         with agent.calling(kiro.tool("read_file", {"path": "a.txt"}, **agent.keys)):
             let_the_clock_tick()
-    changes = home.ctl("changes").stdout
-    assert all(step in changes for step in ("fs_write a.txt", "read_file a.txt", "Stop hook"))
     assert home.ctl("undo", "--yes").returncode == 0
     now = tree(home.project)
-    assert now.pop("mine.txt") != original.pop("mine.txt") and now == original
+    assert {name for name in now if now[name] != original.get(name)} == {
+        "mine.txt",
+        "also mine.txt",
+    }
+    changes = home.ctl("changes").stdout
+    assert "fs_write a.txt" in changes and "Stop hook" in changes
 
 
 @pytest.mark.parametrize("engine", kiro.ENGINES)

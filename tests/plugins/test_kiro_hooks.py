@@ -53,8 +53,8 @@ CALLS = [SHELL, EDIT, WRITE, READ, DELETE, FETCH, MCP]
 PATCHED = call("codex", "apply_patch", {"command": PATCH}, "PostToolUse", tool_response="Done")
 
 
-def prepared(home, dialect, trigger, command="true", matcher=""):
-    action = {"type": "command", "command": command}
+def prepared(home, dialect, trigger, command="true", matcher="", **keys):
+    action = {"type": "command", "command": command, **keys}
     entry = {"trigger": trigger, "matcher": matcher, "action": action, "dialect": dialect}
     plugins.plugin(home, {"version": "v1", "hooks": [entry]})
     (hook,) = discover(home.paths, Settings()).plugins[1].hooks
@@ -209,13 +209,25 @@ async def test_file_triggers(home, trigger, matcher, files):
         "echo {{filePath}}",
         "echo '{{filePath}}'",
         'echo "{{filePath}}"',
-        'sh -c "echo {{filePath}}"',
+        "bash -euo pipefail -c \"echo '{{filePath}}'\"",
     ],
 )
 async def test_a_files_name_stays_text(home, command):
-    hook = prepared(home, "kiro-v3", "PostFileSave", command, r"\.ts$")
-    said = (await outcome_of(home, hook, PATCHED)).context
-    assert said == f"{home.project}/src/new.ts\n\n{home.project}/it's $(old).ts"
+    async def saved(name):
+        payload = kiro.after(kiro.write(name), "Created")
+        hook = prepared(home, "kiro-v3", "PostFileSave", command, on_failure="block")
+        return await outcome_of(home, hook, (payload,))
+
+    assert (await saved("(a b)/[id].ts")).context == f"{home.project}/(a b)/[id].ts"
+    for name in (
+        "$(touch made)",
+        "`touch made`",
+        "a';touch made;'",
+        'a";touch made;"',
+        "a\ntouch made",
+    ):
+        assert "name is not safe" in (await saved(name)).reason
+    assert not list(home.root.rglob("made"))
 
 
 async def test_kiros_variables_and_the_last_reply(home):
@@ -257,3 +269,21 @@ async def test_a_rewrite_comes_back_in_the_common_keys(home, sent, updated, comm
     hook = prepared(home, "kiro-v3", "PreToolUse", f"echo {shlex.quote(reply)}")
     result = await Runner().run(hook, given(home, sent))
     assert (result.outcome.updated_input, bool(result.failure)) == (common, common is None)
+
+
+@pytest.mark.parametrize("event", ["stop", "userPromptSubmit"])
+def test_exit_2_outside_a_tool_is_a_failure_as_it_is_in_kiro(warm, event):
+    plugins.plugin(warm, {"hooks": {event: [{"command": "exit 2"}]}})
+    for name in ("UserPromptSubmit", "Stop"):
+        assert warm.shim({"hook_event_name": name}, "--host", "claude").stdout == ""
+    assert warm.rpc("plugins")["hooks"][0]["last_error"] == "exited with 2"
+
+
+def test_kiros_matchers_hold_for_a_script_that_also_knows_the_common_keys(warm):
+    calls = [(kiro.write("a", engine),) for engine in kiro.ENGINES]
+    calls += [(kiro.tool("Edit", {"file_path": "a"}), "--host", "claude")]
+    for matcher in ("write", "fs_*", "@builtin"):
+        entry = {"matcher": matcher, "command": ": .tool_input.path .tool_input.file_path; exit 2"}
+        plugins.plugin(warm, {"hooks": {"preToolUse": [entry]}})
+        assert [warm.shim(*call).returncode for call in calls] == [2] * 4
+        assert warm.shim(kiro.tool("@git/status", {})).returncode == 0

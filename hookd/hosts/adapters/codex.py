@@ -68,6 +68,7 @@ DIALECT = Dialect(
     notice_events=TAKES_CONTEXT | AFTER_TOOL | GATES | {EventKind.STOP, EventKind.PRE_COMPACT},
     refusal_hides_notice=True,
     rewrites_input=True,
+    fixed_keys=frozenset({"workdir"}),
     write_output=replies.output_as_text,
     repeated_id_key="parent_tool_use_id",
     shared_server="app-server",

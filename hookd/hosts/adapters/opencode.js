@@ -25,7 +25,7 @@ export const Hookd = async ({ client, directory }) => {
   const fresh = new Set() // sessions created here, rather than resumed
   const contexts = new Map() // by chat: what hookd said at its start
   const running = new Map() // by call id, so that a tool that throws can be reported
-  const turns = new Map() // by chat: the agent and model of a turn that no error or Esc has ended
+  const turns = new Map() // by chat at work: the agent and model to go on with, or null if it must not
   let notices = Promise.resolve()
 
   // A subagent's work belongs to the chat that started it.
@@ -50,19 +50,25 @@ export const Hookd = async ({ client, directory }) => {
     return (notices = notices.then(() => send(...event)))
   }
 
+  // An error, Esc or a "no" ends a turn for good.
+  function interrupt(id) {
+    if (turns.has(id)) turns.set(id, null)
+  }
+
   async function stop(id) {
     const turn = turns.get(id)
+    if (!turns.delete(id)) return // after Esc, it is idle twice
     const { refusal } = await tell("Stop", id, { can_continue: Boolean(turn) && !ENDS_WHEN_IDLE })
-    if (!refusal) return
+    if (!refusal || turns.has(id)) return // the user has begun another
     const parts = [{ type: "text", text: refusal, synthetic: true }]
     await client.session.promptAsync({ path: { id }, body: { ...turn, parts } })
   }
 
   return {
     async "chat.message"({ sessionID }, { message, parts }) {
+      turns.set(sessionID, { agent: message.agent, model: message.model })
       await notices
       if ((await chatOf(sessionID)) !== sessionID) return // the model wrote it, to a subagent
-      turns.set(sessionID, { agent: message.agent, model: message.model })
       if (!contexts.has(sessionID)) {
         const source = fresh.has(sessionID) ? "startup" : "resume"
         contexts.set(sessionID, (await send("SessionStart", sessionID, { source })).context)
@@ -120,9 +126,12 @@ export const Hookd = async ({ client, directory }) => {
       if (type === "session.created") {
         parents.set(about.info.id, about.info.parentID)
         fresh.add(about.info.id)
-      } else if (type === "session.error") {
-        turns.delete(about.sessionID)
+      } else if (type === "session.error" || type === "question.rejected") {
+        interrupt(about.sessionID)
+      } else if (type === "permission.replied" && about.reply === "reject") {
+        interrupt(about.sessionID)
       } else if (type === "session.idle" && parents.get(about.sessionID)) {
+        turns.delete(about.sessionID)
         tell("SubagentStop", about.sessionID)
       } else if (type === "session.idle") {
         stop(about.sessionID).catch(() => {})

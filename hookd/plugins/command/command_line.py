@@ -1,4 +1,4 @@
-"""From a declared command to the arguments that start it. No text of an event enters them.
+"""From a declared command to the arguments that start it. No event's text becomes code.
 
 A hook runs in the project's directory, and a cloned project's files must not run in its place. So
 a relative script is made the plugin's own, and Python is kept from importing the project's modules.
@@ -7,29 +7,27 @@ a relative script is made the plugin's own, and Python is kept from importing th
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from hookd.config.plugins import CommandDeclaration
 from hookd.errors import HookdError
-from hookd.hosts.hook_formats import FILE_VARIABLE
+from hookd.hosts.hook_formats import FILE_PLACEHOLDER, ROOT_PLACEHOLDER
 from hookd.shell import parser, syntax
 
 # Hooks are written for bash, and /bin/sh is dash on some systems.
 _SHELL = "/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh"
 _OWN_FOLDER = "CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA|ARAWN_PLUGIN_DIR"
-_KIROS = f"WORKSPACE_ROOT|{FILE_VARIABLE}"
-_NAME = f"(?:{_OWN_FOLDER}|CLAUDE_PROJECT_DIR|{_KIROS})"
+_NAME = f"(?:{_OWN_FOLDER}|CLAUDE_PROJECT_DIR)"
 _VARIABLE = re.compile(rf"\$\{{({_NAME})\}}")
+_PLACEHOLDER = f"{re.escape(FILE_PLACEHOLDER)}|{re.escape(ROOT_PLACEHOLDER)}"
+_INERT_PATH = re.compile(r"[\w/.@+,=:%~ ()\[\]-]*")
+"""Inside either kind of quotes, and even if it is read again as a word, it runs nothing."""
 _PIECE = re.compile(
     rf"""\\. | "(?:[^"\\]|\\.)*" | (?P<single>'[^']*') | <<.*  # here-documents are left alone
-    | (?P<bare>{_VARIABLE.pattern}|\${_NAME}\b)""",
+    | (?P<bare>{_VARIABLE.pattern}|\${_NAME}\b|{_PLACEHOLDER})""",
     re.VERBOSE | re.DOTALL,
-)
-_QUOTED_PATH = re.compile(rf"'\$\{{(?:{_KIROS})\}}[\w./-]*'")
-_TAKES_CODE = re.compile(
-    r"\b(?:eval|(?:(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl)\s+(?:-\S+\s+)*-\w*[ce])\s+\Z"
 )
 _LEAD_IN = re.compile(
     r"exec|command|env|nice|nohup|time(?:out)?|setsid|uv|run|-.*|\d[\d.]*s?|\w+=.*"
@@ -63,7 +61,21 @@ def expanded(argv: tuple[str, ...], env: Mapping[str, str]) -> list[str]:
     """With the plugin variables filled in, unless a shell will read the text and can do that."""
     if "-c" in argv[1:2] and argv[0].endswith("sh"):
         return list(argv)
-    return [_VARIABLE.sub(lambda found: env.get(found[1], found[0]), word) for word in argv]
+    return [_VARIABLE.sub(lambda found: env[found[1]], word) for word in argv]
+
+
+def pasted(argv: Sequence[str], placeholders: Mapping[str, str]) -> list[str]:
+    """As Kiro does, with paths in place of placeholders. Raises HookdError if one is not safe."""
+
+    def fill(found: re.Match[str]) -> str:
+        path = placeholders.get(found[0], found[0])
+        if _INERT_PATH.fullmatch(path) or path == found[0]:
+            return path
+        if found[0] == ROOT_PLACEHOLDER:  # which is a variable too
+            return found[0]
+        raise HookdError(f"the file's name is not safe as {found[0]}; read `file_path` from stdin")
+
+    return [re.sub(_PLACEHOLDER, fill, word) for word in argv]
 
 
 def _with_changes(command: str, root: Path) -> str:
@@ -119,11 +131,6 @@ def _quote_variables(command: str) -> str:
     """Have the shell expand the plugin variables, and never split them at a space."""
 
     def quote(found: re.Match[str]) -> str:
-        is_code = found[0][0] in "'\"" and _TAKES_CODE.search(command, 0, found.start())
-        if is_code and not found["single"]:  # expanded here, a file's name would be run there
-            return found[0].replace(f"${{{FILE_VARIABLE}}}", f"\\${{{FILE_VARIABLE}}}")
-        if not is_code and _QUOTED_PATH.fullmatch(found[0]):
-            return f'"{found[0][1:-1]}"'
         # Claude Code fills them in between single quotes too. That text may be code for another
         # shell, so the project's name, which anyone can choose, is left for that shell to expand.
         if found["single"]:

@@ -10,12 +10,14 @@ import msgspec
 from msgspec.structs import replace
 
 from hookd.events import AFTER_TOOL, Event, EventKind, Tool
-from hookd.hosts import per_file, results
+from hookd.hosts import DIALECTS, per_file, results
 from hookd.hosts.dialect import TURN_ENDS, text
 from hookd.paths import Paths
 from hookd.plugins.matching import SUBJECTS, input_texts, names_of
 from hookd.plugins.user_hook import UserHook
 from hookd.support import files
+
+_WHOLE_PATCH = {"file_paths", "patch", "original"}
 
 
 def messages(hook: UserHook, event: Event, paths: Paths) -> list[dict[str, Any]]:
@@ -26,10 +28,12 @@ def messages(hook: UserHook, event: Event, paths: Paths) -> list[dict[str, Any]]
 
 
 @contextlib.contextmanager
-def with_transcript(keys: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Hooks look for the last reply in the transcript. Where the host keeps none, lend them one."""
+def with_transcript(hook: UserHook, keys: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Hooks look for the last reply in the transcript. Where they would find none, lend one."""
+    dialect = DIALECTS.get(keys.get("host", ""))
+    is_foreign = hook.parses_transcript and dialect and not dialect.has_common_keys
     with contextlib.ExitStack() as cleanup:
-        if keys.get("transcript_path") == "" and "last_assistant_message" in keys:
+        if (is_foreign or keys.get("transcript_path") == "") and "last_assistant_message" in keys:
             content = [{"type": "text", "text": keys["last_assistant_message"]}]
             line = {"type": "assistant", "message": {"role": "assistant", "content": content}}
             with contextlib.suppress(OSError):  # most hooks do without it
@@ -93,7 +97,7 @@ def _by_file(hook: UserHook, event: Event) -> list[Event]:
     tool = event.tool
     if not tool or tool.command or len(tool.writes + tool.deletes) < 2:
         return [event]
-    if not hook.mentions or hook.mentions - {"file_path", "filePath"}:
+    if not hook.mentions & {"file_path", "filePath"} or hook.mentions & _WHOLE_PATCH:
         return [event]
     parts = (replace(event, tool=part) for part in per_file.split(tool))
     wanted = hook.filter

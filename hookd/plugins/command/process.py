@@ -30,6 +30,8 @@ class Finished(NamedTuple):
     stdout: str
     stderr: str
     cut_short: str = ""
+    left_running: bool = False
+    """Some of its process group had outlived it."""
 
 
 def run(
@@ -43,7 +45,8 @@ def run(
     with children.start(argv, bufsize=0, cwd=cwd, env=env, **pipes) as child:
         _running.add(child)
         try:
-            return _Pipes(child, stdin).communicate(timeout)
+            finished = _Pipes(child, stdin).communicate(timeout)
+            return finished._replace(left_running=children.has_group(child))
         finally:
             _running.discard(child)
             children.end(child)
@@ -113,7 +116,10 @@ class _Pipes:
     def _receive(self, pipe: IO[bytes]) -> bool:
         chunk = os.read(pipe.fileno(), _CHUNK)
         self._printed += len(chunk)
-        self._kept[pipe] += chunk[: MAX_KEPT - len(self._kept[pipe])]
+        kept = self._kept[pipe]
+        # A reply may hold a tool's whole input or output, and is worth nothing if it is cut.
+        is_reply = pipe is self._child.stdout and kept[:100].lstrip().startswith(b"{")
+        kept += chunk if is_reply else chunk[: MAX_KEPT - len(kept)]
         return bool(chunk)
 
     def _send(self, pipe: IO[bytes]) -> bool:

@@ -1,13 +1,14 @@
 """What a command hook meant by its exit code and its output."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
-from hookd.events import Decision, EventKind, Outcome, Tool, combine, paragraphs
-from hookd.hosts.dialect import TURN_ENDS, Payload, text
-from hookd.plugins.command.process import Finished
+from hookd.events import TAKES_CONTEXT, Decision, EventKind, Outcome, Tool, combine, paragraphs
+from hookd.hosts.dialect import TOOL_EVENTS, TURN_ENDS, Payload, text
+from hookd.plugins.command.process import MAX_KEPT, Finished
 from hookd.plugins.user_hook import Result, UserHook
 from hookd.protocol import lenient
 
@@ -20,30 +21,52 @@ _REPLY_KEYS = frozenset(
         *("updatedInput", "updatedToolOutput"),
     )
 )
+_SPECIFIC_KEYS = _REPLY_KEYS | {"hookEventName", "permissionDecisionReason", "updatedMCPToolOutput"}
+_LOOKS_LIKE_REPLY = re.compile(rf"""\{{\s*["']?(?:{"|".join(sorted(_REPLY_KEYS))})\b""")
 # Asks Claude Code not to wait. It is no text for the model.
 _ASYNC_LINE = re.compile(r'\A\{\s*"async"\s*:\s*true\s*(?:,\s*"asyncTimeout"\s*:\s*\d+\s*)?\}\s*')
 _NOT_STARTED = 126, 127  # the shell's codes for a program that it cannot run, or find
 
 
 def interpret(hook: UserHook, finished: Finished) -> Result:
-    code, stdout, stderr, cut_short = finished
-    if code is None:
-        return Result(failure=cut_short, detail=stderr)
-    translator = hook.filter.translator
-    stdout = _ASYNC_LINE.sub("", stdout)
-    if translator and translator.stderr_is_context and code == 0:
-        stdout = stdout or stderr
+    if finished.code is None:
+        return Result(failure=finished.cut_short, detail=finished.stderr)
+    stdout, translator = _ASYNC_LINE.sub("", finished.stdout), hook.filter.translator
+    if translator and translator.stderr_is_context and finished.code == 0:
+        stdout = stdout or finished.stderr
     reply = _reply(stdout)
-    plain = stdout if reply is None else ""
+    result = _meaning(hook, finished.code, stdout, finished.stderr, reply)
+    return replace(result, ignored=tuple(_ignored(hook, finished, reply or {})))
+
+
+def _ignored(hook: UserHook, finished: Finished, reply: dict[str, Any]) -> Iterator[str]:
+    words, specific = _words(reply), reply.get("hookSpecificOutput")
+    if words & _GRANTS and hook.event in TOOL_EVENTS:
+        yield "`allow` does not spare you the agent's own questions"
+    unheeded = specific.keys() - _SPECIFIC_KEYS if isinstance(specific, dict) else set()
+    unheeded |= ({"terminalSequence"} & reply.keys()) | ({"defer"} & words)
+    yield from (f"`{key[:40]}` is unsupported" for key in sorted(unheeded))
+    if _ASYNC_LINE.match(finished.stdout) and hook.declared.is_awaited:
+        yield "the agent waits though it prints `async`; declare it `async` instead"
+    if finished.left_running:
+        yield "what it leaves running is killed; declare it `async`, and drop the `&`"
+
+
+def _meaning(
+    hook: UserHook, code: int, stdout: str, stderr: str, reply: dict[str, Any] | None
+) -> Result:
+    translator = hook.filter.translator
+    plain = stdout[:MAX_KEPT] if reply is None else ""
     said = _outcome(hook.event, reply or {})
     if code == (translator.blocking_exit if translator else 2):
         refusal = said.reason if said.decision is Decision.BLOCK else ""
         return Result(_blocking(said, refusal or stderr or plain), exit_code=code)
-    if code == 0 and plain:
-        return Result(Outcome(context=plain), exit_code=code, is_plain=True)
+    if code == 0 and hook.event not in TAKES_CONTEXT and _LOOKS_LIKE_REPLY.match(plain):
+        return Result(failure="printed a reply that is not valid JSON", exit_code=code)
+    if code == 0 and not said.context and (printed := plain or text(reply, "output")):  # Arawn's
+        return Result(replace(said, context=printed[:MAX_KEPT]), exit_code=code, is_plain=True)
     if code == 0 or said.decision is Decision.BLOCK:
-        grants = said.allowed and not _GRANTS.isdisjoint(_words(reply or {}))
-        return Result(said, exit_code=code, grants=grants)
+        return Result(said, exit_code=code)
     if hook.any_exit_blocks and code not in _NOT_STARTED:
         return Result(_blocking(said, said.reason or plain or stderr), exit_code=code)
     failure = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
@@ -114,8 +137,8 @@ def _outcome(kind: EventKind, reply: dict[str, Any]) -> Outcome:
     arguments = keys.get("updatedInput")
     decisions = {_DECISIONS[word] for word in _words(reply) if word in _DECISIONS}
     said = Outcome(
-        context=text(keys, "additionalContext", "output"),
-        notice=text(keys, "systemMessage"),
+        context=text(keys, "additionalContext")[:MAX_KEPT],
+        notice=text(keys, "systemMessage")[:MAX_KEPT],
         updated_input=arguments if isinstance(arguments, dict) else None,
         updated_output=keys.get("updatedToolOutput", keys.get("updatedMCPToolOutput")),
         # Arawn's ask does not continue either.

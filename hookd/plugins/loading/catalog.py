@@ -31,7 +31,10 @@ _MANIFESTS = ".claude-plugin/plugin.json", "plugin.json"
 _MAX_SOURCE = 16 << 20
 _LIKELY_MILLISECONDS = 1000
 _FILES_CHECKED_PER_EVENT = 12
-_PATH_KEYS = re.compile(r"\b(?:file_paths?|filePath|patch|original)\b")
+_PATH_KEYS = re.compile(r"\b(?:file_paths?|filePath|patch|original|transcript_path)\b")
+_CLAUDES_TRANSCRIPT = re.compile(
+    r"""\.message\??\.content|["']message["']\W{1,12}(?:get\W+)?content"""
+)
 
 Stamps = dict[str, files.Stamp | None]
 
@@ -204,7 +207,9 @@ def _add(plugin: Plugin, declared: CommandDeclaration, entry: RawHook, home: Pat
         raise Unsupported("it is left out, since it only calls hookd")
     if dialect and entry.keys and not any(map(entry.keys.get, ("timeout", "timeout_ms", "action"))):
         declared = replace(declared, timeout=hook_formats.default_timeout(dialect))
-    hook = prepare(plugin.name, plugin.root, name, declared, dialect)
+    file_dialect = next((one for one in entry.dialects.possible if one != hook_formats.COMMON), "")
+    hook = prepare(plugin.name, plugin.root, name, declared, dialect, file_dialect)
+    hook = replace(hook, parses_transcript=bool(_CLAUDES_TRANSCRIPT.search(code)))
     is_guard = hook.event is EventKind.PRE_TOOL_USE
     arawn_guard = entry.flat and is_guard and not declared.on_failure
     mentions = frozenset(_PATH_KEYS.findall(code))

@@ -5,6 +5,8 @@ import stat
 import time
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from hookd.support import files, system
 from hookd.undo.records import Change, Claim, Step
 from hookd.undo.state import ABSENT, Omitted, State, folders_above, is_outside, on_disk, stamp_of
@@ -14,6 +16,7 @@ from hookd.undo.tracking.attribution import blame
 
 FILE_CLOCK_LAG_NS = 10_000_000
 """Files' times come from a coarser clock than ours."""
+_MAX_WIDENED = 256
 _UNREMARKED = (Omitted.CACHE, Omitted.SPECIAL, Omitted.EXCLUDED, Omitted.REBUILDABLE, Omitted.MOUNT)
 
 
@@ -21,6 +24,15 @@ class Recorder:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._steps: list[Step] | None = None
+        self._narrower: dict[int, tuple[Step, int]] = {}
+        """The latest steps that hooks have widened: each as it was, and until when."""
+
+    def step_widens(self, step: Step, when: int) -> None:
+        """A change from before then may only be found later, and is none of the hooks'."""
+        self._narrower[step.id] = step, when
+        if len(self._narrower) > _MAX_WIDENED:
+            del self._narrower[next(iter(self._narrower))]
+        self.steps_changed()
 
     def steps_changed(self) -> None:
         self._steps = None
@@ -60,12 +72,17 @@ class Recorder:
         if self._steps:
             earliest, latest = self._when(path, status, now)
             is_folder = before.is_folder or after.is_folder
-            step, claim = blame(self._steps, path, earliest, latest, is_folder=is_folder)
+            steps = [self._as_at(each, earliest) for each in self._steps]
+            step, claim = blame(steps, path, earliest, latest, is_folder=is_folder)
             if step and not before.exists and _may_lie_beyond(step, earliest, latest):
                 claim = Claim.WEAK
         arrival = self._arrival(path, row, status, step) if step and status else 0
         step_id = step.id if step else store.timeline.outside_step(now)
         store.log.add(Change(0, step_id, path, before, after, claim, row.inode, arrival))
+
+    def _as_at(self, step: Step, when: int) -> Step:
+        before, until = self._narrower.get(step.id, (step, 0))
+        return replace(step, reach=before.reach) if when < until else step
 
     def _arrival(self, path: str, row: Row, status: os.stat_result, step: Step) -> int:
         """Its inode, if this is a file that was not made here but moved here."""

@@ -131,6 +131,8 @@ def _copied_from_claude(home, draft):
         ("exists already", lambda home, _: hook(home, "true", name="no-yarn")),
         ("claude plugin disable npm-only@market", _enabled_in_claude),
         ("settings.json too", _copied_from_claude),
+        ("chmod \\+x check.sh", lambda _, draft: (draft / "check.sh").chmod(0o644)),
+        ("needs check.sh", lambda _, draft: (draft / "check.sh").unlink()),
     ],
 )
 def test_a_draft_is_refused_with_the_cause(home, draft, bring, cause, spoil):

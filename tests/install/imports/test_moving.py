@@ -114,6 +114,8 @@ def test_nothing_changes_without_a_yes(home, install, ctl):
         ("PreToolUse", group(GUARD, "("), "regular expression"),
         ("PreToolUse", group(GUARD, enabled=False), "switched off"),
         ("PreToolUse", "check.sh", "expected an object"),
+        ("PreTooluse", group(GUARD), "spell it PreToolUse"),
+        ("Stop", group("afplay /a.aiff >/dev/null 2>&1 &", ""), "leaves running"),
     ],
 )
 def test_what_hookd_would_run_differently_stays(home, install, bring, event, entry, reason):
@@ -123,6 +125,13 @@ def test_what_hookd_would_run_differently_stays(home, install, bring, event, ent
     assert reason in bring()
     assert settings.read_bytes() == before
     assert not home.paths.plugins.exists()
+
+
+def test_a_hook_that_answers_allow_moves_with_a_warning(home, install, bring):
+    script = write(home.root / "wrap.sh", """echo '{"permissionDecision": "allow"}'""")
+    claude(home, group(f"sh {script} 2>&1 && true"))
+    install("--host", "claude")
+    assert "Note: it answers `allow`" in bring()
 
 
 def test_a_group_is_split_and_made_whole_again(home, install, ctl, bring):

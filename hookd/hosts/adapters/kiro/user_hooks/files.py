@@ -7,7 +7,7 @@ from hookd.errors import HookdError
 from hookd.hosts.adapters.kiro import agents
 from hookd.hosts.adapters.kiro.user_hooks.evidence import COMMON, Candidates
 from hookd.hosts.adapters.kiro.user_hooks.names import V1, V2, V3
-from hookd.hosts.adapters.kiro.user_hooks.translator import FILE_VARIABLE, V1_OR_V2
+from hookd.hosts.adapters.kiro.user_hooks.translator import V1_OR_V2
 from hookd.hosts.dialect import text
 
 _AGENT_KEYS = frozenset({"tools", "allowedTools", "mcpServers", "resources", "prompt"})
@@ -72,9 +72,6 @@ def common_keys(entry: dict[str, Any]) -> dict[str, Any]:
     keys = {"timeout": _V3_SECONDS, **keys, **action, "event": trigger}
     if keys["timeout"] == 0:
         keys["timeout"] = float("inf")
-    if isinstance(command := keys.get("command"), str):
-        # Kiro pastes the path in. As a variable, a file's name cannot become code.
-        keys["command"] = command.replace("{{filePath}}", f"${{{FILE_VARIABLE}}}")
     return keys
 
 

@@ -24,7 +24,7 @@ from hookd.paths import Paths
 V1_OR_V2 = "kiro-v1-or-v2"
 """Nothing tells which. Those two engines speak for themselves, and other agents as V1."""
 FILE_TRIGGERS = _CREATE, _SAVE, _DELETE = "PostFileCreate", "PostFileSave", "PostFileDelete"
-FILE_VARIABLE = "HOOKD_FILE_PATH"
+FILE_PLACEHOLDER, ROOT_PLACEHOLDER = "{{filePath}}", "${WORKSPACE_ROOT}"
 _OLDER_EVENTS = {kind: name for name, kind in agents.EVENTS.items()}
 _ENGINE_OF_TOOL = dict.fromkeys(("execute_bash", "fs_write", "fs_read"), V1)
 _ENGINE_OF_TOOL |= dict.fromkeys(("shell", "write", "read"), V2)
@@ -81,11 +81,11 @@ class Translator:
             common["reason"] = text(event.payload, "reason") or "other"
         return [common]
 
-    def variables(self, event: Event, payload: Payload) -> dict[str, str]:
-        # Kiro stays in the folder that it started in. Other agents move about.
-        root = event.cwd if event.host == "kiro" else event.project
-        found = {"KIRO_SESSION_ID": event.session_id, "WORKSPACE_ROOT": root}
-        found[FILE_VARIABLE] = text(payload, "file_path")
+    def placeholders(self, event: Event, payload: Payload) -> dict[str, str]:
+        return {FILE_PLACEHOLDER: text(payload, "file_path"), ROOT_PLACEHOLDER: _root(event)}
+
+    def variables(self, event: Event) -> dict[str, str]:
+        found = {"KIRO_SESSION_ID": event.session_id, "WORKSPACE_ROOT": _root(event)}
         if self._kind is EventKind.USER_PROMPT_SUBMIT:
             start = event.prompt[:_MAX_PROMPT_BYTES].encode(errors="replace")[:_MAX_PROMPT_BYTES]
             found["USER_PROMPT"] = start.decode(errors="ignore")
@@ -94,9 +94,9 @@ class Translator:
     @property
     def blocking_exit(self) -> int | None:
         """The exit code that is an objection. On V3's `Stop`, that keeps the turn going."""
-        if self.dialect != V3 or self._kind in TOOL_EVENTS:
+        if self._kind in TOOL_EVENTS:
             return 2
-        return 1 if self._kind is EventKind.STOP else None
+        return 1 if self._kind is EventKind.STOP and self.dialect == V3 else None
 
     @property
     def stderr_is_context(self) -> bool:
@@ -141,6 +141,11 @@ class Translator:
         """Matchers are written for both spellings, as `^src/` and `/src/`."""
         whole = os.path.normpath(os.path.join(event.cwd, path[:_MAX_PATH]))
         return bool(self._paths(whole) or self._paths(whole.removeprefix(f"{event.cwd}/")))
+
+
+def _root(event: Event) -> str:
+    """Kiro stays in the folder that it started in. Other agents move about."""
+    return event.cwd if event.host == "kiro" else event.project
 
 
 def _engine_of(event: Event) -> str:
