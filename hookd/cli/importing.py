@@ -85,9 +85,7 @@ def _tell(fates: list[Fate]) -> None:
                     say(f"    Note: {remark}")
     if not (moving := [fate for fate in fates if not fate.stays]):
         return
-    say(
-        f"\nWhat moves fires in every agent that runs hookd. It waits {DEADLINE_SECONDS} s at most."
-    )
+    say(f"\nWhat moves fires in every agent, and is waited for {DEADLINE_SECONDS} s at most.")
     for agent in dict.fromkeys(fate.source.kind.agent for fate in moving if fate.source.kind.agent):
         say(f"The hooks of the agent `{agent}` will no longer be for that agent alone.")
     if any(fate.examined.event is EventKind.PRE_TOOL_USE for fate in moving):
