@@ -167,18 +167,18 @@ class Dialect(Struct, frozen=True, kw_only=True):
         """What the host will act on: without what it would ignore, misread or cut."""
         if outcome.allowed and not outcome.context:
             return outcome
-        context = self.context_cap.cut(encodable(outcome.context), self.context_cap.size)
         is_halted = outcome.halts and kind in self.halt_events
-        if outcome.allowed or not (is_halted or self.heeds(kind, outcome.decision)):
-            context *= kind in self.context_events
-            rule = outcome.rule * outcome.allowed
-            return replace(outcome, decision=Decision.ALLOW, context=context, rule=rule)
+        if not (outcome.allowed or is_halted or self.heeds(kind, outcome.decision)):
+            outcome = replace(outcome, decision=Decision.ALLOW, rule="")
+        cap, is_read = self.context_cap, self.reaches_model(kind, outcome)
+        context = cap.cut(encodable(outcome.context), cap.size) if is_read else ""
+        if outcome.allowed:
+            return replace(outcome, context=context)
         # Some hosts ignore a refusal whose reason is empty, or is not valid Unicode.
         reason = encodable(outcome.reason.strip())
         if not self.refuses(outcome):
-            context *= kind in self.context_events
             return replace(outcome, reason=reason or _REASON, context=context)
-        reason = paragraphs(reason, context * self.reaches_model(kind, outcome)) or _REASON
+        reason = paragraphs(reason, context) or _REASON
         refusal = replace(outcome, decision=Decision.BLOCK, reason=reason, halts=is_halted)
         return replace(refusal, context="", updated_input=None)
 
@@ -239,8 +239,8 @@ def asks_permission(event: Event) -> bool:
 
 def subagent(event: Event) -> str:
     """The id of the subagent that an event is about, where the host tells."""
-    is_its_end = event.kind is EventKind.SUBAGENT_STOP
-    return text(event.payload, "agent_id", "subagent_id")[:_MAX_ID] or "unnamed" * is_its_end
+    named = text(event.payload, "agent_id", "subagent_id")[:_MAX_ID]
+    return named or ("unnamed" if event.kind is EventKind.SUBAGENT_STOP else "")
 
 
 def last_number(pattern: re.Pattern[str], output: str) -> int | None:

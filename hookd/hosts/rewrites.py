@@ -48,7 +48,7 @@ def rewrite(dialect: Dialect, event: Event, wanted: Payload) -> Rewrite:
     changed = [key for key in wanted if key in tool.input and wanted[key] != tool.input[key]]
     for key in [_PATCH] if _PATCH in changed else changed:
         # The adapter says how its keys are read, and so, by trying each, how they are written.
-        names = [key] * (key in arguments) + list(islice(arguments, _MAX_KEYS))
+        names = [key] if key in arguments else islice(arguments, _MAX_KEYS)
         tried = (
             {**arguments, name: wanted[key]} for name in names if name not in dialect.fixed_keys
         )
