@@ -7,6 +7,9 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
+HOOKS_FILE = "hooks/hooks.json"
+"""Within a plugin."""
+
 
 class Paths:
     """Every location. Those of the user are derived from HOME, KIRO_HOME and HOOKD_SOCKET alone.

@@ -16,10 +16,10 @@ from hookd.hosts import HOSTS
 from hookd.install.imports import draft, sources
 from hookd.install.imports.draft import Snapshot
 from hookd.install.imports.record import Record
-from hookd.paths import Paths, is_within
+from hookd.paths import HOOKS_FILE, Paths, is_within
 from hookd.plugins import report
 from hookd.plugins.loading import hooks_file
-from hookd.plugins.loading.catalog import HOOKS_FILE, PYTHON_FILE, Plugin, discover
+from hookd.plugins.loading.catalog import PYTHON_FILE, Plugin, discover
 
 _OWN_FOLDER = re.compile(r"\A(?:\$\{?CLAUDE_PLUGIN_ROOT\}?|\.)/")
 

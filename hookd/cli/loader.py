@@ -16,9 +16,9 @@ from hookd.hosts.hook_lists import ListedHook
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject
 from hookd.install.imports import draft, sources
 from hookd.install.imports.sources import Examined
-from hookd.paths import Paths
+from hookd.paths import HOOKS_FILE, Paths
 from hookd.plugins.loading import hooks_file, scripts
-from hookd.plugins.loading.catalog import HOOKS_FILE, Plugin, discover
+from hookd.plugins.loading.catalog import Plugin, discover
 from hookd.plugins.user_hook import UserHook
 
 _HOOKDS_OWN_KEYS = "tool_match", "match_pattern", "on_failure", "dialect"
@@ -54,7 +54,7 @@ def examine(document: JsonObject, listed: ListedHook) -> Examined:
         return Examined(event, listed.command, obstacle=[*remarks, "it is switched off"][0])
     hook, written = plugin.hooks[0], next(hooks_file.entries(alone)).keys
     assert isinstance(written, dict)
-    if hook.event is EventKind.PRE_TOOL_USE and _GRANTS.search(_code(hook)):
+    if hook.event is EventKind.PRE_TOOL_USE and _answers_allow(hook):
         remarks.append(
             "it answers `allow`, which hookd does not pass on. The agent may now ask you first,"
             " and its rules must allow a rewritten command in its new form"
@@ -62,10 +62,9 @@ def examine(document: JsonObject, listed: ListedHook) -> Examined:
     return summary(hook)._replace(obstacle=_difference(hook, written), remarks=tuple(remarks))
 
 
-def _code(hook: UserHook) -> str:
-    command = summary(hook).command
-    named = scripts.named_by(command, hook.root, Paths().home)
-    return "\n".join((command, *map(scripts.text_of, named)))
+def _answers_allow(hook: UserHook) -> bool:
+    assert isinstance(hook.declared, CommandDeclaration)
+    return bool(_GRANTS.search(scripts.code_of(hook.declared, hook.root, Paths().home)))
 
 
 def summary(hook: UserHook) -> Examined:

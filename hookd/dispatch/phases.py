@@ -42,7 +42,7 @@ class Phases(Struct, frozen=True):
         call, ruling = await self._decide(call, Ruling(uninspected=unreadable), ran)
         outcome = ruling.outcome
 
-        if not ruling.blocked or kind in AFTER_TOOL:  # after a tool, a block is only feedback
+        if not ruling.blocked or kind in AFTER_TOOL:  # a tool has run, even if the turn now ends
             context = outcome.context
             for hook in _due(self.prepare, call):
                 _check_for_shim(call)

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hookd.events import AFTER_TOOL, TAKES_CONTEXT, Decision, EventKind, Outcome, Tool
-from hookd.hosts import tools
+from hookd.hosts import replies, tools
 from hookd.hosts.adapters import claude, gemini
 from hookd.hosts.adapters.kiro import tools as kiro
 from hookd.hosts.dialect import GATES, TOOL_EVENTS, TURN_ENDS, Cap, Dialect, Payload, text
@@ -51,10 +51,14 @@ def output(outcome: Outcome) -> dict[str, Any]:
     result: dict[str, Any] = {"continue": outcome.allowed}
     if not outcome.allowed:
         result |= {"decision": outcome.decision.value, "message": outcome.reason}
-    data = {"context": outcome.context, "rule": "" if outcome.allowed else outcome.rule}
-    data = {key: value for key, value in (data | {"notice": outcome.notice}).items() if value}
-    rewrites = {"updated_input": outcome.updated_input, "updated_output": outcome.updated_output}
-    if data := data | {key: value for key, value in rewrites.items() if value is not None}:
+    data = replies.given(
+        context=outcome.context or None,
+        rule=None if outcome.allowed else outcome.rule or None,
+        notice=outcome.notice or None,
+        updated_input=outcome.updated_input,
+        updated_output=outcome.updated_output,
+    )
+    if data:
         result["data"] = data
     return result
 

@@ -58,13 +58,13 @@ def denial(outcome: Outcome) -> dict[str, Any]:
 
 
 def specific(event_name: str, **fields: object) -> dict[str, Any] | None:
-    said = _given(fields)
+    said = given(**fields)
     return {"hookEventName": event_name, **said} if said else None
 
 
 def unless_empty(**fields: object) -> Reply:
     """Those fields that are not None, or else nothing at all."""
-    return as_json(said) if (said := _given(fields)) else Reply()
+    return as_json(said) if (said := given(**fields)) else Reply()
 
 
 def as_json(document: dict[str, Any]) -> Reply:
@@ -83,5 +83,5 @@ def output_as_text(_: Tool, output: Any) -> str:
     return encodable(words) if words.strip() else "(no output)"
 
 
-def _given(fields: dict[str, Any]) -> dict[str, Any]:
+def given(**fields: object) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}

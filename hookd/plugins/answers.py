@@ -12,7 +12,7 @@ from hookd.hosts.dialect import TURN_ENDS, Dialect
 from hookd.hosts.rewrites import NoSuchKey, rewrite
 from hookd.paths import Paths
 from hookd.plugins import shortfalls
-from hookd.plugins.command.message import message
+from hookd.plugins.command.message import shown_path
 from hookd.plugins.user_hook import Result, UserHook
 from hookd.store.approvals import fingerprint
 from hookd.store.inbox import Note
@@ -35,7 +35,6 @@ class Answers:
     def take(self, hook: UserHook, result: Result) -> None:
         """Of a hook that the agent has waited for."""
         dialect, kind, said = self._dialect, self._event.kind, result.outcome
-        self.shortfalls[hook] += shortfalls.of(dialect, self._event, result)
         decided = shortfalls.decision_for(dialect, kind, said)
         if said.decision is Decision.BLOCK and decided.allowed:
             self._note_objection(hook, said.reason)
@@ -50,7 +49,8 @@ class Answers:
         self.ruling = self.ruling.joined(decided)
         if kind in AFTER_TOOL and not result.failure:
             self.ruling = replace(self.ruling, topics=self.ruling.topics | {self._topic(hook)})
-        try:
+        try:  # a reply that cannot be encoded must not cost the other hooks theirs
+            self.shortfalls[hook] += shortfalls.of(dialect, self._event, result)
             if said.updated_input is not None and shortfalls.takes_input(dialect, kind):
                 self._rewrite_input(hook, dict(said.updated_input))
             elif said.updated_output is not None:
@@ -66,7 +66,8 @@ class Answers:
         """Of a hook that ended after the agent had its answer."""
         said, declared = result.outcome, hook.declared
         self.shortfalls[hook] += shortfalls.of_late(hook, result)
-        if said.decision is Decision.BLOCK and shortfalls.may_object_late(hook):
+        has_run_on = declared.is_awaited and hook.event in shortfalls.MAY_OUTLAST
+        if said.decision is Decision.BLOCK and (declared.rewake or has_run_on):
             reason = paragraphs(declared.rewake_message, said.reason)
             self._note(hook, reason, is_urgent=True)
         # A start's context is waited for, unless it takes too long.
@@ -84,8 +85,8 @@ class Answers:
     def _rewrite_input(self, hook: UserHook, wanted: dict[str, object]) -> None:
         tool = self._event.tool
         assert tool
-        shown = message(self._event, self._paths)["tool_input"]
-        if "file_path" in tool.input and wanted.get("file_path") == shown["file_path"]:
+        shown = shown_path(tool, self._event.cwd, self._paths)
+        if shown and wanted.get("file_path") == shown:
             wanted["file_path"] = tool.input["file_path"]  # only made absolute, and by hookd
         changed = rewrite(self._dialect, self._event, wanted)
         _check_json(changed.arguments)

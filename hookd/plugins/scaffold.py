@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from hookd.errors import HookdError
-from hookd.paths import Paths
-from hookd.plugins.loading.catalog import HOOKS_FILE, PYTHON_FILE
+from hookd.paths import HOOKS_FILE, Paths
+from hookd.plugins.loading.catalog import PYTHON_FILE
 from hookd.support import files
 
 _HOOKS = """\

@@ -60,7 +60,7 @@ def of_late(hook: UserHook, result: Result) -> Iterator[str]:
     yield from result.ignored
     if hook.declared.is_awaited:  # the guard had blocked the call, or the hook has run on
         return
-    is_heard = said.allowed or (said.decision is Decision.BLOCK and may_object_late(hook))
+    is_heard = said.allowed or (said.decision is Decision.BLOCK and hook.declared.rewake)
     if not is_heard or said.updated_input is not None or said.updated_output is not None:
         yield "the agent did not wait for it, so its objection or rewrite had no effect"
 
@@ -72,10 +72,6 @@ def decision_for(dialect: Dialect, kind: EventKind, said: Outcome) -> Outcome:
     if halts or dialect.heeds(kind, said.decision):
         return Outcome(said.decision, said.reason, rule=said.rule, halts=halts)
     return Outcome()
-
-
-def may_object_late(hook: UserHook) -> bool:
-    return hook.declared.rewake or (hook.declared.is_awaited and hook.event in MAY_OUTLAST)
 
 
 def takes_input(dialect: Dialect, kind: EventKind) -> bool:

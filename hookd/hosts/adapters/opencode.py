@@ -48,15 +48,15 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
 
 
 def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
-    said = replies.unless_empty(
+    if kind is EventKind.PRE_TOOL_USE and not outcome.allowed:
+        return replies.plain(kind, outcome)
+    return replies.unless_empty(
         refusal=None if outcome.allowed else outcome.reason,
         context=outcome.context or None,
         notice=outcome.notice or None,
         input=outcome.updated_input,
         output=outcome.updated_output,
     )
-    is_refusal = kind is EventKind.PRE_TOOL_USE and not outcome.allowed
-    return replies.plain(kind, outcome) if is_refusal else said
 
 
 DIALECT = Dialect(

@@ -11,8 +11,9 @@ from hookd.hosts.host import Host
 from hookd.hosts.registration import JsonObject
 from hookd.install.imports import sources
 from hookd.install.imports.record import Origin, Record
-from hookd.install.imports.sources import HOOKS_FILE, Examine
+from hookd.install.imports.sources import Examine
 from hookd.install.plan import Plan
+from hookd.paths import HOOKS_FILE
 from hookd.support.jsonfile import JsonFile
 
 

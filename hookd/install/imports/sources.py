@@ -17,8 +17,6 @@ from hookd.paths import Paths
 from hookd.support.jsonfile import JsonFile
 from hookd.support.text import printable
 
-HOOKS_FILE = "hooks/hooks.json"
-
 
 class Examined(NamedTuple):
     """What the plugin loader makes of one hook."""

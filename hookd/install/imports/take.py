@@ -18,8 +18,9 @@ from hookd.hosts import hook_lists
 from hookd.hosts.hook_lists import ListedHook
 from hookd.install.imports import sources
 from hookd.install.imports.record import Origin, Record
-from hookd.install.imports.sources import HOOKS_FILE, Examine, Examined, Source
+from hookd.install.imports.sources import Examine, Examined, Source
 from hookd.install.plan import Plan
+from hookd.paths import HOOKS_FILE
 from hookd.support.jsonfile import JsonFile
 
 Plugins = dict[str, list[Examined]]

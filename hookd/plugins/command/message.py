@@ -66,16 +66,22 @@ def message(event: Event, paths: Paths, mentions: frozenset[str] = frozenset()) 
         keys["stop_hook_active"] = event.stop_hook_active
     if tool := event.tool:
         arguments = dict(tool.input)
-        if path := text(arguments, "file_path"):
-            arguments["file_path"] = os.path.normpath(paths.resolve(path, event.cwd))
+        if path := shown_path(tool, event.cwd, paths):
+            arguments["file_path"] = path
         keys |= {"tool_name": tool.name, "tool_input": arguments, "host_tool_name": tool.host_name}
         keys |= {"tool": tool.name, "params": arguments}
         if event.kind in AFTER_TOOL:
-            response = _response(tool, text(arguments, "file_path"), mentions)
+            response = _response(tool, path, mentions)
             keys |= {"tool_response": response, "result": tool.response}
         if tool.failure is not None:
             keys["error"] = tool.failure
     return keys | {"original": payload}
+
+
+def shown_path(tool: Tool, cwd: str, paths: Paths) -> str:
+    """Its `file_path` as a command hook reads it. Empty if it has none."""
+    path = text(tool.input, "file_path")
+    return path and os.path.normpath(paths.resolve(path, cwd))
 
 
 def _response(tool: Tool, path: str, mentions: frozenset[str]) -> object:

@@ -4,7 +4,6 @@ import contextlib
 import math
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from itertools import starmap
 from pathlib import Path
@@ -18,7 +17,7 @@ from hookd.config.plugins import CommandDeclaration
 from hookd.errors import HookdError, describe, is_shortage
 from hookd.events import EventKind
 from hookd.hosts import entries, hook_formats
-from hookd.paths import Paths
+from hookd.paths import HOOKS_FILE, Paths
 from hookd.plugins.command import command_line
 from hookd.plugins.loading import hooks_file, scripts
 from hookd.plugins.loading.hooks_file import RawHook
@@ -26,7 +25,6 @@ from hookd.plugins.user_hook import Unsupported, UserHook, prepare
 from hookd.support import files
 
 PYTHON_FILE = "plugin.py"
-HOOKS_FILE = "hooks/hooks.json"
 _MANIFESTS = ".claude-plugin/plugin.json", "plugin.json"
 _MAX_SOURCE = 16 << 20
 _LIKELY_MILLISECONDS = 1000
@@ -118,7 +116,7 @@ def discover(paths: Paths, settings: Settings) -> Catalog:
     return Catalog([declared, *found], folder)
 
 
-def _read_plugin(root: Path, home: Path | None = None) -> Plugin:
+def _read_plugin(root: Path, home: Path) -> Plugin:
     plugin = Plugin(name=root.name, root=root)
     plugin.has(root)
     if not os.path.isdir(root):
@@ -136,7 +134,7 @@ def _read_plugin(root: Path, home: Path | None = None) -> Plugin:
             entry = entry._replace(place=f"{path}: {entry.place}")
             with plugin.checking(entry.place):
                 if declared := hooks_file.declaration(entry.keys):
-                    _add(plugin, declared, entry, home or Paths().home)
+                    _add(plugin, declared, entry, home)
     if os.path.isfile(root / PYTHON_FILE):
         with plugin.checking(""):
             sources = (path for path in sorted(root.glob("[!.]*.py")) if plugin.has(path))
@@ -201,7 +199,7 @@ def _add(plugin: Plugin, declared: CommandDeclaration, entry: RawHook, home: Pat
     assert isinstance(entry.keys, dict)
     argv = command_line.arguments(declared, plugin.root)
     name = declared.name or " ".join((declared.command, *(declared.args or ())))
-    code = _code_of(plugin, declared, home)
+    code = scripts.code_of(declared, plugin.root, home, plugin.has)
     dialect, doubt = _dialect_of(declared, entry, code)
     if dialect and any(entries.commands({"command": declared.command})):
         raise Unsupported("it is left out, since it only calls hookd")
@@ -221,14 +219,6 @@ def _add(plugin: Plugin, declared: CommandDeclaration, entry: RawHook, home: Pat
             f"{plugin.root}: `timeout` is in seconds, and {declared.timeout:g} looks like"
             " milliseconds; divide it by 1000"
         )
-
-
-def _code_of(plugin: Plugin, declared: CommandDeclaration, home: Path) -> str:
-    command = declared.command
-    if declared.args is not None:
-        command = shlex.join((command, *declared.args))
-    named = scripts.named_by(command, plugin.root, home)
-    return "\n".join((command, *(scripts.text_of(path) for path in named if plugin.has(path))))
 
 
 def _dialect_of(declared: CommandDeclaration, entry: RawHook, code: str) -> tuple[str, str]:

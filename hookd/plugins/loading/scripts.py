@@ -4,9 +4,10 @@ import contextlib
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from hookd.config.plugins import CommandDeclaration
 from hookd.errors import is_shortage
 from hookd.support import files
 
@@ -16,7 +17,21 @@ _OWN_FOLDER = re.compile(r"\A\$\{?(?:CLAUDE_PLUGIN_ROOT|ARAWN_PLUGIN_DIR)\}?/")
 _HOME = re.compile(r"\A(?:~|\$HOME|\$\{HOME\})/")
 
 
-def named_by(command: str, root: Path, home: Path) -> Iterator[Path]:
+def code_of(
+    declared: CommandDeclaration,
+    root: Path,
+    home: Path,
+    has: Callable[[Path], bool] = os.path.exists,
+) -> str:
+    """The command, and the text of its scripts. `has` is asked whether each of them is there."""
+    command = declared.command
+    if declared.args is not None:
+        command = shlex.join((command, *declared.args))
+    named = filter(has, _named_by(command, root, home))
+    return "\n".join((command, *map(text_of, named)))
+
+
+def _named_by(command: str, root: Path, home: Path) -> Iterator[Path]:
     """Not the logs that it writes, which are full of every dialect's words."""
     reader = shlex.shlex(command, posix=True, punctuation_chars=True)
     reader.whitespace_split = True

@@ -26,10 +26,12 @@ class Recorder:
         self._steps: list[Step] | None = None
         self._narrower: dict[int, tuple[Step, int]] = {}
         """The latest steps that hooks have widened: each as it was, and until when."""
+        self._last_widening = 0
 
     def step_widens(self, step: Step, when: int) -> None:
         """A change from before then may only be found later, and is none of the hooks'."""
         self._narrower[step.id] = step, when
+        self._last_widening = max(self._last_widening, when)
         if len(self._narrower) > _MAX_WIDENED:
             del self._narrower[next(iter(self._narrower))]
         self.steps_changed()
@@ -72,7 +74,9 @@ class Recorder:
         if self._steps:
             earliest, latest = self._when(path, status, now)
             is_folder = before.is_folder or after.is_folder
-            steps = [self._as_at(each, earliest) for each in self._steps]
+            steps = self._steps
+            if earliest < self._last_widening:
+                steps = [self._as_at(each, earliest) for each in steps]
             step, claim = blame(steps, path, earliest, latest, is_folder=is_folder)
             if step and not before.exists and _may_lie_beyond(step, earliest, latest):
                 claim = Claim.WEAK
