@@ -1,7 +1,6 @@
 """Printing. Text that passes through here stays text: no escape or markup in it takes effect."""
 
 import json
-import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -50,27 +49,19 @@ def latest(items: Iterable[T], limit: int | None) -> Iterable[T]:
     return [item for _, item in last]
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Wrapped to fit a terminal; in a pipe, one row a line."""
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], optional: Sequence[str] = ()
+) -> None:
+    """In a pipe, one row a line. A narrow terminal loses the `optional` columns, in that order."""
     cells = [[escaped(str(cell)) for cell in row] for row in rows]
-    if not sys.stdout.isatty():
-        widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
-        for row in (headings, *cells):
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+    if sys.stdout.isatty():
+        from hookd.cli.columns import print_fitted
+
+        print_fitted({name: [row[i] for row in cells] for i, name in enumerate(headings)}, optional)
         return
-
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    style = "" if os.environ.get("NO_COLOR") else "bold"
-    grid = Table(box=None, pad_edge=False, header_style=style)
-    for index, heading in enumerate(headings):
-        narrow = all(len(row[index]) <= 20 for row in cells)
-        grid.add_column(heading, overflow="fold", no_wrap=narrow)
-    for row in cells:
-        grid.add_row(*map(Text, row))
-    Console().print(grid)
+    widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
+    for row in (headings, *cells):
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def local_time(timestamp: str) -> str:

@@ -113,7 +113,8 @@ def _print_listing(listing: dict[str, Any]) -> None:
         for hook in listing["hooks"]
     ]
     if rows:
-        table(("PLUGIN", "EVENT", "MATCHES", "HOOK", "RUNS", "FAILED", "P50 MS", "P99 MS"), rows)
+        headings = "PLUGIN", "EVENT", "MATCHES", "HOOK", "RUNS", "FAILED", "P50 MS", "P99 MS"
+        table(headings, rows, optional=("P50 MS", "P99 MS", "RUNS", "MATCHES"))
     elif not listing["problems"]:
         say("No hooks of your own. Start one: hookctl plugins new NAME")
         say("Or bring in those that your agents have: hookctl plugins import")

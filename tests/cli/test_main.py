@@ -1,8 +1,6 @@
-import contextlib
 import importlib
 import json
 import os
-import pty
 import shlex
 import subprocess
 import sys
@@ -13,6 +11,7 @@ import typer.main
 
 from hookd import __version__
 from hookd.cli.main import GROUPS, build_app
+from tests.harness.screen import raw_output
 
 ROOT = typer.main.get_command(build_app())
 
@@ -103,15 +102,7 @@ def test_bash_completes_commands_and_options(home):
 
 
 def on_a_terminal(home, env):
-    screen, device = pty.openpty()
-    env = home.env | {"TERM": "xterm-256color"} | env
-    shown = b""
-    with subprocess.Popen([home.bin / "hookctl", "rules"], stdout=device, env=env):
-        os.close(device)
-        with contextlib.suppress(OSError):  # Linux ends with EIO
-            while chunk := os.read(screen, 65536):
-                shown += chunk
-    os.close(screen)
+    shown = raw_output(home, "rules", env=env)
     assert b"files.wipe" in shown
     return shown
 
