@@ -21,7 +21,8 @@ GROUPS = {
     "undo": ("changes", "diff", "undo", "redo", "checkpoint", "forget"),
     "telos": ("context", "telos"),
     "journal": ("journal",),
-    "chats": ("sessions", "tail"),
+    "chats": ("sessions",),
+    "tail": ("tail",),
     "importing": ("plugins",),  # it adds `import` to the `app` of plugins.py
     "config": ("config",),
     "install": ("install", "uninstall"),
