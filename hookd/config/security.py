@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+from hookd.config.allow import Allow
 from hookd.events import Tier
 
 KEY = ("hooks", "security_validator")
@@ -52,13 +53,6 @@ class Rule(Struct, frozen=True):
     examples: Examples = Examples()
     tool: tuple[str, ...] = ()
     """Any of these names or globs. Without `program`, the rule is on the tool's arguments."""
-
-
-class Allow(Struct, frozen=True):
-    """What the user has said is fine."""
-
-    commands: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()
 
 
 class SecuritySettings(Struct, frozen=True):

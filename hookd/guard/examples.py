@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from hookd.config.security import Allow, Rule
+from hookd.config.allow import Allow
+from hookd.config.security import Rule
 from hookd.guard.disk import EmptyDisk
 from hookd.guard.inspection import Inspection
 from hookd.guard.paths.access import PathPolicy

@@ -2,7 +2,8 @@
 
 from fnmatch import fnmatchcase
 
-from hookd.config.security import KEY, Allow
+from hookd.config.allow import Allow
+from hookd.config.security import KEY
 from hookd.errors import SettingError
 from hookd.events import Tier
 from hookd.guard.disk import Disk
