@@ -3,6 +3,8 @@
 import contextlib
 import json
 import sys
+import time
+from collections.abc import Iterator
 from typing import Any
 
 import typer
@@ -11,25 +13,41 @@ from hookd.cli.options import Json
 from hookd.cli.output import complain, local_time, one_line, say
 from hookd.paths import Paths
 from hookd.service import control
-from hookd.service.feed import Link, follow
 
+_RETRY_SECONDS = 0.25
+_REPLAY = 100
 app = typer.Typer()
 
 
 @app.command(epilog="Example: hookctl tail --json")
 def tail(as_json: Json = False) -> None:
     """Print events and decisions as they happen, until Ctrl-C. It outlasts a restart."""
-    news = follow(Paths())
-    if next(news) is Link.DOWN:
-        raise control.NotRunning
+    paths = Paths()
+    messages = _subscribe(paths, replay=0)
     complain("Following events; Ctrl-C stops.")
     with contextlib.suppress(KeyboardInterrupt):
-        for each in news:
-            if isinstance(each, Link):
-                complain("Following again." if each is Link.UP else "Waiting for hookd to return.")
-            else:
-                say(json.dumps(each) if as_json else _line(each))
-                sys.stdout.flush()
+        while True:
+            with contextlib.suppress(control.NotRunning, json.JSONDecodeError):  # cut in mid-line
+                for message in messages:
+                    say(json.dumps(message["params"]) if as_json else _line(message["params"]))
+                    sys.stdout.flush()
+            complain("Waiting for hookd to return.")
+            messages = _rejoin(paths)
+            complain("Following again.")
+
+
+def _subscribe(paths: Paths, *, replay: int) -> Iterator[Any]:
+    messages = control.messages(paths, "subscribe", {"replay": replay}, seconds=None)
+    next(messages)
+    return messages
+
+
+def _rejoin(paths: Paths) -> Iterator[Any]:
+    while True:
+        time.sleep(_RETRY_SECONDS)
+        with contextlib.suppress(control.NotRunning, OSError):
+            # The event that starts a new daemon comes before anyone can subscribe to it.
+            return _subscribe(paths, replay=_REPLAY)
 
 
 def _line(event: dict[str, Any]) -> str:
