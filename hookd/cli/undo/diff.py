@@ -1,7 +1,6 @@
 """diff."""
 
 import sys
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -9,9 +8,8 @@ import typer
 from hookd.cli.options import Json
 from hookd.cli.output import complain, print_json, say
 from hookd.cli.undo.place import Chat, Files, Folder, Place, Step, To, Turn
-from hookd.cli.undo.wording import Wording, gathered
+from hookd.cli.undo.wording import Wording, diff_text, gathered
 from hookd.errors import HookdError
-from hookd.undo import git_layout
 from hookd.undo.records import Change
 from hookd.undo.restore.history import History, Selection, runs
 from hookd.undo.restore.repositories import Repositories
@@ -49,13 +47,13 @@ def diff(
         wording = Wording(history, git := Repositories(history.store))
         selection, changes = _changes(history, git, selection)
         groups = gathered(changes, git.whole(changes))
-        files = [file for path, group in groups for file in _diffs(wording, path, group)]
+        files = [file for path, group in groups for file in wording.diffs(path, group)]
     if as_json:
         print_json({"title": wording.title(selection), "files": files})
         return
     complain(wording.title(selection))
     for file in files:
-        say(file["diff"] or f"{file['change']} {file['name']}  {file['note']}".rstrip())
+        say(diff_text(file))
 
 
 def _changes(
@@ -80,18 +78,3 @@ def _first_version(names: tuple[str, ...], changes: list[Change]) -> State:
     if not before.exists:
         raise HookdError(f"{path} did not exist then")
     return before
-
-
-def _diffs(wording: Wording, path: str, group: list[Change]) -> Iterator[dict[str, str]]:
-    about = {"path": path, "name": wording.name(path, group)}
-    if any(change.path != path for change in group):
-        yield about | {"change": group[0].kind, "note": "", "diff": ""}
-        return
-    for change in group:
-        before, after = change.before, change.after
-        if why := before.omitted or after.omitted:
-            yield about | {"change": change.kind, "note": f"not saved: {why.reason}", "diff": ""}
-            continue
-        lines = [] if git_layout.is_pointer(path) else wording.diff(path, before, after)
-        note = "" if lines else wording.size(path, before, after)
-        yield about | {"change": change.kind, "note": note, "diff": "\n".join(lines)}

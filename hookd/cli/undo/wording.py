@@ -1,5 +1,6 @@
 """Changes and plans in words, a line for each thing that a person thinks of as one."""
 
+import math
 import os
 import shlex
 import time
@@ -111,6 +112,24 @@ class Wording:
         )
         return history.diff(read(old), read(new), *names)
 
+    def diffs(
+        self, path: str, group: list[Change], max_bytes: float = math.inf
+    ) -> Iterator[dict[str, str]]:
+        """For what `gathered` yields. Of a larger file there is only a note."""
+        about = {"path": path, "name": self.name(path, group), "note": "", "diff": ""}
+        if any(change.path != path for change in group):
+            yield about | {"change": group[0].kind}
+            return
+        for change in group:
+            before, after = change.before, change.after
+            if why := before.omitted or after.omitted:
+                yield about | {"change": change.kind, "note": f"not saved: {why.reason}"}
+                continue
+            is_read = before.size + after.size <= max_bytes and not git_layout.is_pointer(path)
+            lines = self.diff(path, before, after) if is_read else []
+            note = "" if lines else self.size(path, before, after)
+            yield about | {"change": change.kind, "note": note, "diff": "\n".join(lines)}
+
     def note(self, action: Action, selection: Selection) -> str:
         if not (source := action.source):
             return action.left
@@ -152,6 +171,10 @@ class Wording:
         except OSError:
             return real
         return real if relative.startswith("../") else "./" * relative.startswith("-") + relative
+
+
+def diff_text(file: dict[str, str]) -> str:
+    return file["diff"] or f"{file['change']} {file['name']}  {file['note']}".rstrip()
 
 
 def lines_of(rows: list[Row], indent: str) -> Iterator[str]:
