@@ -1,12 +1,20 @@
 """audit, approve."""
 
+import heapq
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from datetime import date
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from typing import Annotated
+from operator import attrgetter
+from typing import Annotated, Any
 
 import msgspec
 import typer
 
+from hookd.cli.noise import Noise, ranked
 from hookd.cli.options import Json, Limit
 from hookd.cli.output import (
     complain,
@@ -24,11 +32,15 @@ from hookd.events import ANSWER_WORDS
 from hookd.paths import Paths
 from hookd.protocol.frame import new_id
 from hookd.store import audit as log
-from hookd.store.approvals import Approvals
+from hookd.store.approvals import Approvals, Question
 from hookd.store.audit import Record, spool_record
 from hookd.store.audit.writer import approval_record
 from hookd.support.text import counted
+from hookd.support.timestamps import iso, local
+from hookd.worktree.project import project_root
 
+_MAX_LATENESS = 2000
+"""How many records a late one can be moved back past."""
 app = typer.Typer()
 
 
@@ -51,6 +63,9 @@ def audit(
         typer.Option("--session", "--chat", metavar="ID", help="Only this chat; a prefix works."),
     ] = "",
     limit: Limit = None,
+    by_rule: Annotated[
+        bool, typer.Option("--by-rule", help="Rank the rules by how many calls they stopped.")
+    ] = False,
     verify: Annotated[
         bool, typer.Option("--verify", help="Check the chain instead. Exits 1 on damage or loss.")
     ] = False,
@@ -64,7 +79,7 @@ def audit(
     unreadable: list[str] = []
     records = (
         record
-        for record in log.read(Paths(), unreadable.append)
+        for record in _in_time_order(log.read(Paths(), unreadable.append))
         if start <= record.timestamp < end
         and (
             tier in (None, record.tier)
@@ -73,18 +88,60 @@ def audit(
         and fnmatchcase(record.rule, rule)
         and record.session_id.startswith(chat)
     )
-    if as_json:
+    if by_rule:
+        _print_ranking(ranked(records)[: limit or None], as_json=as_json)
+    elif as_json:
         print_json_array(map(msgspec.to_builtins, latest(records, limit or 0)))
     elif rows := [_row(record) for record in latest(records, limit)]:
-        table(("TIME", "TIER", "DECISION", "RULE", "CHAT", "COMMAND"), rows)
+        headings = "TIME", "TIER", "DECISION", "RULE", "CHAT", "COMMAND"
+        table(headings, rows, optional=("CHAT", "DECISION"))
     else:
         say("No decisions found.")
     if unreadable:
         complain(f"hookctl: {len(unreadable):,} could not be decrypted; run hookctl audit --verify")
 
 
+def _in_time_order(records: Iterable[Record]) -> Iterator[Record]:
+    """What was decided with no daemon reaches the log after the next daemon's first records."""
+    held: list[tuple[str, int, Record]] = []
+    for number, record in enumerate(records):
+        heapq.heappush(held, (record.timestamp, number, record))
+        if len(held) > _MAX_LATENESS:
+            yield heapq.heappop(held)[2]
+    yield from (record for *_, record in sorted(held))
+
+
+def _print_ranking(rules: list[Noise], *, as_json: bool) -> None:
+    if as_json:
+        print_json(msgspec.to_builtins(rules))
+    elif rules:
+        rows = [
+            (it.rule, it.stopped, it.approved, it.alerts, _time(it.last), one_line(it.example))
+            for it in rules
+        ]
+        headings = "RULE", "STOPPED", "APPROVED", "ALERTS", "LAST", "EXAMPLE"
+        table(headings, rows, optional=("ALERTS", "LAST"))
+        if noisiest := max(
+            (it for it in rules if it.approved), key=attrgetter("approved"), default=None
+        ):
+            say(f"Approvals suggest false alarms; see hookctl rules {noisiest.rule}")
+    else:
+        say("No rule has fired in these records.")
+
+
+def _time(timestamp: str) -> str:
+    """Short on a terminal, where the command needs the room."""
+    if not sys.stdout.isatty():
+        return local_time(timestamp)
+    moment, today = local(timestamp), date.today()
+    if moment.date() == today:
+        return f"{moment:%H:%M:%S}"
+    return f"{moment:%b %d %H:%M}" if moment.year == today.year else f"{moment:%Y-%m-%d}"
+
+
 def _row(record: Record) -> tuple[str, ...]:
     remarks = {
+        "your approval": record.decision == "approve",
         "approved": record.approved,
         ANSWER_WORDS[record.answer]: record.answer,
         "corrected": record.corrected,
@@ -95,8 +152,9 @@ def _row(record: Record) -> tuple[str, ...]:
     said = "".join(f" ({remark})" for remark, applies in remarks.items() if applies)
     has_arguments = record.command.startswith('{"') or not record.command
     what = one_line(f"{record.tool} {record.command}" if has_arguments else record.command) + said
-    time, chat = local_time(record.timestamp), record.session_id[:13]
-    return time, record.tier, record.decision, record.rule, chat, what.strip()
+    tier = "not-inspected" if record.not_inspected and record.tier == "pass" else record.tier
+    chat = record.session_id[:13]
+    return _time(record.timestamp), tier, record.decision, record.rule, chat, what.strip()
 
 
 def _verify(*, as_json: bool) -> None:
@@ -114,17 +172,69 @@ def _verify(*, as_json: bool) -> None:
 
 @app.command(epilog="Example: hookctl approve K7M2X9")
 def approve(
-    codes: Annotated[list[str], typer.Argument(help="The codes in the agent's refusals.")],
+    codes: Annotated[
+        list[str] | None,
+        typer.Argument(help="The codes in the agent's refusals. With none, lists what is waiting."),
+    ] = None,
+    as_json: Json = False,
 ) -> None:
     """Let a blocked call pass once. That holds in the same chat and folder, for ten minutes."""
-    paths, unknown = Paths(), []
-    for code in codes:
-        if question := Approvals(paths).grant(code.strip(" ,")):
+    paths = Paths()
+    if not codes:
+        _list_waiting(paths, as_json=as_json)
+        return
+    given = dict.fromkeys(code.strip(" ,") for code in codes)
+    answers = {code: approve_code(paths, code) for code in given}
+    granted = {code.upper(): question for code, question in answers.items() if question}
+    if as_json:
+        print_json([_described(paths, *each) for each in granted.items()])
+    else:
+        for question in granted.values():
             say(f"Approved once, in {question.cwd}: {question.subject}")
-            spool_record(paths, approval_record(new_id(), question))
-        else:
-            unknown.append(code)
-    if unknown:
-        which = " and ".join(unknown)
-        raise HookdError(f"unknown, used or over an hour old: {which}; have the agent retry")
-    say("Now tell the agent to try again.")
+    if unknown := " and ".join(code for code, question in answers.items() if not question):
+        raise HookdError(f"unknown, used or over an hour old: {unknown}; have the agent retry")
+    if not as_json:
+        say("Now tell the agent to try again.")
+
+
+def approve_code(paths: Paths, code: str) -> Question | None:
+    """Grants it, and records that. None if the code is unknown, used or too old."""
+    if question := Approvals(paths).grant(code):
+        spool_record(paths, approval_record(new_id(), question))
+    return question
+
+
+def _list_waiting(paths: Paths, *, as_json: bool) -> None:
+    now = time.time()
+    listed = [
+        _described(paths, each.code, each.question)
+        | {"asked": iso(each.asked), "waiting_seconds": max(round(now - each.asked), 0)}
+        for each in Approvals(paths).waiting()
+    ]
+    if as_json:
+        print_json(listed)
+    elif listed:
+        headings = "CODE", "WAITING", "CHAT", "PROJECT", "RULE", "COMMAND"
+        table(headings, map(_waiting_row, listed), optional=("CHAT", "RULE"))
+        say(f"To let one pass once: hookctl approve {listed[0]['code']}")
+    else:
+        say("Nothing is waiting. A call that is refused with a code is listed here for an hour.")
+        say("To see what was stopped earlier: hookctl audit --tier confirm")
+
+
+def _described(paths: Paths, code: str, question: Question) -> dict[str, Any]:
+    return {
+        "code": code,
+        "session_id": question.session_id,
+        "project": project_root(question.cwd, paths.home),
+        "cwd": question.cwd,
+        "rule": question.rule,
+        "command": question.subject,
+    }
+
+
+def _waiting_row(each: dict[str, Any]) -> tuple[str, ...]:
+    minutes, seconds = divmod(each["waiting_seconds"], 60)
+    waited = f"{minutes} min" if minutes else f"{seconds} s"
+    chat, project = each["session_id"][:13], os.path.basename(each["project"]) or "/"
+    return each["code"], waited, chat, project, each["rule"], one_line(each["command"], 300)

@@ -33,6 +33,13 @@ class Question(Struct, frozen=True):
     v: int = 1
 
 
+class Waiting(Struct, frozen=True):
+    code: str
+    question: Question
+    asked: float
+    """When the agent last tried the call, in seconds since the epoch."""
+
+
 def fingerprint(*parts: object) -> str:
     """Identifies a call without storing it."""
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:32]
@@ -61,6 +68,15 @@ class Approvals:
         data = msgspec.json.encode(question)
         files.write_atomic(self._folder / f"{call}.{code}", data, durable=False)
         return code
+
+    def waiting(self) -> list[Waiting]:
+        """What the user can still approve, the latest first."""
+        found = []
+        for path in self._waiting():
+            with contextlib.suppress(FileNotFoundError):
+                if question := _question(path):
+                    found.append(Waiting(path.suffix[1:], question, path.stat().st_mtime))
+        return found
 
     def grant(self, code: str, session_id: str | None = None) -> Question | None:
         """None if the code is unknown, too old, or not from the given chat."""
