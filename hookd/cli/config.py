@@ -17,14 +17,16 @@ app = typer.Typer()
 def in_force(paths: Paths) -> Configuration:
     """What the daemon would use, with a warning if that is not what the file says."""
     source = load_configuration(paths)
-    if source.error:
-        complain(f"hookctl: using the {source.origin} settings, because of {source.error}")
+    if source.refusal:
+        complain(f"hookctl: using the {source.origin} settings, because of {source.refusal}")
+    for each in (*source.current.policies.errors, *source.current.policies.ignored):
+        complain(f"hookctl: {each}")
     return source.current
 
 
 @app.command(epilog="Example: hookctl config --json")
 def config(as_json: Json = False) -> None:
-    """Print the settings in force, defaults included. Exits 1 if the file is broken."""
+    """Print the settings in force, with defaults and includes. Exits 1 if a file is broken."""
 
     paths = Paths()
     source = load_configuration(paths)
@@ -40,5 +42,7 @@ def config(as_json: Json = False) -> None:
     else:
         say(f"# {paths.settings}" + ("" if source.origin == "file" else f" ({source.origin})"))
         say(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).rstrip())
+    for each in source.current.policies.ignored:
+        complain(f"hookctl: {each}")
     if source.error:
         raise HookdError(source.error)

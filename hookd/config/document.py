@@ -13,6 +13,7 @@ import yaml
 from msgspec import inspect as types
 
 from hookd.errors import DocumentError, SettingError
+from hookd.support.text import decode_text
 
 T = TypeVar("T")
 KeyPath = tuple[str | int, ...]
@@ -38,6 +39,18 @@ class Document:
         self.source = source
         self.root = self._compose(text)
         self._budget = min(_MAX_NODES, _NODES_PER_CHARACTER * len(text) + 100)
+
+    @classmethod
+    def decode(cls, data: bytes, source: str) -> "Document":
+        try:
+            return cls(decode_text(data), source)
+        except ValueError as error:
+            raise DocumentError(f"{source}: {error}; save it as UTF-8") from None
+
+    def has(self, key: str) -> bool:
+        """Whether that key stands at the top."""
+        is_mapping = isinstance(self.root, yaml.MappingNode)
+        return is_mapping and any(name.value == key for name, _ in self.root.value)
 
     def read(self, kind: type[T]) -> T:
         return cast(T, self._convert(self.root, _type_info(kind), ()))
@@ -83,6 +96,8 @@ class Document:
             fix = "indent with spaces, not tabs"
         elif "escape" in (error.problem or ""):
             fix = "put text with backslashes in 'single quotes'"
+        elif "alias" in f"{error.context} {error.problem}":
+            fix = "put a glob that starts with * in 'single quotes'"
         else:
             fix = "check the indentation, quotes and brackets"
         return DocumentError(f"{self.source}:{number + 1}: not valid YAML ({error.problem}); {fix}")

@@ -1,6 +1,6 @@
 """The settings of the guard: `hooks.security_validator`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -71,3 +71,15 @@ class SecuritySettings(Struct, frozen=True):
     """Days; 0 keeps everything."""
     weigh_losses: bool = True
     """False judges by the rules alone, whatever would be lost."""
+    include: tuple[str, ...] = ()
+    """Policy files, whose rules apply beneath these."""
+    protect: tuple[str, ...] = ()
+    """Paths that are changed only with the user's consent, as lines of `.gitignore`."""
+
+
+class Layer(Struct, frozen=True):
+    """What one file says, for telling where a rule or a tier comes from."""
+
+    kind: Literal["user", "include", "project"]
+    path: str
+    settings: SecuritySettings

@@ -13,7 +13,6 @@ from hookd.config.schema import Settings
 from hookd.errors import DocumentError, SettingError, describe
 from hookd.paths import Paths
 from hookd.support import files
-from hookd.support.text import decode_text
 
 MAX_SETTINGS_BYTES = 1 << 20
 # While an editor saves, the file is empty or absent for an instant. Taken at its word, that would
@@ -23,16 +22,18 @@ _SAVE_SECONDS = 0.15
 T = TypeVar("T")
 
 
+def settings_document(data: bytes, path: str | Path) -> Document:
+    document = Document.decode(data, str(path))
+    move_flat_keys(document.root)
+    return document
+
+
 def load_settings(data: bytes, path: str | Path, build: Callable[[Settings], T]) -> T:
     """The user's file or a project's. Raises DocumentError.
 
     `build` compiles what the schema cannot judge, such as patterns, and raises SettingError.
     """
-    try:
-        document = Document(decode_text(data), str(path))
-    except ValueError as error:
-        raise DocumentError(f"{path}: {error}; save it as UTF-8") from None
-    move_flat_keys(document.root)
+    document = settings_document(data, path)
     try:
         return build(document.read(Settings))
     except SettingError as error:
@@ -53,8 +54,14 @@ class SettingsSource(Generic[T]):
         self._remember = remember
         self._stamp: files.Stamp | None = None
         self.origin: Literal["defaults", "file", "last good"] = "defaults"
-        self.error = ""
+        self._last_good = b""
+        self.refusal = ""
+        """Why the file is not in force."""
         self.load()
+
+    @property
+    def error(self) -> str:
+        return self.refusal
 
     def is_stale(self) -> bool:
         return files.has_changed(self._paths.settings, self._stamp)
@@ -65,14 +72,17 @@ class SettingsSource(Generic[T]):
             if not data and self.origin != "defaults":
                 time.sleep(_SAVE_SECONDS)
                 data = self._read()
-            self.current = load_settings(data, self._paths.settings, self._build)
+            self.current = self._compile(data, self._paths.settings)
         except DocumentError as error:
-            self.error = str(error)
+            self.refusal = str(error)
             self._fall_back()
         else:
-            self.error = ""
+            self.refusal, self._last_good = "", data
             self.origin = "file" if data else "defaults"
             self._keep(data)
+
+    def _compile(self, data: bytes, path: Path) -> T:
+        return load_settings(data, path, self._build)
 
     def _read(self) -> bytes:
         path = self._paths.settings
@@ -87,23 +97,28 @@ class SettingsSource(Generic[T]):
             raise DocumentError(describe(error)) from None
 
     def _fall_back(self) -> None:
-        if self.origin == "defaults":
-            copy = self._paths.last_good_settings
-            try:
-                data = files.read_regular(copy, MAX_SETTINGS_BYTES)
-                self.current = load_settings(data, copy, self._build)
-            except (OSError, DocumentError):
+        """The last good version is compiled anew, since a file that it names may have changed."""
+        copy = self._paths.last_good_settings
+        try:
+            data = self._last_good or files.read_regular(copy, MAX_SETTINGS_BYTES)
+            self.current = self._compile(data, copy)
+        except (OSError, DocumentError):
+            if self.origin == "defaults":
                 self.current = self._build(Settings())
                 return
+        else:
+            self._last_good = data
         self.origin = "last good"
 
     def _keep(self, data: bytes) -> None:
-        if not self._remember:
-            return
-        copy = self._paths.last_good_settings
-        # On a full disk the settings still apply; only a restart on a broken file would notice.
-        with contextlib.suppress(OSError):
-            if not data:
-                copy.unlink(missing_ok=True)
-            elif not copy.exists() or copy.read_bytes() != data:
-                files.write_atomic(copy, data)
+        if self._remember:
+            keep_copy(self._paths.last_good_settings, data)
+
+
+def keep_copy(copy: Path, data: bytes) -> None:
+    # On a full disk the settings still apply; only a restart on a broken file would notice.
+    with contextlib.suppress(OSError):
+        if not data:
+            copy.unlink(missing_ok=True)
+        elif not copy.exists() or copy.read_bytes() != data:
+            files.write_atomic(copy, data)

@@ -1,9 +1,17 @@
 """Settings with everything in them compiled, so that a bad one is refused before it applies."""
 
-from msgspec import Struct
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hookd.config import Settings, SettingsSource
+from hookd.config.source import settings_document
+from hookd.errors import SettingError
 from hookd.guard import Guard
+from hookd.guard.rules.includes import Policies, PolicyReader
+from hookd.guard.rules.layers import merged
 from hookd.paths import Paths
 from hookd.titles import wording
 from hookd.undo.policy import exclusion
@@ -11,16 +19,46 @@ from hookd.undo.policy import exclusion
 
 class Configuration(Struct, frozen=True):
     settings: Settings
+    """With what they include."""
     guard: Guard
+    policies: Policies = field(default_factory=Policies)
 
 
 def load_configuration(paths: Paths, *, remember: bool = False) -> SettingsSource[Configuration]:
-    def build(settings: Settings) -> Configuration:
-        wording.check(settings.hooks.update_tab_title)
-        exclusion(settings.hooks.undo)
-        records = settings.backup_folder(paths), settings.journal_file(paths)
-        telos = [settings.telos_folder(paths)] * settings.hooks.telos_auto_update.enabled
-        guard = Guard(settings.hooks.security_validator, paths, records, backed_up=telos)
-        return Configuration(settings, guard)
+    return _WithIncludes(paths, remember=remember)
 
-    return SettingsSource(paths, build, remember=remember)
+
+class _WithIncludes(SettingsSource[Configuration]):
+    """A bad include is an `error`, but no reason to refuse the file that names it."""
+
+    def __init__(self, paths: Paths, *, remember: bool) -> None:
+        self._reader = PolicyReader(paths, remember=remember)
+        super().__init__(paths, partial(_build, paths), remember=remember)
+
+    @property
+    def error(self) -> str:
+        return "\n".join(filter(None, [self.refusal, *self.current.policies.errors]))
+
+    def is_stale(self) -> bool:
+        policies = self.current.policies
+        return super().is_stale() or (bool(policies.stamps) and policies.have_changed())
+
+    def _compile(self, data: bytes, path: Path) -> Configuration:
+        document = settings_document(data, path)
+        own = document.read(Settings)
+        policies = self._reader.read(own.hooks.security_validator, document)
+        security = replace(merged(policies.layers), include=tuple(policies.stamps))
+        settings = replace(own, hooks=replace(own.hooks, security_validator=security))
+        try:
+            return replace(self._build(settings), policies=policies)
+        except SettingError as error:
+            raise document.explain(error) from None
+
+
+def _build(paths: Paths, settings: Settings) -> Configuration:
+    wording.check(settings.hooks.update_tab_title)
+    exclusion(settings.hooks.undo)
+    records = settings.backup_folder(paths), settings.journal_file(paths)
+    telos = [settings.telos_folder(paths)] * settings.hooks.telos_auto_update.enabled
+    guard = Guard(settings.hooks.security_validator, paths, records, backed_up=telos)
+    return Configuration(settings, guard)

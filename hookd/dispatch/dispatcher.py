@@ -185,12 +185,17 @@ class Dispatcher:
         source = self.settings
         self._applied = source.current
         log.write_to(source.current.settings.log_file(self.paths))
-        if source.error:
-            log.warning("settings refused", reason=source.error)
+        if source.refusal:
+            log.warning("settings refused", reason=source.refusal)
             in_force = "the defaults" if source.origin == "defaults" else "the last good settings"
-            self.problems.report("settings", f"broken settings, using {in_force}: {source.error}")
+            self.problems.report("settings", f"broken settings, using {in_force}: {source.refusal}")
         else:
             self.problems.resolve("settings")
+        if errors := "; ".join(source.current.policies.errors):
+            log.warning("include refused", reason=errors)
+            self.problems.report("include", errors)
+        else:
+            self.problems.resolve("include")
         self.refresh_due.set()
         self.chats.configure(source.current.settings)
         for hook in self.hooks:

@@ -14,6 +14,7 @@ from hookd.hosts import HOSTS
 from hookd.paths import Paths, is_within
 from hookd.relay import PROGRAMS
 
+INCLUDED = "self.included"
 _AGENT_SETTINGS = tuple(f"/{name}" for host in HOSTS.values() for name in host.file_names)
 _MAX_SETTINGS_BYTES = 1 << 20
 _ROTATED = re.compile(r"\.\d+\.\d\w*Z\.jsonl$")
@@ -23,7 +24,7 @@ _IN_PROJECT = (
     *(f"/{name}" for host in HOSTS.values() for name in host.project_files),
 )
 # What file managers, editors and Python leave behind. hookd keeps nothing under such a name.
-_LITTER = ("/.DS_Store", "/._*", "/Thumbs.db", "/__pycache__", ".pyc", ".swp", "/*~")
+LITTER = ("/.DS_Store", "/._*", "/Thumbs.db", "/__pycache__", ".pyc", ".swp", "/*~")
 
 
 class OwnFiles:
@@ -33,6 +34,7 @@ class OwnFiles:
         disk: Disk,
         more_records: Sequence[Path] = (),
         backed_up: Sequence[Path] = (),
+        included: Sequence[str] = (),
     ) -> None:
         self._backed_up = tuple(f"{each}/" for path in backed_up for each in _spellings(path, disk))
         home = str(paths.home)
@@ -66,6 +68,9 @@ class OwnFiles:
             for member in members
             for spelling in _spellings(member, disk)
         }
+        for spelling in (each for path in included for each in _spellings(path, disk)):
+            if not disk.is_folder(spelling):  # A mistyped include must not lock a whole folder.
+                self._rules.setdefault(spelling, INCLUDED)
         self._prefixes = tuple(self._rules)
         known = (home, self.telos, *(each[:-1] for each in self._backed_up), *self.keys)
         self.spellings = Spellings([*self._rules, *known], [*_IN_PROJECT, *_AGENT_SETTINGS])
@@ -83,7 +88,7 @@ class OwnFiles:
             return "self.project-settings"
         if path.endswith(_AGENT_SETTINGS) and _is_registration(path, places, disk):
             return "self.registration"
-        if path.endswith(_LITTER) and access in (Access.DELETE, Access.DELETE_TREE):
+        if path.endswith(LITTER) and access in (Access.DELETE, Access.DELETE_TREE):
             return ""
         if self._is_rotated_journal(path):
             return "self.records"

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from itertools import accumulate
+from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from hookd.config.schema import Settings
-from hookd.config.security import KEY, SecuritySettings
+from hookd.config.security import KEY, Layer, SecuritySettings
 from hookd.config.source import load_settings
 from hookd.errors import DocumentError, SettingError, describe
 from hookd.guard.disk import Disk
@@ -15,6 +16,7 @@ from hookd.guard.rules.rulebook import Rulebook
 from hookd.paths import is_within
 from hookd.support import files
 
+_FILE = "/.kiro/config/hooks.yaml"
 _MAX_BYTES = 64 * 1024
 _MAX_RULES = 200
 _MAX_CACHED = 32
@@ -23,11 +25,22 @@ _USER_ONLY = (
 )
 
 
+class Fault(NamedTuple):
+    message: str
+    is_broken: bool
+    """Otherwise the file applies, but for the keys that the message names."""
+
+
 class ProjectRules(Struct, frozen=True):
     rulebook: Rulebook
-    problem: str = ""
+    faults: tuple[Fault, ...] = ()
+    layers: tuple[Layer, ...] = ()
     stamps: tuple[files.Stamp, ...] = ()
     """Of the files that they come from, the outermost first."""
+
+    @property
+    def problem(self) -> str:
+        return self.faults[0].message if self.faults else ""
 
 
 class Projects:
@@ -43,7 +56,7 @@ class Projects:
         found = self.plain
         below = folder[len(project) :].split("/")[1:] if is_within(folder, project) else []
         for each in accumulate([project, *below], "{}/{}".format) if project else ():
-            path = f"{each}/.kiro/config/hooks.yaml"
+            path = each + _FILE
             if path != self._user_settings and (stamp := disk.stamp(path)):
                 found = self._on_top_of(found, path, (*found.stamps, stamp), disk)
         return found
@@ -54,11 +67,12 @@ class Projects:
         known = self._cache.get(path, outer)
         if known.stamps != stamps:
             try:
-                data, base = disk.read(path, _MAX_BYTES), outer.rulebook
-                known = load_settings(data, path, lambda found: _build(found, path, base))
+                data = disk.read(path, _MAX_BYTES)
+                known = load_settings(data, path, lambda found: _build(found, path, outer))
             except (OSError, DocumentError) as error:
-                known = ProjectRules(known.rulebook.joined(outer.rulebook), describe(error))
-            known = ProjectRules(known.rulebook, outer.problem or known.problem, stamps)
+                faults = *outer.faults, Fault(describe(error), is_broken=True)
+                known = ProjectRules(known.rulebook.joined(outer.rulebook), faults, known.layers)
+            known = replace(known, stamps=stamps)
             if len(self._cache) >= _MAX_CACHED:
                 self._cache.clear()
             self._cache[path] = known
@@ -81,14 +95,19 @@ class Rulebooks:
         return rulebook
 
 
-def _build(whole: Settings, path: str, base: Rulebook) -> ProjectRules:
+def _build(whole: Settings, path: str, outer: ProjectRules) -> ProjectRules:
     settings = whole.hooks.security_validator
-    if len(settings.rules) + sum(map(len, astuple(settings.patterns))) > _MAX_RULES:
+    if sum(map(len, (settings.rules, settings.protect, *astuple(settings.patterns)))) > _MAX_RULES:
         raise SettingError(KEY, f"a project may have {_MAX_RULES} rules and patterns at most")
-    rulebook = Rulebook(settings, base)
-    ignored = ", ".join(_ignored_keys(settings, rulebook))
-    problem = f"{path}: a project can only tighten the rules, so this is ignored: {ignored}"
-    return ProjectRules(rulebook, problem if ignored else "")
+    rulebook = Rulebook(settings, outer.rulebook, path.removesuffix(_FILE))
+    remarks = []
+    if ignored := ", ".join(_ignored_keys(settings, rulebook)):
+        remarks.append(f"a project can only tighten the rules, so this is ignored: {ignored}")
+    if settings.include:
+        remarks.append("`include` is ignored, as it works only in the user's own settings")
+    faults = [Fault(f"{path}: {'; '.join(remarks)}", is_broken=False)] if remarks else []
+    layers = *outer.layers, Layer("project", path, settings)
+    return ProjectRules(rulebook, (*outer.faults, *faults), layers)
 
 
 def _ignored_keys(settings: SecuritySettings, rulebook: Rulebook) -> list[str]:

@@ -10,6 +10,7 @@ from hookd.config.document import KeyPath, suggest
 from hookd.config.security import KEY, Rule, SecuritySettings
 from hookd.errors import SettingError
 from hookd.events import Tier
+from hookd.guard.paths.protected import Protection
 from hookd.guard.rules import packs
 from hookd.guard.rules.matching import Index, Matcher, Search
 from hookd.guard.rules.patterns import BUDGET, Pattern
@@ -18,19 +19,29 @@ _PATTERN_TIERS = {"blocked": Tier.BLOCK, "confirm": Tier.CONFIRM, "alert": Tier.
 
 
 class Rulebook:
-    """Compiles `settings`, raising SettingError. With a `base`, they can only tighten it."""
+    """Compiles `settings`, raising SettingError. With a `base`, they can only tighten it.
 
-    def __init__(self, settings: SecuritySettings, base: "Rulebook | None" = None) -> None:
+    `folder` is where a project's relative `protect` patterns start.
+    """
+
+    def __init__(
+        self, settings: SecuritySettings, base: "Rulebook | None" = None, folder: str = ""
+    ) -> None:
         self.strict: bool = settings.strict_mode or bool(base and base.strict)
         self.weighs_losses: bool = base.weighs_losses if base else settings.weigh_losses
         self.own_rules: dict[str, Rule] = dict(base.own_rules) if base else {}
         self.patterns: list[tuple[Rule, Search]] = list(base.patterns) if base else []
+        self.protections: list[Protection] = list(base.protections) if base else []
+        if settings.protect:
+            self.protections.append(Protection(settings.protect, folder))
         self._room: int = base._room if base else 0
         self._tiers: dict[str, Tier] = dict(base._tiers) if base else {}
         self._indexes: list[Index] = [*(base._indexes if base else ()), Index()]
         self._packs = packs.packs_by_program()
         for number, rule in enumerate(settings.rules):
-            self._add_rule(rule, (*KEY, "rules", number))
+            # The user may have included the project's own file.
+            if not (base and base.own_rules.get(rule.id) == rule):
+                self._add_rule(rule, (*KEY, "rules", number))
         for name, tier in _PATTERN_TIERS.items():
             for number, entry in enumerate(getattr(settings.patterns, name)):
                 pattern, tool = (entry, ()) if isinstance(entry, str) else astuple(entry)
@@ -50,6 +61,7 @@ class Rulebook:
         both.strict = self.strict or other.strict
         both.own_rules = other.own_rules | self.own_rules
         both.patterns = [*self.patterns, *(p for p in other.patterns if p not in self.patterns)]
+        both.protections = list(dict.fromkeys([*self.protections, *other.protections]))
         both._indexes = list(dict.fromkeys([*self._indexes, *other._indexes]))
         raised = {key: max(tier, self._tiers.get(key, tier)) for key, tier in other._tiers.items()}
         both._tiers = self._tiers | raised

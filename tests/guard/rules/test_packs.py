@@ -17,8 +17,9 @@ RULES = RULEBOOK.every_rule()
 def test_a_rule_is_complete_and_its_examples_hold(rule):
     assert rule.reason and rule.safer
     assert packs.shipped_rule(rule.id) == rule
-    # Those fire only in strict mode, or on what is on the disk.
+    # Those fire only on what is on the disk, or in the settings.
     needs_none = rule.id in ("shell.uninspected", "files.unsaved", "files.delete-work")
+    needs_none |= rule.id in ("files.protected", "self.included")
     assert (rule.examples.match and rule.examples.no_match) or needs_none
     assert [trial for trial in run_examples(RULEBOOK, [rule]) if not trial.passed] == []
 

@@ -57,6 +57,10 @@ rules:
     tier: alert
     reason: This deletes files that git does not hold and this chat did not make. Undo has a copy.
     safer: Delete only what you made.
+  - id: files.protected
+    tier: confirm
+    reason: The settings protect this path, so that it changes only with the user's consent.
+    safer: Leave it as it is, or show the user the change.
   - id: files.windows-delete
     tier: confirm
     program: [remove-item, rd, rmdir, del]
