@@ -43,7 +43,7 @@ class Guard:
         self._home = normal(str(paths.home))
         self._projects = Projects(Rulebook(settings), str(paths.settings))
         self._allowance = Allowance(settings.allow, paths, disk())
-        self._own = OwnFiles(paths, disk(), records, backed_up)
+        self._own = OwnFiles(paths, disk(), records, backed_up, settings.include)
         self._anchored = lru_cache(64)(partial(self._own.spellings.anchored, disk=disk()))
 
     def inspect(

@@ -14,6 +14,7 @@ from hookd.guard.globs import covers, is_glob, normal
 from hookd.guard.marks import SOME, UNKNOWN, UNTRACKED
 from hookd.guard.ordinary import OrdinaryScripts
 from hookd.guard.paths.access import PathPolicy
+from hookd.guard.paths.protected import CHANGES, PROTECTED
 from hookd.guard.rules.allowance import Allowance
 from hookd.guard.rules.project import Rulebooks
 from hookd.guard.rules.rulebook import Rulebook
@@ -134,6 +135,11 @@ class Inspection:
             if (real := self._real(start, follow_last=True)) != start:
                 self._judge(access, normal(real + up + after), scope, lifted, spared)
 
+    def check_protected(self, access: Access, path: str, scope: Scope, lifted: Tier) -> None:
+        for protection in self.rulebook.joined(self.rulebooks.at([path])).protections:
+            for each in protection.touched(access, path, self.places, self.disk, self.effort):
+                self._report_on_path(PROTECTED, each, scope, lifted)
+
     def note(self, access: Access, spelling: str, scope: Scope) -> None:
         """Adds an effect that no rule on paths judges."""
         for path in filter(None, map(scope.on_host, self.resolve_all(spelling, scope))):
@@ -199,6 +205,8 @@ class Inspection:
             rule_id = "git.clean" if untracked and each in _DELETES_ALL else each
             stake = self._stake(access, path) if rule_id in _WEIGHED else None
             self._report_on_path(rule_id, path, scope, lifted, stake)
+        if access in CHANGES:
+            self.check_protected(access, path, scope, lifted)
         if access in _DESTROYS and spared != UNSAVED and not set(_WEIGHED).intersection(broken):
             for each in self.trail.now_at(path):
                 self._stake_what_passes(access, each, scope, lifted)

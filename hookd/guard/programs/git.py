@@ -10,6 +10,7 @@ from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.marks import EVERY, SOME, UNKNOWN, UNTRACKED
 from hookd.guard.programs.disposable import only_hits_disposable
 from hookd.guard.programs.git_effects import forced_branch, note_effects
+from hookd.guard.programs.git_paths import check_named_paths
 from hookd.guard.programs.git_stakes import leave_trail, points_elsewhere, stake_of
 from hookd.guard.programs.shells import run_words
 from hookd.guard.rules.options import GIT_VALUED, git_arguments
@@ -44,6 +45,7 @@ def _git(cmd: Invocation) -> str | None:
         if name.lower() in _RUN_BY_GIT:
             cmd.run_script(script)
     note_effects(cmd, action, words)
+    check_named_paths(cmd, action, words)
     if may_lose_work and _resets_a_branch(cmd, action, words):
         cmd.report("git.branch-reset", stake_of(as_given, "git.branch-reset"))
     if may_lose_work and action == "checkout" and _is_over_files(cmd, git_arguments(action, words)):

@@ -89,6 +89,10 @@ rules:
     examples:
       match: [sed -i s/true/false/ ~/.kiro/config/hooks.yaml]
       no_match: [cat ~/.kiro/config/hooks.yaml]
+  - id: self.included
+    tier: confirm
+    reason: The user's settings include this file, so it holds rules for hookd.
+    safer: Show the user the change that you suggest.
   - id: self.records
     tier: block
     reason: These are hookd's state, plugins, audit log, journal and backups.
