@@ -10,6 +10,7 @@ import typer
 from msgspec.structs import asdict
 
 from hookd.cli.config import in_force
+from hookd.cli.explanation import explanation, print_explanation
 from hookd.cli.options import Json
 from hookd.cli.output import complain, one_line, print_json, say, table
 from hookd.config import Settings
@@ -28,8 +29,6 @@ _MAX_LISTED = 500
 _WEIGHING_SECONDS = 3
 _INTERNAL = "firm", "stakes", "notice"
 app = typer.Typer()
-rules_app = typer.Typer()
-app.add_typer(rules_app, name="rules")
 
 
 @app.command(epilog="Example: hookctl check 'git push --force'")
@@ -108,19 +107,34 @@ def _print_verdict(report: dict[str, Any]) -> None:
             say(f"  {label + ':':<8} {text}")
 
 
-def _rulebook_here() -> Rulebook:
-    rules = in_force(Paths()).guard.rules_at(os.getcwd())
-    if rules.problem:
-        complain(f"hookctl: {rules.problem}")
-    return rules.rulebook
+@app.command(epilog="Example: hookctl rules git.push-force")
+def rules(
+    rule_id: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="ID|test",
+            help="A rule to explain. `test` runs every rule's examples, and exits 1 if one fails.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List, explain or test the guard's rules. The tiers shown are those in force here."""
+    paths = Paths()
+    configuration = in_force(paths)
+    here = configuration.guard.rules_at(os.getcwd())
+    for fault in here.faults:
+        complain(f"hookctl: {fault.message}")
+    if rule_id is None:
+        _list_rules(here.rulebook, as_json=as_json)
+    elif rule_id == "test":
+        _test_rules(here.rulebook, as_json=as_json)
+    else:
+        layers = [*configuration.policies.layers, *here.layers]
+        report = explanation(rule_id, here.rulebook, layers, paths)
+        (print_json if as_json else print_explanation)(report)
 
 
-@rules_app.callback(invoke_without_command=True, epilog="Example: hookctl rules | grep git")
-def rules(context: typer.Context, as_json: Json = False) -> None:
-    """List or test the guard's rules. The tiers shown are those in force here."""
-    if context.invoked_subcommand:
-        return
-    rulebook = _rulebook_here()
+def _list_rules(rulebook: Rulebook, *, as_json: bool) -> None:
     listed = [
         {
             "id": rule.id,
@@ -137,10 +151,7 @@ def rules(context: typer.Context, as_json: Json = False) -> None:
         table(("RULE", "TIER", "WHY"), ((row["id"], row["tier"], row["reason"]) for row in listed))
 
 
-@rules_app.command("test", epilog="Example: hookctl rules test")
-def test_rules(as_json: Json = False) -> None:
-    """Run every rule's examples, yours included. Exits 1 if one fails."""
-    rulebook = _rulebook_here()
+def _test_rules(rulebook: Rulebook, *, as_json: bool) -> None:
     trials = list(run_examples(rulebook, rulebook.every_rule()))
     failures = [trial for trial in trials if not trial.passed]
     if as_json:

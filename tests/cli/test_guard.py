@@ -66,3 +66,30 @@ def test_rules_test_fails_on_a_rule_that_does_not_load(home):
     done = home.ctl("rules", "test")
     assert done.returncode == 1
     assert "hooks.yaml:9: hooks.security_validator.rules[0].flags[0]" in done.stderr
+
+
+def test_one_rule_is_explained_with_where_its_tier_comes_from(home, ctl):
+    def explained(rule):
+        report = json.loads(ctl("rules", "--json", rule))
+        return report["tier"], report["tier_from"]["kind"], report["defined_in"]["kind"]
+
+    team = write(home.root / "team.yaml", RULE % "shipit --prod")
+    own = "include: ~/team.yaml, tiers: {team.deploy: alert}, patterns: {alert: [one, two]}"
+    home.configure(f"hooks: {{security_validator: {{{own}}}}}")
+    raised = "hooks: {security_validator: {tiers: {shell.sudo: block}}}"
+    write(home.project / ".kiro/config/hooks.yaml", raised)
+    assert explained("git.push-force") == ("confirm", "shipped", "shipped")
+    assert explained("git.clean") == ("pass", "include", "shipped")
+    assert explained("team.deploy") == ("alert", "user", "include")
+    assert explained("shell.sudo") == ("block", "project", "shipped")
+    for text in (str(team), "This goes live.", "`shipit`", "`--prod`", "shipit --prod"):
+        assert text in ctl("rules", "team.deploy")
+    assert "`one` or `two`" in ctl("rules", "patterns.alert")
+    assert "hookctl allow --last" in ctl("rules", "git.push-force")
+
+
+def test_an_unknown_rule_gets_near_matches(home):
+    for typed in ("git.push-forse", "push-force"):
+        done = home.ctl("rules", typed)
+        assert done.returncode == 1
+        assert "did you mean git.push-force" in done.stderr
