@@ -1,0 +1,160 @@
+import subprocess
+import sys
+
+import pytest
+
+from hookd.errors import SettingError
+from hookd.guard.effects import Access
+from hookd.guard.losses import weigh
+from hookd.guard.paths import protected
+from tests.guard.conftest import World
+from tests.harness.guard import judge, judge_file
+from tests.harness.home import write
+
+PROTECT = "protect: [migrations/, '*.lock', /LICENSE, dist/keep.txt, ~/notes, '!migrations/README']"
+FILES = """
+    db/migrations/001.sql db/seed.sql migrations/README src/app.py src/old.orig web/yarn.lock
+    LICENSE src/LICENSE dist/keep.txt node_modules/orm/migrations/1.js .venv/pyvenv.cfg
+    .venv/x/migrations/1 db/migrations/__pycache__/a.pyc
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    world = World(tmp_path_factory.mktemp("protected") / "a [b]")
+    for name in FILES.split():
+        write(world.project / name, "text")
+    write(world.home / "notes/todo.md", "text")
+    write(world.home / "code/other/.git/HEAD", "text")
+    write(world.project / "tidy.sh", "rm db/migrations/001.sql\n")
+    (world.project / "link").symlink_to("db/migrations")
+    world.configure(PROTECT)
+    return world
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo x > db/migrations/001.sql",
+        "echo x >> db/migrations/002-new.sql",
+        "sed -i s/a/b/ db/migrations/*.sql",
+        "cd db && mv migrations/001.sql /tmp/",
+        "cp src/app.py db/migrations",
+        "rm link/001.sql",
+        "rm DB/Migrations/001.sql",
+        'rm "db/migrations/$name"',
+        "rm -r db",
+        "rm -r d*",
+        "rm web/*",
+        "mv db database",
+        "rm -r dist",
+        "rm LICENSE",
+        "echo x > ~/notes/todo.md",
+        "touch ../other/migrations/1.sql",
+        "find . -name '*.sql' -delete",
+        "grep -rl old . | xargs sed -i s/old/new/",
+        "sh tidy.sh",
+        "python3 -c \"open('db/migrations/001.sql', 'w')\"",
+        "git rm db/migrations/001.sql",
+        "git rm -r db",
+        "git rm '*.sql'",
+        "git -C db mv migrations old",
+        "git mv src/app.py db/migrations",
+        "git stash push -- web/yarn.lock",
+    ],
+)
+def test_a_change_asks(shop, command):
+    verdict = shop.judge(command)
+    assert (str(verdict.tier), verdict.rule) == ("confirm", "files.protected")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["git restore db/migrations/001.sql", "git checkout v1 -- db", "git checkout LICENSE"],
+)
+def test_no_weighing_lowers_it(shop, command):
+    assert shop.judge(command).firm.rule.id == "files.protected"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat db/migrations/001.sql",
+        "cp db/migrations/001.sql /tmp/",
+        "echo x > db/seed.sql",
+        "echo x > migrations/README",
+        "rm src/LICENSE",
+        "rm -r src node_modules .venv db/migrations/__pycache__",
+        "rm link",
+        "rm db/*.sql",
+        "find . -name '*.orig' -delete",
+        "find . -name '*.pyc' -delete",
+        "find . -name __pycache__ -exec rm -r {} +",
+        "tar xf vendor.tar",
+        "cp /tmp/a.txt .",
+        "git add -A && git commit -m migrations && git pull",
+        "git checkout main",
+        "git checkout -b migrations",
+        "git rm --cached web/yarn.lock",
+        "git restore --staged db/migrations",
+        "git stash push -m yarn.lock",
+        "ssh box rm migrations/1.sql",
+    ],
+)
+def test_the_rest_passes(shop, command):
+    assert shop.tier(command) == "pass"
+
+
+def test_file_tools(shop):
+    def tier(access, path):
+        verdict = judge_file(shop.guard, access, path, str(shop.project))
+        return str(weigh(verdict, str(shop.home), 3, None).tier)
+
+    assert tier(Access.WRITE, "db/migrations/001.sql") == tier(Access.DELETE, "db") == "confirm"
+    assert tier(Access.READ, "db/migrations/001.sql") == "pass"
+
+
+def test_the_tier_can_be_changed_and_a_path_allowed(world):
+    world.configure("protect: migrations/\ntiers: {files.protected: block}")
+    assert world.tier("touch migrations/1") == "block"
+    for name in "ab":
+        write(world.project / f"src/{name}.lock", "")
+    world.configure(f"protect: '*.lock'\nallow: {{paths: {world.project}/src/a.lock}}")
+    assert (world.tier("rm src/a.lock"), world.tier("rm -r src")) == ("pass", "confirm")
+
+
+def test_a_projects_patterns_start_at_its_folder_and_cannot_lift_the_users(world):
+    world.configure("protect: [mine]")
+    text = "hooks: {security_validator: {protect: [db/schema.sql, '!mine']}}"
+    write(world.project / "src/.kiro/config/hooks.yaml", text)
+    assert world.tier("touch src/db/schema.sql") == world.tier("touch src/mine") == "confirm"
+    assert world.tier("touch db/schema.sql") == "pass"
+    from_afar = judge(world.guard, "touch code/shop/src/db/schema.sql", str(world.home))
+    assert from_afar.rule == "files.protected"
+
+
+def test_an_absolute_path_is_protected_also_where_its_link_leads(world):
+    (world.home / "disk").mkdir()
+    (world.home / "data").symlink_to("disk")
+    world.configure(f"protect: {world.home}/data/")
+    assert world.tier("touch ~/data/a") == world.tier("touch ~/disk/a") == "confirm"
+
+
+def test_a_folder_too_large_to_search_asks(shop, monkeypatch):
+    monkeypatch.setattr(protected, "_MAX_ENTRIES", 1)
+    assert shop.tier("rm -r src") == "confirm"
+
+
+@pytest.mark.parametrize("pattern", ["''", "'!'", "../shared", r"'db\migrations'"])
+def test_a_pattern_that_cannot_match_is_refused(world, pattern):
+    with pytest.raises(SettingError, match="can never match"):
+        world.configure(f"protect: [{pattern}]")
+
+
+def test_pathspec_is_not_loaded_without_need(home):
+    code = (
+        "import sys; from hookd.dispatch.configuration import *; from tests.harness.guard import *;"
+        "judge(load_configuration(Paths()).current.guard, 'touch a', '/tmp');"
+        "sys.exit('pathspec' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], env=home.env).returncode == 0
