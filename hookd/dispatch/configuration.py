@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hookd.config import Settings, SettingsSource
+from hookd.config.document import Document
 from hookd.config.source import settings_document
 from hookd.errors import SettingError
 from hookd.guard import Guard
@@ -28,6 +29,12 @@ def load_configuration(paths: Paths, *, remember: bool = False) -> SettingsSourc
     return _WithIncludes(paths, remember=remember)
 
 
+def guard_for(paths: Paths, own: Settings) -> Guard:
+    """The guard that these settings would make, with what they include. Raises SettingError."""
+    reader, unsaved = PolicyReader(paths, remember=False), Document("", str(paths.settings))
+    return _build(paths, _with(reader.read(own.hooks.security_validator, unsaved), own)).guard
+
+
 class _WithIncludes(SettingsSource[Configuration]):
     """A bad include is an `error`, but no reason to refuse the file that names it."""
 
@@ -47,12 +54,15 @@ class _WithIncludes(SettingsSource[Configuration]):
         document = settings_document(data, path)
         own = document.read(Settings)
         policies = self._reader.read(own.hooks.security_validator, document)
-        security = replace(merged(policies.layers), include=tuple(policies.stamps))
-        settings = replace(own, hooks=replace(own.hooks, security_validator=security))
         try:
-            return replace(self._build(settings), policies=policies)
+            return replace(self._build(_with(policies, own)), policies=policies)
         except SettingError as error:
             raise document.explain(error) from None
+
+
+def _with(policies: Policies, own: Settings) -> Settings:
+    security = replace(merged(policies.layers), include=tuple(policies.stamps))
+    return replace(own, hooks=replace(own.hooks, security_validator=security))
 
 
 def _build(paths: Paths, settings: Settings) -> Configuration:

@@ -1,6 +1,7 @@
 import pytest
 
-from hookd.dispatch.configuration import load_configuration
+from hookd.config.source import load_settings
+from hookd.dispatch.configuration import guard_for, load_configuration
 from tests.harness import kiro
 from tests.harness.guard import judge
 from tests.harness.home import write
@@ -118,6 +119,13 @@ def test_a_rule_that_leaves_the_policy_does_not_break_the_settings_that_name_it(
     source = load(home, "tiers: {team.deploy: pass, shell.sudo: block}")
     assert "tiers.team.deploy: no rule has this id" in source.error
     assert tiers(home, source, "sudo ls") == ["block"]
+
+
+def test_settings_that_are_not_saved_yet_get_their_includes(home):
+    write(home.root / "team.yaml", POLICY)
+    text = wrapped("include: ~/team.yaml\ntiers: {team.deploy: confirm}").encode()
+    guard = load_settings(text, "draft", lambda own: guard_for(home.paths, own))
+    assert str(judge(guard, "shipit", str(home.project)).tier) == "confirm"
 
 
 def test_a_projects_own_file_can_be_included(home):
