@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from hookd.dispatch.configuration import load_configuration
-from hookd.doctor import machine, running, settings, traffic, undo, wiring
+from hookd.doctor import machine, running, settings, telos, traffic, undo, wiring
 from hookd.doctor.setup import Setup
 from hookd.errors import HookdError, describe
 from hookd.hosts import HOSTS
@@ -34,7 +34,7 @@ def examine(paths: Paths) -> Iterator[Diagnosis]:
     yield from _guarded("settings", settings.files(setup))
     yield from _guarded("plugins", settings.plugins(setup))
     yield from _guarded("failures", settings.recorded_failures(setup, status))
-    yield from _guarded("context", settings.context(setup))
+    yield from _guarded("context", telos.context(setup))
     yield from _guarded("undo", undo.history(setup))
     yield from _guarded("terminal", machine.terminal(setup))
     yield from permissions

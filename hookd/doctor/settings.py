@@ -1,14 +1,11 @@
-"""What the user has written: settings, plugins and TELOS."""
+"""What the user has written: settings and plugins."""
 
 from collections.abc import Iterator
 
 from hookd.doctor.setup import Setup, Status
 from hookd.plugins.loading.catalog import discover
 from hookd.store.problems import Problems
-from hookd.support.diagnosis import Diagnosis, note, ok, problem
-from hookd.telos.preview import delay, dialect_named, preview
-
-_NAMES_SHOWN = 5
+from hookd.support.diagnosis import Diagnosis, ok, problem
 
 
 def files(setup: Setup) -> Iterator[Diagnosis]:
@@ -39,32 +36,3 @@ def recorded_failures(setup: Setup, status: Status | None) -> Iterator[Diagnosis
         if not any(error and " ".join(error.split())[:200] in failure for error in said):
             fix = f"remove the cause (see {log}), then: hookctl reload"
             yield problem("failures", failure, fix)
-
-
-def context(setup: Setup) -> Iterator[Diagnosis]:
-    paths, settings = setup.paths, setup.source.current.settings
-    for host in setup.hosts:
-        report = preview(paths, settings, dialect_named(host.name, paths), setup.cwd)
-        if report["off"]:
-            yield note("context", f"none is sent: {report['off']}")
-            return
-        if not report["text"]:
-            fix = "hookctl telos init, then fill in the files"
-            yield note("context", f"there is no TELOS text in {report['folder']}", fix)
-            return
-        short = [file for file in report["files"] if file["state"] != "whole"]
-        whole = len(report["files"]) - len(short)
-        late = delay(report)
-        how = "in the end" if late else "in full"
-        message = f"{host.title} gets {whole} of {len(report['files'])} TELOS files {how}"
-        if late:
-            fix = "switch that setting off, or put what matters first with `rank`"
-            yield note("context", f"{host.title} gets only the start of TELOS at once. {late}", fix)
-        elif not short:
-            yield ok("context", message)
-        if not short:
-            continue
-        named = [f"{file['name']} ({file['note']})" for file in short[:_NAMES_SHOWN]]
-        more = ", ..." if len(short) > _NAMES_SHOWN else ""
-        fix = f"see hookctl context --host {host.name}; `rank`, `include` and `exclude` choose"
-        yield note("context", f"{message}; not {', '.join(named)}{more}", fix)
