@@ -13,6 +13,7 @@ import typer
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit
 from hookd.cli.output import complain, latest, local_time, print_json, print_json_array, say, table
+from hookd.cli.wrapping import wrapped
 from hookd.config.document import suggest
 from hookd.errors import HookdError, describe
 from hookd.hosts import DEFAULT
@@ -51,7 +52,7 @@ def context(
     host: Annotated[str, typer.Option(help=f"One of: {', '.join(names())}.")] = DEFAULT.name,
     as_json: Json = False,
 ) -> None:
-    """Print the TELOS text that a new chat here would get. The account of it goes to stderr."""
+    """Print the TELOS text that a new chat here would start with. An account goes to stderr."""
     paths = Paths()
     if host not in names():
         raise typer.BadParameter(f"unknown host {host!r}; {suggest(host, names())}")
@@ -69,19 +70,28 @@ def _explain(report: dict[str, Any]) -> None:
         complain(f"No context is sent: {report['off']}.")
         return
     if report["files"]:
-        complain(f"\n{report['host']}: {report['size']:,} of {report['cap']:,} {report['unit']}")
-        if late := delay(report):
-            complain(late)
-        elif report["steering_file"] and not report["steering_skipped_by"]:
-            complain(f"The rest goes to {report['steering_file']}")
-        rows = map(itemgetter("name", "hook_bytes", "steering_bytes", "note"), report["files"])
+        sys.stdout.flush()
         with contextlib.redirect_stdout(sys.stderr):
-            table(("FILE", "BYTES IN HOOK", "IN STEERING", "NOTE"), rows)
+            _account(report)
     if not report["text"]:
         complain(
             f"There is no TELOS text of yours in {report['folder']} yet.\n"
             "Write Markdown files there, or begin with: hookctl telos init"
         )
+
+
+def _account(report: dict[str, Any]) -> None:
+    say(f"\n{report['host']}: {report['size']:,} of {report['cap']:,} {report['unit']}")
+    sizes = {"START": "hook_bytes"}
+    if late := delay(report):
+        say(wrapped(f"The rest comes in {late}. --json has their text."))
+        sizes["LATER"] = "later_bytes"
+    elif report["steering_file"] and not report["steering_skipped_by"]:
+        say(f"The rest goes to {report['steering_file']}")
+        sizes["STEERING"] = "steering_bytes"
+    say("\nBytes sent of each file:")
+    rows = map(itemgetter("name", *sizes.values(), "note"), report["files"])
+    table(("FILE", *sizes, "NOTE"), rows, optional=[*reversed(sizes)])
 
 
 @telos.command(epilog="Example: hookctl telos init")
@@ -126,7 +136,8 @@ def log(
             (local_time(each["timestamp"]), *("" if each[k] is None else each[k] for k in keys))
             for each in latest(changes, limit)
         ]
-        table(("TIME", "FILE", "VERSION", "CHANGE", "BYTES", "CHAT", "TOOL"), rows)
+        headings = "TIME", "FILE", "VERSION", "CHANGE", "BYTES", "CHAT", "TOOL"
+        table(headings, rows, optional=("CHAT", "BYTES", "TOOL", "TIME"))
     else:
         say(f"No versions yet: nothing in {backups.root} is backed up")
     for name, why in backups.gaps().items():

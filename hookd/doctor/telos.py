@@ -1,38 +1,76 @@
-"""Whether each agent gets the TELOS that it is meant to."""
+"""Whether each agent gets the TELOS that it is meant to, and how soon."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from hookd.doctor.setup import Setup
-from hookd.support.diagnosis import Diagnosis, note, ok
+from hookd.hosts.host import Host
+from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.telos.preview import delay, dialect_named, preview
 
 _NAMES_SHOWN = 5
 
+Report = dict[str, Any]
+
 
 def context(setup: Setup) -> Iterator[Diagnosis]:
     paths, settings = setup.paths, setup.source.current.settings
-    for host in setup.hosts:
-        report = preview(paths, settings, dialect_named(host.name, paths), setup.cwd)
-        if report["off"]:
-            yield note("context", f"none is sent: {report['off']}")
-            return
-        if not report["text"]:
-            fix = "hookctl telos init, then fill in the files"
-            yield note("context", f"there is no TELOS text in {report['folder']}", fix)
-            return
-        short = [file for file in report["files"] if file["state"] != "whole"]
-        whole = len(report["files"]) - len(short)
-        late = delay(report)
-        how = "in the end" if late else "in full"
-        message = f"{host.title} gets {whole} of {len(report['files'])} TELOS files {how}"
-        if late:
-            fix = "switch that setting off, or put what matters first with `rank`"
-            yield note("context", f"{host.title} gets only the start of TELOS at once. {late}", fix)
-        elif not short:
-            yield ok("context", message)
-        if not short:
-            continue
-        named = [f"{file['name']} ({file['note']})" for file in short[:_NAMES_SHOWN]]
-        more = ", ..." if len(short) > _NAMES_SHOWN else ""
-        fix = f"see hookctl context --host {host.name}; `rank`, `include` and `exclude` choose"
-        yield note("context", f"{message}; not {', '.join(named)}{more}", fix)
+    reports = {
+        host: preview(paths, settings, dialect_named(host.name, paths), setup.cwd)
+        for host in setup.hosts
+    }
+    if not (report := next(iter(reports.values()), None)):
+        return
+    if report["off"]:
+        yield note("context", f"none is sent: {report['off']}")
+        return
+    if report["text"]:
+        for host, each in reports.items():
+            yield _delivery(host, each)
+    elif not _left_out(report, "unreadable"):
+        is_begun = any(file["note"] in ("empty", "only template text") for file in report["files"])
+        fix = "fill in the files" if is_begun else "hookctl telos init, then fill in the files"
+        yield note("context", f"there is no TELOS text to send in {report['folder']}", fix)
+    yield from _files(report)
+
+
+def _delivery(host: Host, report: Report) -> Diagnosis:
+    who = host.title if len(host.dialects) == 1 else f"{host.title} ({report['host']})"
+    wanted = [file for file in report["files"] if file["left_out"] != "on purpose"]
+    whole = sum(file["state"] == "whole" for file in wanted)
+    late = delay(report)
+    how = f"in the end. What outgrows a chat's start comes in {late}" if late else "in full"
+    message = f"{who} gets {whole:,} of {len(wanted):,} TELOS files {how}"
+    if short := _left_out(report, "no room"):
+        fix = "raise `max_bytes`, or choose with `rank` and `exclude`"
+        return note("context", f"{message}. There is no room for all of {_named(short)}", fix)
+    if short := _left_out(report, "read-only"):
+        message += f". The rest of {_named(short)} cannot follow while hookd cannot write"
+    # The first prompt's part is there before the agent answers.
+    is_fine = whole == len(wanted) and report["more_prompts"] <= 1
+    return (ok if is_fine else note)("context", message)
+
+
+def _files(report: Report) -> Iterator[Diagnosis]:
+    """What is the same for every host."""
+    if found := _left_out(report, "unreadable"):
+        message = f"no chat gets these, in {report['folder']}: {_named(found, why=True)}"
+        yield problem("context", message, "mend or remove each, or list it under `exclude`")
+    if found := _left_out(report, "unread"):
+        message = f"TELOS is so large that hookd does not read {_named(found)}"
+        yield note("context", message, "choose with `rank` and `exclude`")
+    if found := _left_out(report, "template"):
+        message = f"chats get only the name of {_named(found)}"
+        yield note("context", message, "remove `provenance: template` from the front matter")
+    if found := _left_out(report, "on purpose"):
+        yield ok("context", f"left out on purpose: {_named(found, why=True)}")
+
+
+def _left_out(report: Report, cause: str) -> list[dict[str, Any]]:
+    return [file for file in report["files"] if file["left_out"] == cause]
+
+
+def _named(files: list[dict[str, Any]], *, why: bool = False) -> str:
+    names = (f"{f['name']} ({f['note']})" if why else f["name"] for f in files[:_NAMES_SHOWN])
+    more = len(files) - _NAMES_SHOWN
+    return ", ".join(names) + (f" and {more:,} more" if more > 0 else "")

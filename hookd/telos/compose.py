@@ -1,14 +1,13 @@
 """Fits notes into a fixed amount of room. Every note is either shown or named."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from hookd.hosts.dialect import Cap
 from hookd.support.text import encodable
+from hookd.telos.allotment import Allotment
 from hookd.telos.folder import Note
-
-_WORTH_SHOWING = 200  # a smaller piece of a file says less than its name
-_LEADERS_SHARE = 0.75
 
 
 class Page(NamedTuple):
@@ -21,11 +20,21 @@ class Page(NamedTuple):
         return [note._replace(text=note.text.lstrip("\n")) for note in rest if note.text.strip()]
 
 
-def compose(root: str, notes: Sequence[Note], cap: Cap, room: int, title: str) -> Page:
+NOTHING = Page("", {})
+
+
+def compose(
+    root: str,
+    notes: Sequence[Note],
+    cap: Cap,
+    room: int,
+    title: str,
+    allot: Callable[[Allotment, int], dict[str, str]] = Allotment.shared,
+) -> Page:
     """At most `room`, as `cap` measures it."""
     if not notes:
-        return Page("", {})
-    root = _printable(root)
+        return NOTHING
+    root = spelt(root)
     header = f"{title}\nThe files are in {root}/"
     whole = {note.name: note.text for note in notes if note.text}
     if sum(map(len, whole.values())) <= room:
@@ -38,16 +47,28 @@ def compose(root: str, notes: Sequence[Note], cap: Cap, room: int, title: str) -
     for prefix, affordable in ((f"{root}/", room // 5), ("", room * 9 // 10), (None, room)):
         bare = _render(header, notes, {}, prefix)
         if cap.measure(bare) <= affordable:
-            shown = _Allotment(notes, cap, prefix).fill(room - cap.measure(bare))
+            allotment = Allotment(notes, cap, partial(_cost, cap, prefix))
+            shown = allot(allotment, room - cap.measure(bare))
             return Page(_render(header, notes, shown, prefix), shown)
     return Page(cap.cut(f"{len(notes)} TELOS files are in {root}/", room), {})
+
+
+def section(note: Note, text: str, prefix: str | None, remark: str = "") -> str:
+    """`text` is the note's, or its start. `prefix` makes a path of the note's name."""
+    name, is_cut = spelt(note.name), note.is_cut or text != note.text
+    ending = f"\n[continues in {prefix or ''}{name}]" if is_cut else ""
+    return f"\n\n=== {name}{remark} ===\n{text}{ending}"
+
+
+def spelt(name: str) -> str:
+    return encodable(name).replace("\n", "?")
 
 
 def _render(header: str, notes: Sequence[Note], shown: dict[str, str], prefix: str | None) -> str:
     parts = [header]
     for note in notes:
         if text := shown.get(note.name):
-            parts.append(_section(note, text, prefix, cut=text != note.text))
+            parts.append(section(note, text, prefix))
     if unshown := [note for note in notes if note.name not in shown]:
         if prefix is None:
             parts.append(f"\n\n{len(unshown)} more files in that folder are not shown here.")
@@ -56,66 +77,10 @@ def _render(header: str, notes: Sequence[Note], shown: dict[str, str], prefix: s
     return "".join(parts)
 
 
-def _section(note: Note, text: str, prefix: str | None, *, cut: bool) -> str:
-    name = _printable(note.name)
-    return f"\n\n=== {name} ===\n{text}" + (f"\n[continues in {prefix or ''}{name}]" if cut else "")
-
-
 def _name(note: Note, prefix: str | None) -> str:
-    return "" if prefix is None else f"\n{prefix}{_printable(note.name)}"
+    return "" if prefix is None else f"\n{prefix}{spelt(note.name)}"
 
 
-def _printable(name: str) -> str:
-    return encodable(name).replace("\n", "?")
-
-
-class _Allotment:
-    """Shares room out like water: small notes fill up, and large ones reach the same level."""
-
-    def __init__(self, notes: Sequence[Note], cap: Cap, prefix: str | None) -> None:
-        self._notes = [note for note in notes if note.text]
-        self._cap = cap
-        self._prefix = prefix
-        self._needs = {note.name: self._cost(note, note.text) for note in self._notes}
-        self._shown: dict[str, str] = {}
-        self._spent: dict[str, int] = {}
-
-    def fill(self, room: int) -> dict[str, str]:
-        leaders = [note for note in self._notes if note.leads]
-        others = [note for note in self._notes if not note.leads]
-        others_need = sum(self._needs[note.name] for note in others)
-        left = room - self._share(leaders, max(int(room * _LEADERS_SHARE), room - others_need))
-        left -= self._share(others, left)
-        # Cutting at line ends leaves crumbs, which go to whoever can use them, in order.
-        for note in self._notes:
-            had = self._spent.get(note.name, 0)
-            if had or left >= min(self._needs[note.name], _WORTH_SHOWING):
-                left -= self._give(note, had + left) - had
-        return self._shown
-
-    def _share(self, notes: list[Note], room: int) -> int:
-        """Returns the room spent. Notes are admitted in order, if each can get a useful piece."""
-        admitted, promised = [], 0
-        for note in notes:
-            least = min(self._needs[note.name], _WORTH_SHOWING + self._cost(note, ""))
-            if promised + least <= room:
-                admitted.append(note)
-                promised += least
-        admitted.sort(key=lambda note: self._needs[note.name])
-        left = room
-        for index, note in enumerate(admitted):
-            left -= self._give(note, left // (len(admitted) - index))
-        return room - left
-
-    def _give(self, note: Note, room: int) -> int:
-        text = note.text
-        if self._needs[note.name] > room:
-            text = self._cap.whole_lines(text, room - self._cost(note, "")).rstrip("\n")
-        if len(text) > len(self._shown.get(note.name, "")):
-            self._shown[note.name], self._spent[note.name] = text, self._cost(note, text)
-        return self._spent.get(note.name, 0)
-
-    def _cost(self, note: Note, text: str) -> int:
-        """What showing `text` adds to a page that so far only names the note."""
-        section = _section(note, text, self._prefix, cut=text != note.text)
-        return self._cap.measure(section) - self._cap.measure(_name(note, self._prefix))
+def _cost(cap: Cap, prefix: str | None, note: Note, text: str) -> int:
+    """What showing `text` adds to a page that so far only names the note."""
+    return cap.measure(section(note, text, prefix)) - cap.measure(_name(note, prefix))

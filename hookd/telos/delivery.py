@@ -1,4 +1,4 @@
-"""How the TELOS text reaches an agent: through the hook, and a steering file."""
+"""How the TELOS text reaches an agent: through the hook, and a steering file or later parts."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -9,35 +9,23 @@ from hookd.hosts.dialect import Cap, Dialect
 from hookd.hosts.host import Steering
 from hookd.paths import Paths
 from hookd.support import files
-from hookd.telos.compose import Page, compose
+from hookd.telos.compose import NOTHING, Page, compose
 from hookd.telos.folder import Folder, FolderReader
+from hookd.telos.series import Series
 
 _TITLE = "# TELOS: the user's own notes on their mission, goals and work"
 _PARTIAL = "\nThe folder is large: {:,} further files are neither shown nor counted below."
 _CONTINUED = "# TELOS, continued: more of the user's own notes"
 _WARNING = "<!-- Written by hookd, which overwrites edits. -->\n"
 _BYTES = Cap(0, "bytes")
-_NOTHING = Page("", {})
 
 
 class Delivery(NamedTuple):
     folder: Folder
     hook: Page
     steering: Page
-
-    @property
-    def rest(self) -> str:
-        """The steering file's notes, for a chat that may not load it."""
-        return self.steering.text.partition(_CONTINUED)[2].lstrip()
-
-
-def instalment(rest: str, cap: Cap, room: int) -> tuple[str, str]:
-    """As much of a delivery's `rest` as fits in `room`, and what is then left."""
-    room -= cap.measure(_CONTINUED) + 1
-    part = cap.whole_lines(rest, room)
-    if rest and not part and room > cap.size // 2:  # a line that no hook has room for
-        part = cap.start(rest, room)
-    return part and f"{_CONTINUED}\n{part}", rest[len(part) :].lstrip("\n")
+    series: Series | None = None
+    """All of it in parts, whose first takes the place of `hook`."""
 
 
 class Telos:
@@ -51,6 +39,7 @@ class Telos:
         self.root = str(settings.telos_folder(paths))
         self.reader = FolderReader(self.root, self._settings)
         self._deliveries: dict[object, Delivery] = {}
+        self._series: tuple[Folder, Series] | None = None
         self._written: dict[Path, tuple[Page, files.Stamp | None]] = {}
 
     def steering_for(self, dialect: Dialect) -> Steering | None:
@@ -58,17 +47,24 @@ class Telos:
         return steering if steering and self._is_kept(steering) else None
 
     def whole(self, cap: Cap, room: int) -> Delivery:
-        """As much as fits in the hook."""
-        return self._deliver(cap, min(room, self._settings.max_bytes), None)
+        """As much as fits in the hook, with a series if that is less than a chat is to get."""
+        folder, most = self.reader.read(), self._settings.max_bytes
+        delivery = self._deliver(folder, cap, min(room, most), None)
+        if room >= most or cap.measure(self._uncapped(folder).text) <= room:
+            return delivery
+        return delivery._replace(series=self._series_of(folder))
 
     def split(self, steering: Steering) -> Delivery:
         """The start for the hook, and the rest for the steering file."""
-        return self._deliver(steering.beside, steering.beside.size, steering)
+        return self._deliver(self.reader.read(), steering.beside, steering.beside.size, steering)
+
+    def series(self) -> Series:
+        return self._series_of(self.reader.read())
 
     def update_steering(self) -> None:
         """Make each steering file match the folder, or remove it."""
         for steering in self.steering.values():
-            page = self.split(steering).steering if self._is_kept(steering) else _NOTHING
+            page = self.split(steering).steering if self._is_kept(steering) else NOTHING
             self.write(steering.path, page)
 
     def write(self, path: Path, page: Page) -> None:
@@ -81,19 +77,31 @@ class Telos:
             files.write_atomic(path, data, durable=False)
         self._written[path] = page, files.stamp(path)
 
+    def _series_of(self, folder: Folder) -> Series:
+        if not self._series or self._series[0] is not folder:
+            series = Series(self.root, _title(folder), folder.notes, self._uncapped(folder))
+            self._series = folder, series
+        return self._series[1]
+
+    def _uncapped(self, folder: Folder) -> Page:
+        return self._deliver(folder, _BYTES, self._settings.max_bytes, None).hook
+
     def _is_kept(self, steering: Steering) -> bool:
         return self.may_steer and steering.needs.exists()
 
-    def _deliver(self, cap: Cap, room: int, steering: Steering | None) -> Delivery:
-        folder, key = self.reader.read(), (cap, room, steering)
+    def _deliver(self, folder: Folder, cap: Cap, room: int, steering: Steering | None) -> Delivery:
+        key = cap, room, steering
         if (known := self._deliveries.get(key)) and known.folder is folder:
             return known
         if known or len(self._deliveries) > 8:
             self._deliveries.clear()
-        title = _TITLE + (_PARTIAL.format(folder.unread) if folder.unread else "")
-        hook, page = compose(self.root, folder.notes, cap, room, title), _NOTHING
+        hook, page = compose(self.root, folder.notes, cap, room, _title(folder)), NOTHING
         if steering:
             rest = [n._replace(text=steering.escape(n.text)) for n in hook.rest_of(folder.notes)]
             title = steering.front_matter + _WARNING + _CONTINUED
             page = compose(self.root, rest, _BYTES, self._settings.max_bytes, title)
         return self._deliveries.setdefault(key, Delivery(folder, hook, page))
+
+
+def _title(folder: Folder) -> str:
+    return _TITLE + (_PARTIAL.format(folder.unread) if folder.unread else "")

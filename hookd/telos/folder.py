@@ -20,6 +20,7 @@ MAX_FILE_BYTES = 4 << 20
 MAX_READ_FILES = 500
 MAX_READ_BYTES = 1 << 20
 _UNREAD = "not read, as TELOS is so large; `rank` brings a file forward"
+_MARKED_PRIVATE = "marked private in its front matter, and not listed under `include`"
 
 _FIRST = ("mission", "goals", "projects", "telos")
 _THEN = ("status", "problems", "challenges", "strategies", "narratives", "beliefs")
@@ -39,6 +40,8 @@ class Note(NamedTuple):
     """It gets room before the others."""
     samples: int = 0
     why_only_named: str = ""
+    is_cut: bool = False
+    """The file goes on after `text`."""
 
 
 class Folder(NamedTuple):
@@ -47,6 +50,14 @@ class Folder(NamedTuple):
     """The most important first."""
     omitted: dict[str, str]
     """Why each other file is left out."""
+    unreadable: frozenset[str] = frozenset()
+    """Those of them that are wanted, and cannot be read."""
+
+    def cause(self, name: str) -> str:
+        """The kind of reason for which a file is omitted."""
+        if name in self.unreadable:
+            return "unreadable"
+        return "unread" if self.omitted[name] == _UNREAD else "on purpose"
 
     @property
     def unread(self) -> int:
@@ -77,10 +88,12 @@ class FolderReader:
         return self._folder
 
     def _select(self, listing: Listing) -> Folder:
-        omitted = {n: why for n, why in listing.skipped.items() if _is_markdown(n) or n[-1] == "/"}
-        for name in omitted.keys() - self._folder.omitted.keys():
-            log.warning("TELOS entry skipped", name=name, reason=omitted[name])
         stems = {_stem(name) for name in listing.files}
+        skipped = {n: why for n, why in listing.skipped.items() if _is_markdown(n) or n[-1] == "/"}
+        omitted = {name: self._why_not(name, stems) or why for name, why in skipped.items()}
+        unreadable = {name for name in skipped if omitted[name] == skipped[name]}
+        for name in unreadable - self._folder.unreadable:
+            log.warning("TELOS entry skipped", name=name, reason=omitted[name])
         notes: list[tuple[tuple[int, ...], Note]] = []
         same_file: dict[files.Stamp, str] = {}
         files_left, bytes_left = MAX_READ_FILES, MAX_READ_BYTES
@@ -98,6 +111,8 @@ class FolderReader:
             else:
                 files_left, bytes_left = files_left - 1, bytes_left - cost
                 found = self._note(name, stamp)
+                if self._texts[name][1] == found != _MARKED_PRIVATE:
+                    unreadable.add(name)
             if isinstance(found, str):
                 omitted[name] = found
             else:
@@ -105,7 +120,8 @@ class FolderReader:
                 generated = not isinstance(text, str) and "derived_from" in text.front_matter
                 notes.append(((generated and not found.leads,), found))
         notes.sort(key=lambda ranked: ranked[0])  # a summary repeats the others, so it goes last
-        return Folder(self._root, tuple(note for _, note in notes), dict(sorted(omitted.items())))
+        ranked = tuple(note for _, note in notes)
+        return Folder(self._root, ranked, dict(sorted(omitted.items())), frozenset(unreadable))
 
     def _why_not(self, name: str, stems: set[str]) -> str:
         stem = _stem(name)
@@ -150,7 +166,7 @@ class FolderReader:
             log.warning("TELOS entry skipped", name=name, reason=reason)
             return reason
         if is_private(source) and not _matches(name, self._settings.include):
-            return "marked private in its front matter, and not listed under `include`"
+            return _MARKED_PRIVATE
         text = samples.separate(source)
         # No host is ever sent this much of one file, so the rest need not stay in memory.
         return text._replace(own=text.own[: self._settings.max_bytes + 10_000])

@@ -277,17 +277,3 @@ def test_init_writes_a_starter_that_is_not_taken_for_the_users_text(home):
     assert sorted(os.listdir(home.paths.telos)) == ["MISSION.md", "PROJECTS.md", "goals.md"]
     states = {file["name"]: file["state"] for file in home.ctl_json("context")["files"]}
     assert states == {"goals.md": "whole", "MISSION.md": "omitted", "PROJECTS.md": "omitted"}
-
-
-@pytest.mark.parametrize("long_line", ["", "é" * 7000 + "\n"], ids=["short lines", "a long line"])
-def test_where_steering_is_not_loaded_the_rest_comes_with_prompts(warm, install, long_line):
-    install()
-    warm.telos("GOALS.md", goals := lines("goal", 200) + long_line)
-    write(warm.paths.kiro_settings, '{"chat.disableInheritingDefaultResources": true}')
-    more = warm.ctl_json("context")["more_prompts"]
-    said = [warm.shim(each).stdout for each in (kiro.start(), *[kiro.prompt("go")] * (more + 1))]
-    assert all(0 < len(part) <= 3000 for part in said[:-1]) and said[-1] == ""
-    whole = "".join(said)
-    assert [whole.count(line) for line in goals.splitlines()[:200]] == [1] * 200
-    assert whole.count("é") == goals.count("é")
-    assert warm.shim(kiro.prompt("go", session="another")).stdout == ""

@@ -1,0 +1,23 @@
+"""Sentences for a terminal, broken between words."""
+
+import shutil
+import sys
+import textwrap
+
+from hookd.support.text import escaped
+
+_WIDEST = 120
+
+
+def wrapped(text: str, label: str = "") -> str:
+    """Hanging from `label`. A path is never broken, and in a pipe nothing is, for grep's sake."""
+    if not sys.stdout.isatty():
+        return label + text
+    return textwrap.fill(
+        escaped(text),
+        min(shutil.get_terminal_size().columns, _WIDEST),
+        initial_indent=label,
+        subsequent_indent=" " * len(label),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
