@@ -1,33 +1,45 @@
 """doctor."""
 
+import re
 import sys
 
 import typer
 
 from hookd.cli.options import Json
 from hookd.cli.output import print_json, say
+from hookd.cli.wrapping import wrapped
 from hookd.doctor import examine
 from hookd.paths import Paths
+from hookd.support.diagnosis import Diagnosis
 
 app = typer.Typer()
 
 _LABELS = {"ok": "ok", "note": "note", "problem": "PROBLEM"}
+_COMMAND = re.compile(r"(?:hookctl|kiro-cli|chmod|sudo) (?!.*[,;] )")
 
 
 @app.command(epilog="Example: hookctl doctor --json")
 def doctor(as_json: Json = False) -> None:
     """Check that your agents call hookd, and that it works. Exits 1 on any problem."""
-    findings = []
-    for finding in examine(Paths()):
+    paths, findings = Paths(), []
+    for finding in examine(paths):
         findings.append(finding)
         if not as_json:
-            say(f"{_LABELS[finding.level]:8} {finding.check:12} {finding.message}")
-            if finding.fix:
-                say(f"{'':21} fix: {finding.fix}")
-            sys.stdout.flush()
+            _show(finding, paths)
     problems = sum(finding.level == "problem" for finding in findings)
     if as_json:
         print_json({"ok": not problems, "findings": [finding._asdict() for finding in findings]})
     else:
         say(f"\n{problems or 'No'} problem{'' if problems == 1 else 's'} found.")
     raise typer.Exit(1 if problems else 0)
+
+
+def _show(finding: Diagnosis, paths: Paths) -> None:
+    message, fix_label = finding.message, f"{'':21} fix: "
+    if sys.stdout.isatty():
+        message = re.sub(rf"(?<![^\s`(]){re.escape(str(paths.home))}/", "~/", message)
+    say(wrapped(message, f"{_LABELS[finding.level]:8} {finding.check:12} "))
+    if fix := finding.fix:
+        # A command stays on one line, so that it can be copied.
+        say(fix_label + fix if _COMMAND.match(fix) else wrapped(fix, fix_label))
+    sys.stdout.flush()

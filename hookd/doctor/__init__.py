@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from hookd.dispatch.configuration import load_configuration
 from hookd.doctor import machine, running, settings, telos, traffic, undo, wiring
@@ -20,13 +21,13 @@ def examine(paths: Paths) -> Iterator[Diagnosis]:
     # First, as a daemon that the probes start would mend the mode of its folder.
     permissions = list(_guarded("permissions", machine.permissions(setup)))
 
-    yield from _guarded("hooks", wiring.registrations(setup))
-    for host in hosts:
-        yield from _guarded("agent", host.diagnose(paths, setup.cwd))
+    own = {host: list(_guarded("agent", host.diagnose(paths, setup.cwd))) for host in hosts}
+    yield from _guarded("hooks", wiring.registrations(setup, own))
+    yield from chain(*own.values())
     status, verdict = running.daemon(setup)
     yield verdict
     if status:
-        yield from _guarded("version", running.versions(status))
+        yield from _guarded("version", running.versions(setup, status))
         yield from _guarded("access", running.access(setup))
         yield from _guarded("events", traffic.last_events(setup, status))
         yield from _guarded("latency", traffic.latency(setup, status))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from hookd import relay
-from hookd.doctor.setup import Setup, Status
+from hookd.doctor.setup import Setup, Status, install_command
 from hookd.errors import HookdError, describe
 from hookd.install import units
 from hookd.service import control, managers
@@ -14,45 +14,58 @@ from hookd.worktree.project import project_root
 
 
 def daemon(setup: Setup) -> tuple[Status | None, Diagnosis]:
+    fix = "hookctl restart"
     try:
-        if setup.hosts:
-            control.start(setup.paths)  # if the probes could not start it, this says why
-        status = control.call(setup.paths, "status")
+        try:
+            status = control.call(setup.paths, "status")
+        except control.NotRunning:
+            if not setup.hosts:
+                return None, note("daemon", "not running; the first hook event starts it")
+            fix = "remove that cause, then: hookctl restart"
+            control.start(setup.paths)  # the probes could not start it, and this says why
+            status = control.call(setup.paths, "status")
     except (HookdError, OSError) as error:
-        if isinstance(error, control.NotRunning) and not setup.hosts:
-            return None, note("daemon", "not running; the first hook event starts it")
-        fix = "hookctl restart; until it answers, each event costs a fresh process"
-        return None, problem("daemon", describe(error), fix)
+        message = f"{describe(error)}. Until it answers, each event costs a fresh process"
+        return None, problem("daemon", message, fix)
     message = f"answers (pid {status['pid']}, {status['memory_bytes'] / 1e6:.0f} MB)"
     return status, ok("daemon", message)
 
 
-def versions(status: Status) -> Iterator[Diagnosis]:
+def versions(setup: Setup, status: Status) -> Iterator[Diagnosis]:
     ours, theirs = relay.program("hookd"), status["executable"]
+    fix = f"{install_command(*setup.hosts)}, then hookctl restart"
     if status["version"] != __version__:
         message = f"hookctl is {__version__}, but the daemon is {status['version']} ({theirs})"
-        yield problem("version", message, "hookctl install, then hookctl restart")
+        yield problem("version", message, fix)
     elif os.path.realpath(ours) != os.path.realpath(theirs):
         message = f"the daemon is {theirs}, from another installation than this hookctl's {ours}"
-        yield problem("version", message, "hookctl install, then hookctl restart")
+        yield problem("version", message, fix)
     else:
         yield ok("version", f"hookctl and the daemon are both {__version__}")
 
 
 def access(setup: Setup) -> Iterator[Diagnosis]:
     """The daemon is asked, since this terminal's access says nothing about its own."""
-    paths = setup.paths
-    needed = {
-        project_root(setup.cwd, paths.home): "undo and project rules are off there",
-        str(setup.source.current.settings.telos_folder(paths)): "chats get no TELOS",
-    }
-    fix = managers.how_to_gain_access(paths)
+    paths, settings = setup.paths, setup.source.current.settings
+    needed = {project_root(setup.cwd, paths.home): "undo and project rules are off there"}
+    if settings.hooks.load_context.enabled:
+        needed[str(settings.telos_folder(paths))] = "chats get no TELOS"
+
+    def fix(folder: str) -> str:
+        is_mode = os.path.exists(folder) and not os.access(folder, os.R_OK)
+        return (
+            "give yourself permission to read it, then: hookctl reload"
+            if is_mode
+            else managers.how_to_gain_access(paths)
+        )
+
     found = [
-        problem("access", f"the daemon may not read {folder}, so {loss}", fix)
+        problem("access", f"the daemon may not read {folder}, so {loss}", fix(folder))
         for folder, loss in needed.items()
         if control.call(paths, "folder.denied", {"path": folder})
     ]
-    yield from found or [ok("access", "the daemon can read this project and the TELOS folder")]
+    also = " and the TELOS folder" if len(needed) > 1 else ""
+    yield from found or [ok("access", f"the daemon may read this project{also}")]
 
 
 def user_service(setup: Setup, status: Status | None) -> Iterator[Diagnosis]:
@@ -61,9 +74,10 @@ def user_service(setup: Setup, status: Status | None) -> Iterator[Diagnosis]:
         yield ok("service", "none; the shim starts the daemon when needed")
     elif not units.starts_this_installation(setup.paths, manager):
         unit = managers.unit_file(setup.paths, manager)
-        yield problem("service", f"{unit} starts another installation of hookd", "hookctl install")
+        message = f"{unit} starts another installation of hookd"
+        yield problem("service", message, install_command(*setup.hosts))
     elif status and not status["manager"]:
-        message = f"the daemon runs outside {manager}, which could not be reached when it started"
+        message = f"the daemon runs outside {manager}, which therefore does not look after it"
         yield problem("service", message, "hookctl restart, from a desktop or login session")
     elif status:
         yield ok("service", f"the daemon runs under {manager}")

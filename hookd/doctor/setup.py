@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from hookd.config import SettingsSource
 from hookd.dispatch.configuration import Configuration
+from hookd.hosts import DEFAULT
 from hookd.hosts.host import Host
 from hookd.paths import Paths
 
@@ -17,3 +18,9 @@ class Setup(NamedTuple):
     hosts: list[Host]
     """Those that hookd is registered with."""
     cwd: str
+
+
+def install_command(*hosts: Host) -> str:
+    """With no `--host` it would register Kiro, which the user may not have."""
+    named = [] if hosts == (DEFAULT,) else [f"--host {host.name}" for host in hosts]
+    return " ".join(["hookctl install", *named])

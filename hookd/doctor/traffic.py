@@ -13,6 +13,7 @@ from hookd.events import EventKind
 from hookd.hosts.host import Host
 from hookd.install import agents
 from hookd.support.diagnosis import Diagnosis, note, ok, problem
+from hookd.support.text import counted
 from hookd.support.timestamps import DAY, duration, local
 
 _COMMAND_CHECK_MS = 10
@@ -45,8 +46,8 @@ def latency(setup: Setup, status: Status) -> Iterator[Diagnosis]:
     for event, timing in status["events"].items():
         budget = _BUDGETS_MS.get(event, _JOURNAL_MS)
         message = (
-            f"{event} in the daemon: median {timing['p50_ms']:.1f} ms,"
-            f" p99 {timing['p99_ms']:.1f} ms of {timing['count']}; the budget is {budget} ms"
+            f"{event} in the daemon, {counted(timing['count'], 'time')}: median"
+            f" {timing['p50_ms']:.1f} ms, p99 {timing['p99_ms']:.1f} ms; the budget is {budget} ms"
         )
         if timing["p50_ms"] > budget and timing["count"] >= _ENOUGH_EVENTS:
             yield problem("latency", message, _WHY_SLOW)
@@ -79,7 +80,7 @@ def _command_check(probe: Probe) -> Iterator[Diagnosis]:
     elif relay.installed_shim() == "python":
         yield note("latency", f"{message}, with the Python shim", "reinstall with a C compiler")
     elif min(runs) <= _COMMAND_CHECK_MS:
-        yield note("latency", f"{message}; the best run met it, so the machine is busy")
+        yield note("latency", f"{message}; the best run met it, so the machine may be busy")
     else:
         yield problem("latency", message, "hookctl restart, and look for load on the machine")
 

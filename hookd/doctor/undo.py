@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 
 from hookd.doctor.setup import Setup
+from hookd.store.chats import Privacy
 from hookd.support.diagnosis import Diagnosis, note, ok, problem
 from hookd.undo import notes
 from hookd.undo.storage.store import Damaged
@@ -20,14 +21,19 @@ def history(setup: Setup) -> Iterator[Diagnosis]:
         return
     stores = Stores(paths, settings)
     root = os.path.realpath(project_root(setup.cwd, paths.home))
-    found = [problem("undo", each, "see docs/undo.md") for each in stores.troubles()]
+    troubles = (each.rpartition("; ") for each in stores.troubles())  # each ends with its fix
+    found = [problem("undo", message, fix) for message, _, fix in troubles]
     if stores.has(root):
         try:
             store = stores.open(root, timeout=10)
             with contextlib.closing(store), store.transaction(timeout=10):
                 store.check()
         except Damaged as error:
-            found.append(problem("undo", str(error), "or begin anew now: hookctl forget ."))
+            found.append(
+                problem("undo", str(error), "start a chat here, or erase it now: hookctl forget .")
+            )
+    if Privacy(paths, setup.source.current.settings).covers(setup.cwd, os.environ):
+        found.append(note("undo", "chats here are private, so what they change cannot be undone"))
     for each in notes.all_gaps(paths):
         found += [note("undo", f"in {each['project']}, {gap}") for gap in each["gaps"]]
     if not shutil.which("git"):

@@ -12,14 +12,16 @@ from types import SimpleNamespace
 import pytest
 
 from hookd.dispatch.configuration import load_configuration
-from hookd.doctor import machine, running, traffic
+from hookd.doctor import machine, running, telos, traffic
 from hookd.doctor.setup import Setup
+from hookd.hosts import DEFAULT, HOSTS
 from hookd.hosts.adapters.kiro.agents import NO_INHERITING
 from hookd.store.problems import Problems
 from hookd.support.timestamps import DAY
 from tests.harness import kiro
 from tests.harness.commands import HARMLESS
 from tests.harness.home import write
+from tests.harness.screen import lines_on_screen
 from tests.install.files import EVERY_HOST, SETTINGS, kiro_agent, read
 from tests.install.kiro_cli import MIDDLE, kiro_cli
 
@@ -133,6 +135,9 @@ def test_what_makes_cursor_or_copilot_skip_their_hooks(home, doctor, install):
     write(local, '{\n// "disableAllHooks": true\n}')
     no_version, misspelt = doctor()
     assert "has no version" in no_version and "`afterEdit`" in misspelt
+    working = [each for each in doctor("ok") if each.startswith("hooks")]
+    assert any("Copilot" in each for each in working)
+    assert not any("Cursor" in each for each in working)
     write(local, '{"url": "https://example.com", "disableAllHooks": true}')
     assert f"`disableAllHooks` in {local}" in doctor()[2]
 
@@ -143,7 +148,32 @@ def test_telos_that_comes_late_is_not_called_full(home, doctor):
     assert any("1 of 1 TELOS files in full" in each for each in doctor("ok"))
     write(home.project / ".kiro/settings/cli.json", json.dumps({NO_INHERITING: True}))
     assert not any("in full" in each for each in doctor("ok"))
-    assert any(NO_INHERITING in each and "first 4 prompts" in each for each in doctor("note"))
+    assert any(NO_INHERITING in each and "4 more parts" in each for each in doctor("note"))
+    home.configure("private_folders: [~/clients]")
+    assert any("`private_folders`" in each and "4 more parts" in each for each in doctor("note"))
+
+
+def test_a_file_that_is_withheld_needs_no_fix_but_one_that_cannot_be_read_does(home):
+    def findings():
+        found = telos.context(setup(home)._replace(hosts=[DEFAULT]))
+        return [(each.level, each.message, each.fix) for each in found]
+
+    home.configure("hooks: {load_context: {exclude: [old]}}")
+    for name in ("GOALS.md", "TRAUMAS.md", "old/PLAN.md"):
+        home.telos(name, "my words")
+    home.telos("diary.md", "---\nprivate: true\n---\nmy words")
+    for name in ("old/link.md", ".#GOALS.md"):
+        (home.paths.telos / name).symlink_to("nowhere")
+    sent, withheld = findings()
+    assert sent == ("ok", "Kiro CLI (kiro-v3) gets 1 of 1 TELOS files in full", "")
+    assert (withheld[0], withheld[2]) == ("ok", "") and "TRAUMAS.md (private" in withheld[1]
+
+    home.telos("IDEAS.md", b"\0\1\2\xff" * 9)
+    (home.paths.telos / "MISSION.md").symlink_to("nowhere")
+    sent, (level, message, fix), _ = findings()
+    assert sent[0] == "note" and "1 of 3" in sent[1]
+    assert level == "problem" and fix
+    assert message.endswith("IDEAS.md (not a text file), MISSION.md (a broken link)")
 
 
 def test_the_active_agent_must_have_hooks(home, doctor):
@@ -176,19 +206,20 @@ def test_settings_plugins_and_past_failures_are_each_named_once(home, doctor):
     assert failures.startswith("failures: 1 call went unguarded")
 
 
-def test_context_that_is_left_out_is_named(home, doctor, install):
-    install("--host", "claude")
+def test_context_that_is_left_out_is_named(home, doctor):
+    home.configure("hooks: {load_context: {max_bytes: 5000}}")
     home.telos("GOALS.md", "# Goals\n" + "".join(f"Goal number {n}.\n" for n in range(1000)))
     (note,) = [each for each in doctor("note") if each.startswith("context")]
-    assert "Claude Code gets 0 of 1 TELOS files in full; not GOALS.md (cut" in note
+    assert "0 of 1 TELOS files in full. There is no room for all of GOALS.md -> raise" in note
 
 
 def test_a_daemon_that_cannot_start_is_a_problem_though_the_guard_holds(home, ctl, install):
     install("--host", "codex")
     with home.without_daemon():
         said = ctl("doctor", code=1)
-    assert "Codex CLI stops a dangerous command" in said
+    assert "Codex CLI's hook stops a dangerous command" in said
     assert "PROBLEM  daemon       hookd did not start" in said
+    assert "fix: remove that cause" in said
     assert not any(home.paths.audit.glob("**/*"))
 
 
@@ -204,18 +235,40 @@ def test_the_fixes_for_permissions_work(home):
     assert [each.level for each in machine.permissions(setup(home))] == ["ok"]
 
 
+@pytest.mark.parametrize(
+    ("disk", "mode", "fix"),
+    [(os.ST_RDONLY, 0o755, "mount the disk"), (0, 0o700, "get permission"), (0, 0o500, "chmod -R")],
+)
+def test_chmod_is_advised_only_where_it_would_help(home, monkeypatch, disk, mode, fix):
+    for folder in home.paths.records:
+        folder.mkdir(mode, parents=True)
+    monkeypatch.setattr(os, "statvfs", lambda _: SimpleNamespace(f_flag=disk))
+    monkeypatch.setattr(os, "access", lambda *_, **__: False)
+    found = list(machine.permissions(setup(home)))
+    assert len(found) == len(home.paths.records)
+    assert all(each.fix.startswith(fix) for each in found)
+
+
+def test_on_a_terminal_it_wraps_between_words(home):
+    home.configure("hooks:\n  security_validatr: {}\n")
+    narrow, wide = (lines_on_screen(home, "doctor", columns=columns) for columns in (80, 120))
+    assert max(map(len, narrow)) <= 80 < max(map(len, wide))
+    assert "~/.kiro/config/hooks.yaml:2" in " ".join(narrow)
+    assert " ".join(narrow[:-3]).split() == " ".join(wide[:-3]).split()  # free space varies
+
+
 def test_a_nearly_full_disk(home, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3_000_000))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3_000_000, total=9))
     (finding,) = machine.free_disk(setup(home))
     assert (finding.level, finding.message[:9]) == ("problem", "only 3 MB")
 
 
 @pytest.mark.parametrize("skew", [{"version": "0.0.1"}, {"executable": "/elsewhere/hookd"}])
 def test_version_skew(shared, skew):
-    status = shared.rpc("status")
-    assert [each.level for each in running.versions(status)] == ["ok"]
-    (finding,) = running.versions(status | skew)
-    assert finding.level == "problem"
+    status, only_codex = shared.rpc("status"), setup(shared)._replace(hosts=[HOSTS["codex"]])
+    assert [each.level for each in running.versions(only_codex, status)] == ["ok"]
+    (finding,) = running.versions(only_codex, status | skew)
+    assert finding.level == "problem" and finding.fix.startswith("hookctl install --host codex,")
     assert all(value in finding.message for value in skew.values())
 
 
