@@ -44,6 +44,8 @@ def preview(paths: Paths, settings: Settings, dialect: Dialect, cwd: str) -> dic
         if split.steering.text:
             steering_file, skipped_by = str(steering.path), steering.skipped_by(cwd)
         delivery = delivery if skipped_by else split
+    if off and steering_file:
+        off += f". But no variable can hide the steering file, {steering_file}"
     # Parts need a record of what was sent.
     series = delivery.series if _can_write_in(Bookmarks(paths).folder) else None
     obstacle = "read-only" if delivery.series and not series else "no room"

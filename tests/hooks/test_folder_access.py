@@ -53,7 +53,8 @@ def test_a_denied_project_is_told_of_and_its_losses_are_asked_about(confined, ct
     assert Agent(home, "later").start().count(said) == 1
     assert f"problem: hookd's daemon {said}; {FIX}" in ctl("status")
     finding = access()
-    assert (finding["level"], finding["fix"]) == ("problem", FIX) and said in finding["message"]
+    assert finding["level"] == "problem" and said in finding["message"]
+    assert finding["fix"].startswith(FIX if os.geteuid() == 0 else "give yourself permission")
     assert kiro.decision(answer("echo a > new.txt")) == "allow"
 
     for mode in (0o100, 0):

@@ -231,7 +231,7 @@ def test_a_template_flag_does_not_hide_the_users_lines(home):
     ]
 
 
-def test_steering_carries_the_rest_with_nothing_sent_twice(warm):
+def test_steering_carries_the_rest_with_nothing_sent_twice(warm, ctl):
     warm.telos("GOALS.md", lines("goal", 600))
     warm.telos("IDEAS.md", lines("idea", 300) + "#[[file:secrets.txt]]\n")
     assert "HOOKD_PRIVATE" in warm.ctl("install", "--no-service").stdout
@@ -246,6 +246,7 @@ def test_steering_carries_the_rest_with_nothing_sent_twice(warm):
     agent = "--via", "agent", "--context-limit", "131072"
     assert delivered(warm.shim(kiro.start("v2"), *agent).stdout, steering) == wanted
     assert delivered(warm.shim(kiro.start("v1"), *agent).stdout) == wanted
+    assert str(warm.paths.steering) in ctl("context", env={"HOOKD_PRIVATE": "1"})
 
     warm.telos("IDEAS.md", lines("fresh", 3000))
     wait_for(lambda: "fresh 0100" in warm.paths.steering.read_text(), seconds=10)

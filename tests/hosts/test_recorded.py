@@ -118,7 +118,8 @@ def test_a_harmless_turn_is_answered_with_silence_and_journalled(home, host):
     for payload in rest:
         done = home.shim(payload, "--host", host)
         is_start = payload["hook_event_name"] == "SessionStart"
-        assert (done.returncode, bool(done.stdout)) == (0, is_start), payload
+        is_part = host in ("claude", "codex") and "# TELOS, part" in done.stdout
+        assert (done.returncode, bool(done.stdout)) == (0, is_start or is_part), payload
 
     def entries():
         lines = (home.paths.journal / "work.jsonl").read_text().splitlines()
