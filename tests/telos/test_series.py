@@ -157,7 +157,10 @@ def test_a_request_that_is_put_again_gets_the_same_part(home):
     def ask(request):
         with home.connect() as connection:
             connection.sendall(frame.encode_request(request))
-            return connection.recv(1 << 16)
+            data = b""
+            while not (reply := frame.decode_reply(data)):
+                data += connection.recv(1 << 16)
+            return reply.stdout
 
     start(home, "again")
     payload = json.dumps(kiro.prompt("go on", session="again")).encode()
