@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from hookd.dispatch.configuration import load_configuration
-from hookd.doctor import machine, running, settings, traffic, undo, wiring
+from hookd.doctor import machine, running, settings, telos, traffic, undo, wiring
 from hookd.doctor.setup import Setup
 from hookd.errors import HookdError, describe
 from hookd.hosts import HOSTS
@@ -20,13 +21,13 @@ def examine(paths: Paths) -> Iterator[Diagnosis]:
     # First, as a daemon that the probes start would mend the mode of its folder.
     permissions = list(_guarded("permissions", machine.permissions(setup)))
 
-    yield from _guarded("hooks", wiring.registrations(setup))
-    for host in hosts:
-        yield from _guarded("agent", host.diagnose(paths, setup.cwd))
+    own = {host: list(_guarded("agent", host.diagnose(paths, setup.cwd))) for host in hosts}
+    yield from _guarded("hooks", wiring.registrations(setup, own))
+    yield from chain(*own.values())
     status, verdict = running.daemon(setup)
     yield verdict
     if status:
-        yield from _guarded("version", running.versions(status))
+        yield from _guarded("version", running.versions(setup, status))
         yield from _guarded("access", running.access(setup))
         yield from _guarded("events", traffic.last_events(setup, status))
         yield from _guarded("latency", traffic.latency(setup, status))
@@ -34,7 +35,7 @@ def examine(paths: Paths) -> Iterator[Diagnosis]:
     yield from _guarded("settings", settings.files(setup))
     yield from _guarded("plugins", settings.plugins(setup))
     yield from _guarded("failures", settings.recorded_failures(setup, status))
-    yield from _guarded("context", settings.context(setup))
+    yield from _guarded("context", telos.context(setup))
     yield from _guarded("undo", undo.history(setup))
     yield from _guarded("terminal", machine.terminal(setup))
     yield from permissions
