@@ -38,8 +38,8 @@ class LoadContext(Hook):
     async def prepare(self, call: Call, context: str) -> str:
         """TELOS, then what other hooks had to say."""
         kind, chat, bookmarks = call.event.kind, call.chat.id, self._bookmarks
-        if call.is_nested or subagent(call.event):  # either may go by its parent's chat
-            return context
+        if subagent(call.event) or (call.is_nested and not call.chat.nested):
+            return context  # it goes by its parent's chat, whose parts it must not take
         if call.chat.private:
             if bookmarks.has(chat):
                 await self._pool.run(bookmarks.remove, chat)
