@@ -45,7 +45,8 @@ _CALLS = {
     Language.PYTHON: {
         Action.RUN: """system popen Popen getoutput getstatusoutput check_call check_output
             subprocess.run subprocess.call .run .call execv execvp execl execlp
-            pty.spawn create_subprocess_shell create_subprocess_exec""",
+            pty.spawn pexpect.spawn pexpect.run
+            create_subprocess_shell create_subprocess_exec""",
         Action.EVALUATE: ".exec .eval",
         Action.DELETE_TREE: "rmtree remove_tree",
         Action.DELETE: "os.remove .remove unlink",

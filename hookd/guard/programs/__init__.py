@@ -20,6 +20,7 @@ from hookd.guard.programs import (
     remote,
     shells,
     sql,
+    terminals,
     text,
     wrappers,
 )
@@ -44,6 +45,7 @@ _HANDLERS = _spread(
     remote.HANDLERS,
     shells.HANDLERS,
     sql.HANDLERS,
+    terminals.HANDLERS,
     text.HANDLERS,
     wrappers.HANDLERS,
 )

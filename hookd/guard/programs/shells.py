@@ -12,10 +12,6 @@ from hookd.guard.scripts.reading import follow_file
 SHELLS = names("sh bash zsh dash ksh mksh ash fish csh tcsh yash rbash")
 _SHELL_VALUED = names("-o -O --rcfile --init-file --command")
 _SU_VALUED = names("-c --command --session-command -s --shell -g --group -G -u --user")
-_TMUX_VALUED = names("-t -s -n -c -e -x -y -L -S -f -F")
-_TMUX_RUNS = names("""
-    new new-session neww new-window splitw split-window run run-shell respawn-pane popup
-""")
 
 
 def as_root(cmd: Invocation) -> Invocation:
@@ -128,23 +124,6 @@ def _crontab(cmd: Invocation) -> None:
         cmd.report("system.crontab-remove")
 
 
-def _tmux(cmd: Invocation) -> None:
-    action, *rest = Arguments(cmd.args, _TMUX_VALUED, in_order=True).operands or [""]
-    words = Arguments(rest, _TMUX_VALUED, in_order=True).operands
-    if action in ("send", "send-keys"):
-        cmd.run_script(" ".join("\n" if word in ("Enter", "C-m") else word for word in words))
-    elif action in _TMUX_RUNS:
-        run_words(cmd, words)
-
-
-def _screen(cmd: Invocation) -> None:
-    words = Arguments(cmd.args, names("-S -c -p -t -T -e -h"), in_order=True).operands
-    if words[:1] == ["stuff"]:
-        cmd.run_script(" ".join(words[1:]).replace("\\n", "\n"))
-    else:
-        cmd.run(words)
-
-
 HANDLERS: Handlers = {
     " ".join(SHELLS): _shell,
     "pwsh powershell cmd": _windows_shell,
@@ -155,6 +134,4 @@ HANDLERS: Handlers = {
     "crontab": _crontab,
     "hyperfine concurrently": _each_operand,
     "entr nodemon watchexec": _on_change,
-    "tmux": _tmux,
-    "screen": _screen,
 }

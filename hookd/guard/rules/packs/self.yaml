@@ -16,6 +16,23 @@ rules:
         - hookctl status
         - hookctl check 'hookctl stop'
         - hookctl plugins import --dry-run draft
+  - id: self.allow
+    tier: block
+    program: hookctl
+    subcommand: allow|pause|ui
+    unless_matches: '^allow(?: --json)?(?:\n|$)'
+    reason: Only the user may allow a command, pause the guard or open the screen that approves.
+    safer: Ask the user to run it in their own terminal.
+    examples:
+      match: [hookctl allow --last --yes, hookctl allow --remove 1, hookctl pause 10m, hookctl ui]
+      no_match: [hookctl allow, hookctl allow --json, hookctl resume]
+  - id: self.keypress
+    tier: confirm
+    reason: A lone `y` typed into another terminal could approve something in `hookctl ui`.
+    safer: Answer a program's question with `y` and Enter together, or give it its own --yes.
+    examples:
+      match: [tmux send-keys -t 2 y, screen -S work -X stuff y, xdotool key y]
+      no_match: [tmux send-keys -t 2 y Enter, tmux send-keys -t dev 'yarn dev' Enter]
   - id: self.undo
     tier: confirm
     program: hookctl
