@@ -43,7 +43,8 @@ def run_examples(rulebook: Rulebook, rules: list[Rule]) -> Iterator[Trial]:
     for rule in rules:
         for should_fire, commands in ((True, rule.examples.match), (False, rule.examples.no_match)):
             for command in commands:
-                inspection = Inspection(rulebooks, allowance, PathPolicy(EmptyDisk(), places, own))
+                tool, policy = written_call(command), PathPolicy(EmptyDisk(), places, own)
+                inspection = Inspection(tool, _PROJECT, rulebooks, allowance, policy)
                 scope = Scope((_PROJECT,), {}, {"HOME": [_HOME]})
-                inspect_call(written_call(command), inspection, scope, paths)
+                inspect_call(tool, inspection, scope, paths)
                 yield Trial(rule.id, command, should_fire, rule.id in inspection.findings.fired)

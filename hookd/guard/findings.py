@@ -9,22 +9,29 @@ from hookd.config.security import Rule
 from hookd.events import Tier
 from hookd.guard.effects import Access, Effect, Effects
 from hookd.guard.marks import UNKNOWN, legible
+from hookd.guard.occasion import Occasion
+from hookd.guard.rules.allowance import Allowance, may_be_lifted
+from hookd.guard.rules.matching import Search
 from hookd.guard.rules.packs import shipped_rule
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.guard.stakes import NO_HIT, Hit, Stake
 from hookd.guard.tool_names import ToolName
-from hookd.guard.verdict import Verdict
+from hookd.guard.verdict import MAX_REMEDIES, Verdict
 
 _MAX_EFFECTS = 500  # They stay in memory while the call runs.
 
 
 class Findings:
-    def __init__(self, rulebook: Rulebook) -> None:
+    def __init__(self, rulebook: Rulebook, allowance: Allowance) -> None:
         self.rulebook = rulebook
         """That of the folder which is being acted on."""
         self._is_strict = rulebook.strict
         self._firm = NO_HIT
         """The strictest of those that no weighing can lower."""
+        self._allowance = allowance
+        self._asks: dict[object, Hit] = {}
+        self._matched: list[tuple[Rule, str]] = []
+        """The commands in which a pattern that asks was found."""
         self._uninspected = ""
         self.stakes: list[Stake] = []
         self.fired: set[str] = set()
@@ -37,23 +44,39 @@ class Findings:
         self.no_rule_applies = False
         self.lingers = False
 
-    def hit(self, rule: Rule | str, subject: str, lifted: Tier, script: str) -> Hit:
+    def hit(
+        self, rule: Rule | str, subject: str, lifted: Tier, script: str, on: Occasion | None
+    ) -> Hit:
         """What it comes to if a rule fires. The user has allowed its subject up to `lifted`."""
         found = shipped_rule(rule) if isinstance(rule, str) else rule
         if found is None:
             raise LookupError(f"no pack has the rule {rule}")
         tier = self.rulebook.tier(found)
-        counts = tier > lifted or (tier and found.id.startswith("self."))
-        return Hit(found, tier, subject, script=script) if counts else NO_HIT
+        if not may_be_lifted(found.id):
+            lifted, on = Tier.PASS, None
+        if tier <= lifted:
+            return NO_HIT
+        has_remedy = tier is Tier.CONFIRM and len(self._asks) <= MAX_REMEDIES
+        remedy = on(found.id) if on and has_remedy else None
+        if remedy and self._allowance.covers(remedy, found):
+            return NO_HIT
+        return Hit(found, tier, subject, script=script, remedy=remedy)
 
     def report(
-        self, rule: Rule | str, subject: str, lifted: Tier = Tier.PASS, script: str = ""
+        self,
+        rule: Rule | str,
+        subject: str,
+        on: Occasion | None = None,
+        lifted: Tier = Tier.PASS,
+        script: str = "",
     ) -> None:
         if not (isinstance(rule, str) or self.is_for_this_tool(rule)):
             return
         self.fired.add(rule if isinstance(rule, str) else rule.id)
-        if (hit := self.hit(rule, subject, lifted, script)).tier > self._firm.tier:
+        if (hit := self.hit(rule, subject, lifted, script, on)).tier > self._firm.tier:
             self._firm = hit
+        if hit.tier is Tier.CONFIRM:
+            self._asks.setdefault(hit.remedy or hit.rule.id, hit)
 
     def is_for_this_tool(self, rule: Rule) -> bool:
         return not rule.tool or any(name.fits(rule.tool) for name in self.tool_names)
@@ -71,10 +94,28 @@ class Findings:
         self._uninspected = self._uninspected or why
         self._is_strict |= self.rulebook.strict
 
-    def match_patterns(self, text: str, lifted: Tier = Tier.PASS) -> None:
+    def match_command(self, text: str, on: Occasion, lifted: Tier) -> None:
+        """Searches one command for the user's patterns."""
+        for rule, search in self._patterns():
+            if search(text):
+                self.report(rule, text, on, lifted)
+                asks = rule.tier is Tier.CONFIRM and lifted < Tier.CONFIRM
+                if asks and len(self._matched) < MAX_REMEDIES:
+                    self._matched.append((rule, text))
+
+    def match_text(self, text: str, on: Occasion) -> None:
+        """Searches a call's raw text, but for the commands that have answered for themselves."""
+        for rule, search in self._patterns():
+            rest = text
+            for command in (each for matched, each in self._matched if matched is rule):
+                rest = rest.replace(command, "")
+            if search(text) and (rest is text or search(rest)):
+                self.report(rule, text, on)
+
+    def _patterns(self) -> Iterator[tuple[Rule, Search]]:
         for rule, search in self.rulebook.patterns:
-            if rule.tier > self._firm.tier and search(text):
-                self.report(rule, text, lifted)
+            if rule.tier > self._firm.tier or rule.tier is self._firm.tier is Tier.CONFIRM:
+                yield rule, search
 
     def verdict(self, project: str, project_problem: str) -> Verdict:
         if self._uninspected and self._is_strict:  # All that `strict_mode` means.
@@ -92,6 +133,7 @@ class Findings:
             no_rule_applies=self.no_rule_applies,
             firm=firm,
             stakes=() if firm.tier is Tier.BLOCK else self.stakes,
+            settled=tuple(self._asks.values()),
         )
         return seen.ruled_by([firm, *(stake.hit for stake in self.stakes)])
 

@@ -42,7 +42,7 @@ class Guard:
         self._memory = Memory()
         self._home = normal(str(paths.home))
         self._projects = Projects(Rulebook(settings), str(paths.settings))
-        self._allowance = Allowance(settings.allow, paths, disk())
+        self.allowance = Allowance(settings.allow, paths, disk())
         self._own = OwnFiles(paths, disk(), records, backed_up)
         self._anchored = lru_cache(64)(partial(self._own.spellings.anchored, disk=disk()))
 
@@ -61,7 +61,7 @@ class Guard:
         rules = self._projects.rules(places.project, cwd, disk)
         policy = PathPolicy(disk, places, self._own, env.get("TMPDIR", ""))
         rulebooks = Rulebooks(rules.rulebook, cwd, lambda at: self._rules(at, disk).rulebook)
-        inspection = Inspection(rulebooks, self._allowance, policy, quota)
+        inspection = Inspection(tool, cwd, rulebooks, self.allowance, policy, quota)
         # An agent whose folder is not on this disk sees other files than we do.
         inspection.trail.is_lost = not disk.exists(cwd)
         inspect_call(tool, inspection, Scope((cwd,), env, {"HOME": [self._home]}), self._paths)
@@ -75,7 +75,7 @@ class Guard:
         rules = self._projects.plain
         with contextlib.suppress(Exception):  # Reading a project's may be the thing that failed.
             rules = self.rules_at(cwd)
-        findings = Findings(rules.rulebook)
+        findings = Findings(rules.rulebook, self.allowance)
         findings.skip(why)
         return findings.verdict("", rules.problem)
 

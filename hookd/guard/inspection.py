@@ -1,17 +1,19 @@
 """The state of judging one tool call."""
 
 import re
+from functools import partial
 
 from msgspec.structs import replace
 
 from hookd.config.security import Rule
-from hookd.events import Tier
+from hookd.events import Tier, Tool
 from hookd.guard.disk import EmptyDisk
 from hookd.guard.effects import WHOLE_TREE, Access, Effect
 from hookd.guard.effort import Effort
 from hookd.guard.findings import Findings
 from hookd.guard.globs import covers, is_glob, normal
 from hookd.guard.marks import SOME, UNKNOWN, UNTRACKED
+from hookd.guard.occasion import Occasion, Occasions
 from hookd.guard.ordinary import OrdinaryScripts
 from hookd.guard.paths.access import PathPolicy
 from hookd.guard.rules.allowance import Allowance
@@ -37,6 +39,8 @@ _MAX_STAKES = 200
 class Inspection:
     def __init__(
         self,
+        tool: Tool,
+        cwd: str,
         rulebooks: Rulebooks,
         allowance: Allowance,
         policy: PathPolicy,
@@ -46,11 +50,12 @@ class Inspection:
         self.allowance = allowance
         self.policy = policy
         self.places, self.disk = policy.places, policy.disk
-        self.findings = Findings(rulebooks.own)
+        self.findings = Findings(rulebooks.own, allowance)
         self.effort = Effort(quota)
         if rulebooks.own.is_slow:
             self.effort.take_time()
         self.trail = Trail()
+        self.occasions = Occasions(tool, cwd, self.places, self.disk, self.trail)
         self.git_aliases: dict[str, str] = {}
         self.searches: dict[str, Search] = {}
         """While a `find` acts on what it picks: by the paths that stand for that."""
@@ -63,17 +68,24 @@ class Inspection:
         return self.findings.rulebook
 
     def report(
-        self, rule: Rule | str, subject: str, scope: Scope, lifted: Tier, stake: Stake | None = None
+        self,
+        rule: Rule | str,
+        subject: str,
+        scope: Scope,
+        lifted: Tier,
+        stake: Stake | None = None,
+        on: Occasion | None = None,
     ) -> None:
-        """With a `stake`, the rule is one that a weighing may lower."""
+        """With a `stake`, a weighing may lower the rule. Without `on`, it is on the whole call."""
+        on = on or partial(self.occasions.call, found=subject if scope.script else "")
         rule_id, findings = rule if isinstance(rule, str) else rule.id, self.findings
         if scope.script and self._ordinary.excuses(rule_id, subject, scope):
             return
         if not (stake and self._has_room_for_stakes()):
-            findings.report(rule, subject, lifted, scope.script)
+            findings.report(rule, subject, on, lifted, scope.script)
             return
         findings.fired.add(rule_id)
-        if (hit := findings.hit(rule, subject, lifted, scope.script)).tier:
+        if (hit := findings.hit(rule, subject, lifted, scope.script, on)).tier:
             is_certain = stake.is_certain and not self.rulebook.has_set_tier(hit.rule)
             findings.stakes.append(replace(stake, hit=hit, is_certain=is_certain))
 
@@ -126,7 +138,7 @@ class Inspection:
                     self._judge(access, real, scope, lifted, spared)
                 elif each != path:
                     for rule_id in set(self.policy.broken_rules(access, each)) - {*broken, spared}:
-                        self._report_on_path(rule_id, each, scope, lifted)
+                        self._report_on_path(rule_id, Effect(access, each), scope, lifted)
         # `link/..` is the folder above where the link leads.
         before, up, after = spelling.partition("/../")
         if up and before.strip("./") and not scope.is_remote:
@@ -198,7 +210,7 @@ class Inspection:
         for each in broken:
             rule_id = "git.clean" if untracked and each in _DELETES_ALL else each
             stake = self._stake(access, path) if rule_id in _WEIGHED else None
-            self._report_on_path(rule_id, path, scope, lifted, stake)
+            self._report_on_path(rule_id, Effect(access, path), scope, lifted, stake)
         if access in _DESTROYS and spared != UNSAVED and not set(_WEIGHED).intersection(broken):
             for each in self.trail.now_at(path):
                 self._stake_what_passes(access, each, scope, lifted)
@@ -207,10 +219,12 @@ class Inspection:
         return broken
 
     def _report_on_path(
-        self, rule_id: str, path: str, scope: Scope, lifted: Tier, stake: Stake | None = None
+        self, rule_id: str, effect: Effect, scope: Scope, lifted: Tier, stake: Stake | None = None
     ) -> None:
+        access, path = effect
+        on = partial(self.occasions.path, access=access, path=path, scope=scope)
         with self.findings.under(self.rulebook.joined(self.rulebooks.at([path]))):
-            self.report(rule_id, path, scope, max(lifted, self.allowance.of_path(path)), stake)
+            self.report(rule_id, path, scope, max(lifted, self.allowance.of_path(path)), stake, on)
 
     def _stake(self, access: Access, path: str) -> Stake:
         is_certain = self._is_certain(path) and self.policy.is_in_sight(fixed_part(path))
@@ -222,9 +236,10 @@ class Inspection:
         if not (may_be_there and self.policy.may_hold_work(path) and self._has_room_for_stakes()):
             return
         findings, lifted = self.findings, max(lifted, self.allowance.of_path(path))
+        on = partial(self.occasions.path, access=access, path=path, scope=scope)
         with findings.under(self.rulebook.joined(self.rulebooks.at([path]))):
             if_unsaved, if_saved = (
-                findings.hit(rule, path, lifted, scope.script) for rule in (UNSAVED, _SAVED)
+                findings.hit(rule, path, lifted, scope.script, on) for rule in (UNSAVED, _SAVED)
             )
         if_saved = NO_HIT if access is Access.WRITE else if_saved
         if if_unsaved.tier or if_saved.tier:

@@ -1,10 +1,12 @@
 """One command about to run, as the code in `programs/` sees it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Protocol
 
 from msgspec import Struct
 
+from hookd.config.allow import Allowed
 from hookd.events import Tier
 from hookd.guard.effects import Access
 from hookd.guard.inspection import Inspection
@@ -50,6 +52,8 @@ class Invocation(Struct):
     scope: Scope
     context: Context
     walker: Follower
+    code: str = ""
+    """That which is being read, if this is an interpreter."""
 
     @property
     def stdin(self) -> str:
@@ -59,9 +63,19 @@ class Invocation(Struct):
     def inspection(self) -> Inspection:
         return self.walker.inspection
 
-    def report(self, rule_id: str, stake: Stake | None = None) -> None:
-        subject = " ".join([self.program, *self.args])
-        self.inspection.report(rule_id, subject, self.scope, self.context.lifted, stake)
+    def report(self, rule_id: str, stake: Stake | None = None, statement: str = "") -> None:
+        """`statement` is the SQL on which it fires."""
+        shown = [statement] if statement and self.scope.script else self.args
+        subject, on = " ".join([self.program, *shown]), partial(self.occasion, statement=statement)
+        self.inspection.report(rule_id, subject, self.scope, self.context.lifted, stake, on)
+
+    def occasion(self, rule_id: str, statement: str = "") -> Allowed:
+        words, given = [self.program, *self.args], self.code or self.stdin
+        if not any(statement in each for each in (given, *words)):
+            given = f"{given}\n{statement}"
+        size = sum(map(len, words)) + len(given)
+        self.inspection.effort.spend(size // 512 + len(self.scope.variables) // 64)
+        return self.inspection.occasions.command(rule_id, words, given, self.scope)
 
     def touch(self, access: Access, spellings: Iterable[str], spared: str = "") -> None:
         """`spared` is a rule that this access cannot break, whatever the path."""

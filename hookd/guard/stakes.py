@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from hookd.config.allow import Allowed
 from hookd.config.security import Rule
 from hookd.events import Tier
 from hookd.guard.effects import Access
@@ -18,6 +19,8 @@ class Hit(Struct, frozen=True):
     stake: str = ""
     script: str = ""
     """The file in which it fired."""
+    remedy: Allowed | None = None
+    """If it asks: the narrowest allowance that would keep it from asking."""
 
 
 NO_HIT = Hit(Rule("", Tier.PASS, ""), Tier.PASS)

@@ -5,12 +5,15 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from hookd.config.allow import Allowed
 from hookd.events import Tier
 from hookd.guard.effects import Effects
 from hookd.guard.marks import legible
+from hookd.guard.rules.allowance import as_stored, may_be_lifted
 from hookd.guard.stakes import NO_HIT, Hit, Stake
 from hookd.support.text import printable
 
+MAX_REMEDIES = 20
 _MAX_SUBJECT = 160
 
 
@@ -42,6 +45,28 @@ class Verdict(Struct, frozen=True):
     firm: Hit = NO_HIT
     stakes: Sequence[Stake] = ()
     """What is left to weigh. No outcome of that is milder than `firm`."""
+    settled: Sequence[Hit] = ()
+    """The hits of the confirm tier that are not left to weigh."""
+
+    @property
+    def asks(self) -> list[Hit]:
+        """Every hit that asks, and not only the one that is named."""
+        hits = *self.settled, *(stake.hit for stake in self.stakes)
+        return [hit for hit in hits if hit.tier is Tier.CONFIRM]
+
+    def remedies(self) -> tuple[Allowed, ...]:
+        """The allowances that would together let it pass. None if there are no such."""
+        found = dict.fromkeys(hit.remedy for hit in self.asks)
+        if self.tier is not Tier.CONFIRM or None in found or len(found) > MAX_REMEDIES:
+            return ()
+        return tuple(dict.fromkeys(map(as_stored, filter(None, found))))
+
+    def while_paused(self) -> "Verdict":
+        """What a pause lifts comes down to an alert."""
+        if self.tier is not Tier.CONFIRM:
+            return self
+        standing = [hit for hit in self.asks if not may_be_lifted(hit.rule.id)]
+        return self.ruled_by(standing) if standing else replace(self, tier=Tier.ALERT)
 
     def ruled_by(self, hits: Iterable[Hit]) -> "Verdict":
         """The strictest decides. Of equals it is the first, unless another names a stake."""

@@ -3,6 +3,8 @@
 import re
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from hookd.guard.code.bindings import starts_a_name
 from hookd.guard.code.languages import Action, Language, grammar
 from hookd.guard.code.statements import check_statements
@@ -64,6 +66,7 @@ _NO_FILTER = re.compile(r"\( ?(?:\{ ?\} ?)?\)")
 
 
 def inspect_code(cmd: Invocation, language: Language, code: str) -> None:
+    cmd = replace(cmd, code=code)
     if "fork" in code and re.search(_FORK_BOMB, code):
         cmd.report("shell.fork-bomb")
     if "hookd" in code and re.search(_FORGED_EVENT, code):
@@ -77,7 +80,7 @@ def inspect_code(cmd: Invocation, language: Language, code: str) -> None:
     if any(trigger in code for trigger in grammar(language).triggers):
         code = _with_plain_names(code) if language is Language.PYTHON else code
         code = re.sub(_FS_EXTRA, "fs", code) if "fs-extra" in code else code
-        _Scan(cmd.elsewhere().reading(""), language, code).run()
+        _Scan(replace(cmd.elsewhere().reading(""), code=cmd.code), language, code).run()
 
 
 def _with_plain_names(code: str) -> str:

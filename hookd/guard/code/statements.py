@@ -2,8 +2,6 @@
 
 import re
 
-from msgspec.structs import replace
-
 from hookd.guard.invocation import Invocation
 
 # These are compiled on first use, by `re`: most chats never send SQL.
@@ -62,7 +60,7 @@ def check_statements(cmd: Invocation, text: str) -> None:
         elif not ((target := re.match(_TARGET, statement)) and target[1] in created):
             for rule in sorted(rules):
                 if re.match(_STATEMENTS[rule], statement):
-                    (replace(cmd, args=[statement]) if cmd.scope.script else cmd).report(rule)
+                    cmd.report(rule, statement=statement)
 
 
 def _without_subqueries(statement: str) -> str:

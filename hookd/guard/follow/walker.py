@@ -240,7 +240,8 @@ class Walker:
     def _judge(self, cmd: Invocation, words: list[str]) -> str:
         rulebook = self.inspection.rulebook
         if rulebook.patterns:
-            self._findings.match_patterns(" ".join([cmd.program, *cmd.args]), cmd.context.lifted)
+            text = " ".join([cmd.program, *cmd.args])
+            self._findings.match_command(text, cmd.occasion, cmd.context.lifted)
         if rulebook.knows(cmd.program):
             self.apply_rules(cmd, words)
         started = len(self._findings.commands)
@@ -258,7 +259,9 @@ class Walker:
             is_harmless = is_shipped and is_dry_run(cmd.program, words[0], cmd.args)
             if not (is_harmless or only_hits_disposable(cmd, rule.id)):
                 stake, lifted = stake_of(cmd, rule.id), cmd.context.lifted
-                self.inspection.report(rule, " ".join(words), cmd.scope, lifted, stake)
+                self.inspection.report(
+                    rule, " ".join(words), cmd.scope, lifted, stake, cmd.occasion
+                )
 
     def _call_function(
         self, name: str, body: Node, args: list[str] | None, scope: Scope, context: Context

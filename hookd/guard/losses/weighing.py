@@ -4,6 +4,7 @@ import heapq
 import os
 import stat
 from collections.abc import Callable
+from itertools import accumulate, chain
 
 from msgspec.structs import replace
 
@@ -33,13 +34,15 @@ def weigh(verdict: Verdict, home: str, seconds: float, ask: Ask | None) -> Verdi
     """`seconds` are for git and the disk. Without `ask`, nothing is saved and nothing is raised."""
     scales = _Scales(Survey(home, Deadline(seconds)), Wording(verdict.project, home), ask)
     hits = [scales.lower(stake) for stake in verdict.stakes if stake.hit.tier]
-    if ask and max(each.tier for each in (verdict.firm, *hits)) < Tier.CONFIRM:
-        passing = [stake for stake in verdict.stakes if not stake.hit.tier]
-        hits += scales.raise_(passing)
+    # Even behind another question, which an allowance or a pause may lift.
+    raised = scales.raise_([each for each in verdict.stakes if not each.hit.tier]) if ask else []
+    settled = [hit for hit in (*verdict.settled, *hits, *raised) if hit.tier is Tier.CONFIRM]
+    is_stopped = max(each.tier for each in (verdict.firm, *hits)) >= Tier.CONFIRM
+    hits += [hit for hit in raised if not is_stopped or hit.tier is Tier.BLOCK]
     weighed = verdict.ruled_by([verdict.firm, *hits])
     saved = [each.stake for each in hits if each.tier is Tier.ALERT and each.stake]
     notice = f"hookd: this {saved[0]}." if saved and weighed.tier is Tier.ALERT else ""
-    return replace(weighed, notice=notice, stakes=())
+    return replace(weighed, notice=notice, stakes=(), settled=settled)
 
 
 class _Scales:
@@ -81,9 +84,10 @@ class _Scales:
                 unseen.append(replace(stake.if_unsaved, stake=_UNSEEN))
             elif paths:
                 groups.setdefault(key, {}).update(dict.fromkeys(paths, stake))
-        return unseen + [self._raise(group, is_write) for (*_, is_write), group in groups.items()]
+        raised = (self._raise(group, is_write) for (*_, is_write), group in groups.items())
+        return [*unseen, *chain.from_iterable(raised)]
 
-    def _raise(self, stakes: dict[str, Stake], is_write: bool) -> Hit:
+    def _raise(self, stakes: dict[str, Stake], is_write: bool) -> list[Hit]:
         paths = list(stakes)
         if is_write:  # Nearly all are saved, and then git need not be asked.
             answer = self._ask(Loss(list(map(Item, paths))).question(only_if_own=False))
@@ -91,20 +95,21 @@ class _Scales:
         try:
             loss = self._survey.loss_of(paths)
         except (HookdError, OSError):
-            return NO_HIT
+            return []
         answer = self._ask(loss.question(only_if_own=False)) if loss else []
         others = [
             (item, each) for item, each in zip(loss.items, answer, strict=False) if not each.is_own
         ]
         unsaved = [item for item, each in others if each.unsaved and not each.unsaved_is_own]
         if not others:
-            return NO_HIT
-        first = (unsaved or [others[0][0]])[0].path
-        stake = next(each for path, each in stakes.items() if f"{first}/".startswith(f"{path}/"))
-        if not (hit := stake.if_unsaved if unsaved else stake.if_saved).tier:
-            return NO_HIT
-        verb = "overwrite" if is_write else "delete"
-        return replace(hit, stake=self._wording.stake(verb, loss, answer))
+            return []
+        hits = {
+            stake.if_unsaved if unsaved else stake.if_saved: None
+            for item in unsaved or [item for item, _ in others]
+            for stake in _above(item.path, stakes)
+        }
+        words = self._wording.stake("overwrite" if is_write else "delete", loss, answer)
+        return [replace(hit, stake=words) for hit in hits if hit.tier]
 
     def _ask(self, question: Question) -> Answer:
         with self._survey.deadline.paused():  # Undo bounds its own waits.
@@ -117,6 +122,12 @@ class _Scales:
         folders = (item.path for item in loss.items if not os.path.islink(item.path))
         repositories = (any(named(each, ".git", self._survey.deadline)) for each in folders)
         return not (is_search or any(repositories))
+
+
+def _above(path: str, stakes: dict[str, Stake]) -> list[Stake]:
+    """Those on the path, or on a folder that holds it."""
+    folders = accumulate(path.split("/"), "{}/{}".format)
+    return [stakes[each] for each in folders if each in stakes]
 
 
 def _likeliest_unsaved(found: dict[str, os.stat_result]) -> list[str]:

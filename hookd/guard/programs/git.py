@@ -45,9 +45,9 @@ def _git(cmd: Invocation) -> str | None:
             cmd.run_script(script)
     note_effects(cmd, action, words)
     if may_lose_work and _resets_a_branch(cmd, action, words):
-        cmd.report("git.branch-reset", stake_of(as_given, "git.branch-reset"))
+        as_given.report("git.branch-reset", stake_of(as_given, "git.branch-reset"))
     if may_lose_work and action == "checkout" and _is_over_files(cmd, git_arguments(action, words)):
-        cmd.report("git.checkout-files", stake_of(as_given, "git.checkout-files"))
+        as_given.report("git.checkout-files", stake_of(as_given, "git.checkout-files"))
     leave_trail(cmd, action, words)
     match action:
         case "config" if len(words) > 1 and words[-2].startswith("alias."):

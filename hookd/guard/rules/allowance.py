@@ -1,19 +1,35 @@
-"""The commands and paths that the user has allowed."""
+"""The commands, paths and single questions that the user has allowed."""
 
+import hashlib
 from fnmatch import fnmatchcase
+from os.path import realpath
 
-from hookd.config.allow import Allow
-from hookd.config.security import KEY
+from msgspec.structs import replace
+
+from hookd.config.allow import Allow, Allowed
+from hookd.config.security import KEY, Rule
 from hookd.errors import SettingError
 from hookd.events import Tier
 from hookd.guard.disk import Disk
 from hookd.guard.globs import normal
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.naming import name_of
+from hookd.guard.rules.likeness import essence
 from hookd.guard.rules.matching import ANY_WORDS, WILDCARD
 from hookd.paths import Paths, is_within
 from hookd.shell.parser import read
 from hookd.shell.syntax import Bare, Command, Word
+from hookd.support import redact
+from hookd.support.text import escaped, printable
+
+_MAX_TEXT = 1000
+_MAX_EXCERPT = 200
+_NEEDS = {
+    "access": ["path"],
+    "input": ["command", "tool"],
+    "branch": ["command"],
+    "folder": ["command"],
+}
 
 
 class Allowance:
@@ -31,6 +47,11 @@ class Allowance:
                 fix = "give a file or folder that starts with / or ~, without wildcards"
                 raise SettingError((*KEY, "allow", "paths", number), fix)
             self._paths += {normal(folder), normal(disk.real_path(folder))}
+        self._resolve = paths.resolve
+        self._rules: dict[str, list[Allowed]] = {}
+        for number, allowed in enumerate(allow.rules):
+            _check(allowed, number)
+            self._rules.setdefault(allowed.rule, []).append(as_stored(allowed))
 
     def of_command(self, program: str, words: list[str]) -> Tier:
         """The highest tier lifted for a command. Only an exact entry lifts a block."""
@@ -44,6 +65,73 @@ class Allowance:
 
     def of_path(self, path: str) -> Tier:
         return Tier.CONFIRM if any(is_within(path, each) for each in self._paths) else Tier.PASS
+
+    def covers(self, asked: Allowed, rule: Rule) -> bool:
+        """Whether an entry under `rules` answers a question."""
+        entries = self._rules.get(asked.rule, ())
+        asked = as_stored(asked) if entries else asked
+        return any(self._answers(entry, asked, rule) for entry in entries)
+
+    def _answers(self, entry: Allowed, asked: Allowed, rule: Rule) -> bool:
+        def place(spelling: str) -> str:
+            return normal(self._resolve(spelling, self._resolve(asked.project, "")))
+
+        is_plainly_here = entry.project in ("", asked.project)
+        if not (is_plainly_here or realpath(place(entry.project)) == realpath(place("."))):
+            return False
+        if entry.path:
+            is_there = bool(asked.path) and place(entry.path) == place(asked.path)
+            return is_there and entry.access in ("", asked.access)
+        if not (entry.command or entry.tool):
+            return True
+        is_anywhere = not (entry.project or entry.folder)
+        return (
+            (entry.tool, entry.input) == (asked.tool, asked.input)
+            and entry.branch in ("", asked.branch)
+            and (is_anywhere or place(entry.folder) == place(asked.folder))
+            and self._is_same_command(entry.command, asked.command, rule)
+        )
+
+    def _is_same_command(self, first: str, second: str, rule: Rule) -> bool:
+        if first == second:
+            return True
+        both = [
+            essence([self._resolve(word, "") for word in words], rule)
+            for words in map(_plain_words, (first, second))
+            if words
+        ]
+        return len(both) == 2 and both[0] == both[1]
+
+
+def may_be_lifted(rule_id: str) -> bool:
+    """By an allowance or a pause."""
+    return not rule_id.startswith("self.")
+
+
+def as_stored(allowed: Allowed) -> Allowed:
+    """Fit for the audit log and the settings: without secrets, and with a digest for long text."""
+
+    def stored(text: str) -> str:
+        if len(text) <= _MAX_TEXT and len(shown := escaped(redact.redact(text))) <= _MAX_TEXT:
+            return shown
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+        return f"{printable(redact.head(text, _MAX_EXCERPT))} sha256:{digest}"
+
+    command, path, given = map(stored, (allowed.command, allowed.path, allowed.input))
+    return replace(allowed, command=command, path=path, input=given)
+
+
+def _check(allowed: Allowed, number: int) -> None:
+    key = *KEY, "allow", "rules", number
+    if not may_be_lifted(allowed.rule):
+        raise SettingError((*key, "rule"), "nothing allows a `self.` rule; remove this entry")
+    if allowed.project and not allowed.project.startswith(("/", "~", "$HOME", "${HOME}")):
+        raise SettingError((*key, "project"), "give a folder that starts with / or ~")
+    if sum(map(bool, (allowed.command, allowed.path, allowed.tool))) > 1:
+        raise SettingError(key, "give only one of `command`, `path` and `tool`")
+    for name, needs in _NEEDS.items():
+        if getattr(allowed, name) and not any(getattr(allowed, each) for each in needs):
+            raise SettingError((*key, name), f"this needs a `{needs[0]}` beside it")
 
 
 def _fits(entry: list[str], words: list[str]) -> bool:
@@ -59,13 +147,20 @@ def _word_fits(word: str, glob: str) -> bool:
 
 
 def _words(entry: str, paths: Paths, number: int) -> list[str]:
-    command = read(entry).body
-    if isinstance(command, Command) and not command.redirects and not command.assignments:
-        words = [_literal(word) for word in command.words]
-        if words and not any(UNKNOWN in word for word in words):
-            return [paths.resolve(word, "") for word in words]
+    if words := _plain_words(entry, may_assign=False):
+        return [paths.resolve(word, "") for word in words]
     fix = "give one plain command, without operators, redirections or variables"
     raise SettingError((*KEY, "allow", "commands", number), fix)
+
+
+def _plain_words(text: str, *, may_assign: bool = True) -> list[str]:
+    """None unless it is one command, with no redirection and nothing to expand."""
+    command = read(text).body
+    if not isinstance(command, Command) or command.redirects or not command.words:
+        return []
+    assigned = [f"{it.name}={' '.join(map(_literal, it.values))}" for it in command.assignments]
+    words = [*assigned, *map(_literal, command.words)]
+    return [] if UNKNOWN in "".join(words) or (assigned and not may_assign) else words
 
 
 def _literal(word: Word) -> str:
