@@ -10,13 +10,13 @@ _GUESSED = ["utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb
 
 def decode_text(data: bytes) -> str:
     """Text as editors save it, with "\\n" line ends. Raises ValueError for binary data."""
-    text = data.decode(_encoding_of(data), "replace")
+    text = data.decode(encoding_of(data), "replace")
     if "\0" in text:
         raise ValueError("not a text file")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     """The guesser misreads `G1 → G2` in UTF-8 and `Don’t` in CP1252, so it is not given those."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) and data[2:4] != b"\0\0":
         return "utf-16"
