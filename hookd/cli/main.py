@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 GROUPS = {
     "daemon": ("status", "reload", "start", "stop", "restart"),
     "guard": ("check", "rules"),
+    "allow": ("allow",),
+    "pause": ("pause", "resume"),
     "audit": ("audit", "approve"),
     "undo": ("changes", "diff", "undo", "redo", "checkpoint", "forget"),
     "telos": ("context", "telos"),

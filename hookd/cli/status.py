@@ -1,5 +1,6 @@
 """What `hookctl status` prints. It must not import Typer, which would take most of its time."""
 
+import math
 from typing import Any
 
 from hookd import relay
@@ -7,6 +8,7 @@ from hookd.cli.output import local_time, print_json, say, table
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.service import control
+from hookd.store import pause
 from hookd.support.timestamps import duration
 
 _IN_FORCE = {"file": "{}", "defaults": "the defaults", "last good": "the last good version of {}"}
@@ -34,6 +36,7 @@ def show_status(*, as_json: bool) -> int:
             "problems": Problems(paths).current(),
             "undo_gaps": notes.all_gaps(paths),
         }
+    report["pause_seconds_left"] = math.ceil(pause.seconds_left(paths))
     (print_json if as_json else _print_status)(report)
     return 0 if report["running"] else 1
 
@@ -52,6 +55,8 @@ def _print_status(report: dict[str, Any]) -> None:
             say(f"switched off: {', '.join(off)}")
     else:
         say(report["error"])
+    if left := report["pause_seconds_left"]:
+        say(f"paused: the guard does not ask for {pause.in_words(left)} more; blocks stay on")
     say(f"shim: {_SHIMS[report['shim']]}")
     for problem in report["problems"]:
         say(f"problem: {problem}")
@@ -63,7 +68,7 @@ def _print_status(report: dict[str, Any]) -> None:
             (name, e["count"], local_time(e["last"]), f"{e['p50_ms']:.2f}", f"{e['p99_ms']:.2f}")
             for name, e in events.items()
         ]
-        table(("EVENT", "COUNT", "LAST", "P50 MS", "P99 MS"), rows)
+        table(("EVENT", "COUNT", "LAST", "P50 MS", "P99 MS"), rows, ("P50 MS", "P99 MS", "LAST"))
     elif report["running"]:
         say("no events since it started")
 

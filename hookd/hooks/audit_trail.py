@@ -11,7 +11,7 @@ from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
 from hookd.dispatch.record import CallRecord
-from hookd.events import AFTER_TOOL, Decision, EventKind
+from hookd.events import AFTER_TOOL, Decision, EventKind, Tier
 from hookd.paths import Paths
 from hookd.store import audit, reserve
 from hookd.store.approvals import fingerprint
@@ -49,7 +49,7 @@ class AuditSpool(Hook):
             await self._keep(writer.approval_record(id, question))
         is_checked = record.event is EventKind.PRE_TOOL_USE and self._settings.enabled
         if record.event in _DECIDED and (record.rule or is_checked):
-            await self._keep(_audited(record))
+            await self._keep(_ruled(record, ruling))
         elif record.event in _DECIDED and not ruling.granted:
             await self._passed(record)
         elif record.answer and call.tool_call and call.tool_call.clock is None:
@@ -91,7 +91,7 @@ class AuditTrail(AuditSpool):
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
         if record.decision is Decision.ASK:
-            _remember(self._asks, record.call_id, _audited(record))
+            _remember(self._asks, record.call_id, _ruled(record, ruling))
         elif self._asks:
             for answered in self._answered_by(call, record):
                 self._backlog.add(answered)
@@ -167,6 +167,15 @@ def _remember(latest: dict[str, audit.Record], key: str, record: audit.Record) -
     latest[key] = record
     if len(latest) > _REMEMBERED:
         del latest[next(iter(latest))]
+
+
+def _ruled(record: CallRecord, ruling: Ruling) -> audit.Record:
+    """With what only the guard's ruling tells."""
+    if ruling.paused and record.decision is Decision.ALLOW and not record.approved:
+        return replace(_audited(record), tier=str(Tier.CONFIRM), paused=True)
+    if ruling.remedies and record.tier is Tier.CONFIRM:
+        return replace(_audited(record), remedies=ruling.remedies)
+    return _audited(record)
 
 
 def _audited(record: CallRecord) -> audit.Record:

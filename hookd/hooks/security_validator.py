@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from hookd.dispatch.call import DECISIONS, Call, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook, Severity
-from hookd.events import AFTER_TOOL, Decision, EventKind, paragraphs
+from hookd.events import AFTER_TOOL, Decision, EventKind, Tier, paragraphs
 from hookd.guard import Verdict
 from hookd.guard.effort import OverQuotaError
 from hookd.guard.losses import weigh
 from hookd.guard.rules import packs
 from hookd.guard.tools.table import table
 from hookd.paths import Paths
+from hookd.store import pause
 from hookd.store.custody import Answer, Question
 from hookd.support.log import log
 from hookd.support.threads import ThreadPool
@@ -24,6 +25,7 @@ from hookd.support.threads import ThreadPool
 _INLINE_STEPS = 250
 _WEIGHING_SECONDS = 0.25
 _ANSWER_BY = 52  # seconds after an event arrives, of which plugins may have taken most
+_WAY_OUT = " If it is a false alarm, tell the user that they can run `hookctl allow --last`."
 
 
 class Keeper(Protocol):
@@ -39,7 +41,7 @@ class SecurityValidator(Hook):
     events = AFTER_TOOL | {EventKind.PRE_TOOL_USE}
 
     def __init__(self, paths: Paths, keeper: Keeper) -> None:
-        self._home, self._keeper = str(paths.home), keeper
+        self._paths, self._home, self._keeper = paths, str(paths.home), keeper
         self._pool = ThreadPool("the guard", timeout=15, threads=2)
         self._scales = ThreadPool("weighing a loss", timeout=10, threads=4)
         self._is_warm = False
@@ -68,8 +70,14 @@ class SecurityValidator(Hook):
                 verdict = await self._weigh(call, verdict) if verdict.stakes else verdict
                 ruling = replace(ruling, no_rule_applies=verdict.no_rule_applies)
                 if verdict.tier or verdict.uninspected:
-                    return _with_verdict(call, ruling, verdict)
+                    return self._unless_paused(call, ruling, verdict)
         return ruling
+
+    def _unless_paused(self, call: Call, ruling: Ruling, verdict: Verdict) -> Ruling:
+        if verdict.tier is Tier.CONFIRM and pause.seconds_left(self._paths):
+            verdict = verdict.while_paused()
+            ruling = replace(ruling, paused=verdict.tier < Tier.CONFIRM)
+        return _with_verdict(call, ruling, verdict)
 
     async def _weigh(self, call: Call, verdict: Verdict) -> Verdict:
         loop, is_covered = asyncio.get_running_loop(), self._keeper.covers(call)
@@ -120,13 +128,15 @@ class RewriteValidator(Hook):
             second.notice or ruling.notice,
         )
         ruling = replace(ruling, uninspected=uninspected, notice=notice)
+        ruling = replace(ruling, paused=ruling.paused or second.paused)
         if not second.tier or second.tier < ruling.tier:
             return ruling
         first, said = ruling.outcome, second.outcome
         is_another = second.tier == ruling.tier and first.rule != said.rule
         reason = paragraphs(f"A plugin rewrote this call. {said.reason}", first.reason * is_another)
         outcome = replace(first, decision=said.decision, reason=reason, rule=said.rule)
-        return replace(ruling, outcome=outcome, tier=second.tier, why=second.why)
+        remedies = second.remedies and tuple(dict.fromkeys(ruling.remedies + second.remedies))
+        return replace(ruling, outcome=outcome, tier=second.tier, why=second.why, remedies=remedies)
 
 
 class StrictMode(Hook):
@@ -150,7 +160,9 @@ def _with_verdict(call: Call, ruling: Ruling, verdict: Verdict) -> Ruling:
         return ruling
     log.info("guard", tier=str(verdict.tier), rule=verdict.rule, chat=call.chat.id)
     decision = DECISIONS.get(verdict.tier, Decision.ALLOW)
-    outcome = replace(ruling.outcome, decision=decision, reason=verdict.message, rule=verdict.rule)
+    remedies = verdict.remedies()
+    reason = verdict.message + _WAY_OUT * bool(remedies)
+    outcome = replace(ruling.outcome, decision=decision, reason=reason, rule=verdict.rule)
     why = f"It {verdict.stake}. {verdict.reason}" if verdict.stake else verdict.reason
     ruled = replace(ruling, outcome=outcome, tier=verdict.tier, why=why, notice=verdict.notice)
-    return replace(ruled, no_rule_applies=False)
+    return replace(ruled, no_rule_applies=False, remedies=remedies)

@@ -15,6 +15,7 @@ from msgspec import Struct
 from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 
+from hookd.config.allow import Allowed
 from hookd.events import UsersAnswer
 from hookd.paths import Paths
 from hookd.store.spool import Spool
@@ -47,6 +48,10 @@ class Record(Struct, frozen=True, kw_only=True):
     """The user's, to an ask."""
     corrected: bool = False
     """It replaces a record of an answer that never reached the agent."""
+    paused: bool = False
+    """It passed because of `hookctl pause`."""
+    remedies: tuple[Allowed, ...] = ()
+    """For an ask: what `hookctl allow` would save. The command may be too cut to tell. Redacted."""
 
 
 class Link(Struct, frozen=True, omit_defaults=True):
