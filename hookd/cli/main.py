@@ -24,6 +24,7 @@ GROUPS = {
     "telos": ("context", "telos"),
     "journal": ("journal",),
     "chats": ("sessions",),
+    "ui": ("ui",),
     "tail": ("tail",),
     "importing": ("plugins",),  # it adds `import` to the `app` of plugins.py
     "config": ("config",),
