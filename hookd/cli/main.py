@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 GROUPS = {
     "daemon": ("status", "reload", "start", "stop", "restart"),
     "guard": ("check", "rules"),
+    "allow": ("allow",),
+    "pause": ("pause", "resume"),
     "audit": ("audit", "approve"),
     "undo": ("changes", "diff", "undo", "redo", "checkpoint", "forget"),
     "telos": ("context", "telos"),
     "journal": ("journal",),
     "chats": ("sessions",),
+    "ui": ("ui",),
     "tail": ("tail",),
     "importing": ("plugins",),  # it adds `import` to the `app` of plugins.py
     "config": ("config",),
