@@ -144,6 +144,7 @@ def _row(record: Record) -> tuple[str, ...]:
         "your approval": record.decision == "approve",
         "approved": record.approved,
         ANSWER_WORDS[record.answer]: record.answer,
+        "paused": record.paused,
         "corrected": record.corrected,
         "no rule applies": record.no_rule_applies,
         "no daemon": record.fallback and record.decision != "approve",

@@ -13,6 +13,7 @@ from hookd.cli.config import in_force
 from hookd.cli.explanation import explanation, print_explanation
 from hookd.cli.options import Json
 from hookd.cli.output import complain, one_line, print_json, say, table
+from hookd.cli.pause import pause_remark
 from hookd.config import Settings
 from hookd.dispatch.configuration import load_configuration
 from hookd.events import Tier
@@ -27,7 +28,7 @@ from hookd.paths import Paths
 
 _MAX_LISTED = 500
 _WEIGHING_SECONDS = 3
-_INTERNAL = "firm", "stakes", "notice"
+_INTERNAL = "firm", "stakes", "notice", "settled"
 app = typer.Typer()
 
 
@@ -58,6 +59,8 @@ def check(
         verdict = weigh(verdict, str(paths.home), _WEIGHING_SECONDS, undo)
     if verdict.project_problem:
         complain(f"hookctl: {verdict.project_problem}")
+    if remark := pause_remark(paths, verdict):
+        complain(f"hookctl: {remark}")
     (print_json if as_json else _print_verdict)(_report(verdict))
     raise typer.Exit(int(verdict.tier >= Tier.CONFIRM))
 

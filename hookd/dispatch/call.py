@@ -5,6 +5,7 @@ import time
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from hookd.config.allow import Allowed
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.tool_calls import ToolCall
 from hookd.events import NO_OBJECTION, Decision, Event, Outcome, Tier, Tool, combine
@@ -79,6 +80,10 @@ class Ruling(Struct, frozen=True):
     """What plugins have said that is not yet in the outcome."""
     topics: frozenset[str] = frozenset()
     """What they have just looked at, so that their earlier notes on it are outdated."""
+    remedies: tuple[Allowed, ...] = ()
+    """The allowances that would together keep the guard from asking."""
+    paused: bool = False
+    """The guard would have asked, but for `hookctl pause`."""
 
     @property
     def blocked(self) -> bool:

@@ -9,7 +9,7 @@ from hookd.config.security import Rule
 from hookd.events import Tier
 from hookd.guard.effects import Access, Effect, Effects
 from hookd.guard.marks import UNKNOWN, legible
-from hookd.guard.occasion import Occasion
+from hookd.guard.remedies import FindRemedy
 from hookd.guard.rules.allowance import Allowance, may_be_lifted
 from hookd.guard.rules.matching import Search
 from hookd.guard.rules.packs import shipped_rule
@@ -45,7 +45,7 @@ class Findings:
         self.lingers = False
 
     def hit(
-        self, rule: Rule | str, subject: str, lifted: Tier, script: str, on: Occasion | None
+        self, rule: Rule | str, subject: str, lifted: Tier, script: str, on: FindRemedy | None
     ) -> Hit:
         """What it comes to if a rule fires. The user has allowed its subject up to `lifted`."""
         found = shipped_rule(rule) if isinstance(rule, str) else rule
@@ -66,7 +66,7 @@ class Findings:
         self,
         rule: Rule | str,
         subject: str,
-        on: Occasion | None = None,
+        on: FindRemedy | None = None,
         lifted: Tier = Tier.PASS,
         script: str = "",
     ) -> None:
@@ -94,7 +94,7 @@ class Findings:
         self._uninspected = self._uninspected or why
         self._is_strict |= self.rulebook.strict
 
-    def match_command(self, text: str, on: Occasion, lifted: Tier) -> None:
+    def match_command(self, text: str, on: FindRemedy, lifted: Tier) -> None:
         """Searches one command for the user's patterns."""
         for rule, search in self._patterns():
             if search(text):
@@ -103,7 +103,7 @@ class Findings:
                 if asks and len(self._matched) < MAX_REMEDIES:
                     self._matched.append((rule, text))
 
-    def match_text(self, text: str, on: Occasion) -> None:
+    def match_text(self, text: str, on: FindRemedy) -> None:
         """Searches a call's raw text, but for the commands that have answered for themselves."""
         for rule, search in self._patterns():
             rest = text

@@ -13,7 +13,7 @@ from hookd.guard.effort import Effort
 from hookd.guard.findings import Findings
 from hookd.guard.globs import covers, is_glob, normal
 from hookd.guard.marks import SOME, UNKNOWN, UNTRACKED
-from hookd.guard.occasion import Occasion, Occasions
+from hookd.guard.remedies import FindRemedy, Remedies
 from hookd.guard.ordinary import OrdinaryScripts
 from hookd.guard.paths.access import PathPolicy
 from hookd.guard.paths.protected import CHANGES, PROTECTED
@@ -56,7 +56,7 @@ class Inspection:
         if rulebooks.own.is_slow:
             self.effort.take_time()
         self.trail = Trail()
-        self.occasions = Occasions(tool, cwd, self.places, self.disk, self.trail)
+        self.remedies = Remedies(tool, cwd, self.places, self.disk, self.trail)
         self.git_aliases: dict[str, str] = {}
         self.searches: dict[str, Search] = {}
         """While a `find` acts on what it picks: by the paths that stand for that."""
@@ -75,10 +75,10 @@ class Inspection:
         scope: Scope,
         lifted: Tier,
         stake: Stake | None = None,
-        on: Occasion | None = None,
+        on: FindRemedy | None = None,
     ) -> None:
         """With a `stake`, a weighing may lower the rule. Without `on`, it is on the whole call."""
-        on = on or partial(self.occasions.call, found=subject if scope.script else "")
+        on = on or partial(self.remedies.call, found=subject if scope.script else "")
         rule_id, findings = rule if isinstance(rule, str) else rule.id, self.findings
         if scope.script and self._ordinary.excuses(rule_id, subject, scope):
             return
@@ -230,7 +230,7 @@ class Inspection:
         self, rule_id: str, effect: Effect, scope: Scope, lifted: Tier, stake: Stake | None = None
     ) -> None:
         access, path = effect
-        on = partial(self.occasions.path, access=access, path=path, scope=scope)
+        on = partial(self.remedies.path, access=access, path=path, scope=scope)
         with self.findings.under(self.rulebook.joined(self.rulebooks.at([path]))):
             self.report(rule_id, path, scope, max(lifted, self.allowance.of_path(path)), stake, on)
 
@@ -244,7 +244,7 @@ class Inspection:
         if not (may_be_there and self.policy.may_hold_work(path) and self._has_room_for_stakes()):
             return
         findings, lifted = self.findings, max(lifted, self.allowance.of_path(path))
-        on = partial(self.occasions.path, access=access, path=path, scope=scope)
+        on = partial(self.remedies.path, access=access, path=path, scope=scope)
         with findings.under(self.rulebook.joined(self.rulebooks.at([path]))):
             if_unsaved, if_saved = (
                 findings.hit(rule, path, lifted, scope.script, on) for rule in (UNSAVED, _SAVED)

@@ -66,16 +66,16 @@ class Invocation(Struct):
     def report(self, rule_id: str, stake: Stake | None = None, statement: str = "") -> None:
         """`statement` is the SQL on which it fires."""
         shown = [statement] if statement and self.scope.script else self.args
-        subject, on = " ".join([self.program, *shown]), partial(self.occasion, statement=statement)
+        subject, on = " ".join([self.program, *shown]), partial(self.remedy, statement=statement)
         self.inspection.report(rule_id, subject, self.scope, self.context.lifted, stake, on)
 
-    def occasion(self, rule_id: str, statement: str = "") -> Allowed:
+    def remedy(self, rule_id: str, statement: str = "") -> Allowed:
         words, given = [self.program, *self.args], self.code or self.stdin
         if not any(statement in each for each in (given, *words)):
             given = f"{given}\n{statement}"
         size = sum(map(len, words)) + len(given)
         self.inspection.effort.spend(size // 512 + len(self.scope.variables) // 64)
-        return self.inspection.occasions.command(rule_id, words, given, self.scope)
+        return self.inspection.remedies.command(rule_id, words, given, self.scope)
 
     def touch(self, access: Access, spellings: Iterable[str], spared: str = "") -> None:
         """`spared` is a rule that this access cannot break, whatever the path."""

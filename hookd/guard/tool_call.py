@@ -34,7 +34,7 @@ def inspect_call(tool: Tool, inspection: Inspection, scope: Scope, paths: Paths)
     _apply_rules_on_tools(tool, inspection, scope)
     _touch_files(deeds, inspection, scope, paths)
     if deeds.deletes_much:
-        findings.report("tool.delete", tool.host_name, inspection.occasions.call)
+        findings.report("tool.delete", tool.host_name, inspection.remedies.call)
     if deeds.sql:
         _check_sql(tool, ";\n".join(deeds.sql), inspection, scope)
     if deeds.script:
@@ -43,7 +43,7 @@ def inspect_call(tool: Tool, inspection: Inspection, scope: Scope, paths: Paths)
         script, scope.is_remote = nameable(deeds.script), deeds.is_remote
         findings.lingers = bool(tool.input.get("run_in_background"))
         Walker(inspection).inspect(script, scope)
-        findings.match_text(script, inspection.occasions.call)
+        findings.match_text(script, inspection.remedies.call)
 
 
 def nameable(text: str) -> str:
@@ -96,7 +96,7 @@ def _check_sql(tool: Tool, sql: str, inspection: Inspection, scope: Scope) -> No
         )
     except ExhaustedError:
         inspection.findings.skip("its SQL has too many statements")
-    inspection.findings.match_text(sql, inspection.occasions.call)
+    inspection.findings.match_text(sql, inspection.remedies.call)
 
 
 def _spelling(path: str, paths: Paths) -> str:

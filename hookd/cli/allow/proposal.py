@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
-from hookd.cli.allow.saving import guard_of, rewrite, settings_file
+from hookd.cli.allow.saving import rewrite, settings_file
 from hookd.config.allow import Allowed
 from hookd.config.editing import item_lines
 from hookd.config.security import Rule
 from hookd.config.settings_file import SettingsFile
+from hookd.dispatch.configuration import guard_for
 from hookd.errors import HookdError, SettingError
 from hookd.events import Tier
 from hookd.guard import Guard, Verdict
@@ -47,7 +48,7 @@ def propose(paths: Paths, record: Record, *, everywhere: bool = False) -> Propos
     """Raises HookdError, with the reason, if no allowance can let the call pass."""
     _refuse_what_stands(record)
     file = settings_file(paths)
-    guard = guard_of(paths, file.settings)
+    guard = guard_for(paths, file.settings)
     again = _judged_again(guard, record)
     asked = record.remedies or (again.remedies() if again else ())
     if not asked:
@@ -60,7 +61,7 @@ def propose(paths: Paths, record: Record, *, everywhere: bool = False) -> Propos
     ]
     if not entries:
         raise AlreadyAllowedError("this is allowed already; `hookctl allow` lists the allowances")
-    _verify(guard_of(paths, file.read(file.adding(entries))), record, asked, again)
+    _verify(guard_for(paths, file.read(file.adding(entries))), record, asked, again)
     return Proposal(paths, entries, _lines(paths, entries, guard, record))
 
 

@@ -7,20 +7,16 @@ from functools import partial
 
 from hookd.config import Settings
 from hookd.config.settings_file import SettingsFile
+from hookd.dispatch.configuration import guard_for
 from hookd.errors import DocumentError, HookdError, describe
 from hookd.guard import Guard
 from hookd.paths import Paths
 from hookd.support import files
 
 
-def guard_of(paths: Paths, settings: Settings) -> Guard:
-    records = settings.backup_folder(paths), settings.journal_file(paths)
-    return Guard(settings.hooks.security_validator, paths, records)
-
-
 def settings_file(paths: Paths) -> SettingsFile:
     try:
-        return SettingsFile(paths, partial(guard_of, paths))
+        return SettingsFile(paths, partial(guard_for, paths))
     except DocumentError as error:
         raise DocumentError(f"mend the settings first: {error}") from None
 

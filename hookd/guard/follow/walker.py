@@ -241,7 +241,7 @@ class Walker:
         rulebook = self.inspection.rulebook
         if rulebook.patterns:
             text = " ".join([cmd.program, *cmd.args])
-            self._findings.match_command(text, cmd.occasion, cmd.context.lifted)
+            self._findings.match_command(text, cmd.remedy, cmd.context.lifted)
         if rulebook.knows(cmd.program):
             self.apply_rules(cmd, words)
         started = len(self._findings.commands)
@@ -260,7 +260,7 @@ class Walker:
             if not (is_harmless or only_hits_disposable(cmd, rule.id)):
                 stake, lifted = stake_of(cmd, rule.id), cmd.context.lifted
                 self.inspection.report(
-                    rule, " ".join(words), cmd.scope, lifted, stake, cmd.occasion
+                    rule, " ".join(words), cmd.scope, lifted, stake, cmd.remedy
                 )
 
     def _call_function(

@@ -61,6 +61,8 @@ def as_unanswered(record: Record) -> Record:
         decision="allow",
         rule="",
         approved=False,
+        paused=False,
+        remedies=(),
         not_inspected=_UNANSWERED,
         no_rule_applies=False,
         answer="",

@@ -20,7 +20,7 @@ from hookd.paths import is_within
 from hookd.support import redact
 from hookd.worktree.project import repository_root
 
-Occasion = Callable[[str], Allowed]
+FindRemedy = Callable[[str], Allowed]
 """Takes the rule's id. It is only called for a rule that asks."""
 
 _GIT_ON_PATHS = "checkout", "restore", "clean", "checkout-index", "worktree", "submodule"
@@ -28,7 +28,7 @@ _COMPOSE_FILES = [f"{a}compose.{b}" for a in ("", "docker-") for b in ("yaml", "
 _SECRET_LENGTHS = range(4, 4096)
 
 
-class Occasions:
+class Remedies:
     """Those of one call. What only running it would tell is known by the call's whole text."""
 
     def __init__(self, tool: Tool, cwd: str, places: Places, disk: Disk, trail: Trail) -> None:
