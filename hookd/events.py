@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 
 class EventKind(StrEnum):
-    """The eleven lifecycle events, and a change of working directory."""
+    """The eleven lifecycle events, a change of working directory, and one of a chat's state."""
 
     SESSION_START = "SessionStart"
     USER_PROMPT_SUBMIT = "UserPromptSubmit"
@@ -23,8 +23,11 @@ class EventKind(StrEnum):
     STOP = "Stop"
     SESSION_END = "SessionEnd"
     CONTEXT_CHANGE = "ContextChange"
+    STATE_CHANGE = "StateChange"
 
 
+FROM_AGENTS = frozenset(EventKind) - {EventKind.STATE_CHANGE}
+"""A change of state is what hookd itself tells plugins."""
 AFTER_TOOL = frozenset({EventKind.POST_TOOL_USE, EventKind.POST_TOOL_USE_FAILURE})
 TAKES_CONTEXT = frozenset({EventKind.SESSION_START, EventKind.USER_PROMPT_SUBMIT})
 

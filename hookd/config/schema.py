@@ -12,6 +12,8 @@ from hookd.paths import Paths
 Days = Annotated[int, Meta(ge=0)]
 """0 keeps everything."""
 Count = Annotated[int, Meta(ge=1)]
+Status = Literal["working", "waiting", "done", "idle", "stale"]
+"""A chat's state as users see it."""
 
 
 class ContextSettings(Struct, frozen=True):
@@ -66,12 +68,20 @@ class HookSettings(Struct, frozen=True):
     undo: UndoSettings = UndoSettings()
 
 
+class NotifySettings(Struct, frozen=True):
+    enabled: bool = True
+    method: Literal["auto", "bell", "osc9", "osc777", "osc99"] = "auto"
+    states: tuple[Literal["waiting", "done", "idle", "stale"], ...] = ("waiting", "done")
+
+
 class Settings(Struct, frozen=True):
     hooks: HookSettings = HookSettings()
     plugins: PluginSettings = PluginSettings()
     private_folders: tuple[str, ...] = ()
     idle_minutes: Annotated[float, Meta(gt=0)] = 720
     log_path: str = ""
+    stale_minutes: Annotated[float, Meta(gt=0)] = 5
+    notify: bool | NotifySettings = False
 
     def telos_folder(self, paths: Paths) -> Path:
         return paths.setting(self.hooks.load_context.telos_path or str(paths.telos))

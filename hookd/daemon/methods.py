@@ -145,6 +145,13 @@ class Methods:
                 "private": chat.private,
                 "started": iso(chat.started),
                 "last_seen": iso(chat.last_seen),
+                "cwd": chat.cwd,
+                "since": iso(chat.since),
+                "stale": chat.stale,
+                "idle": chat.idle,
+                "pane": chat.pane or None,
+                "tmux": chat.tmux or None,
+                "pending": chat.pending and asdict(chat.pending),
             }
             for chat in self._dispatcher.chats
         ]

@@ -17,7 +17,7 @@ from hookd.support import system
 from hookd.titles.terminal import Terminal, device_of
 from hookd.titles.wording import fitted, folder_name, title_of
 
-MARKERS = {"working": "● ", "waiting": "? ", "done": "✓ "}
+MARKERS = {"working": "● ", "waiting": "? ", "done": "✓ ", "idle": "○ ", "stale": "~ "}
 _RETITLING = {EventKind.SESSION_START, EventKind.USER_PROMPT_SUBMIT, EventKind.CONTEXT_CHANGE}
 
 
@@ -63,14 +63,14 @@ class UpdateTabTitle(Hook):
         if kind is EventKind.SESSION_END:
             self._leave(chat)
         elif chat.id in self._chats and (
-            kind in _RETITLING or self._drawn.get(chat.id) != (chat.cwd, chat.state)
+            kind in _RETITLING or self._drawn.get(chat.id) != (chat.cwd, chat.status)
         ):
             before = chat.title, chat.titled
             if call.is_task and (summary := await self._summary(call)):
                 chat.summary, chat.summary_project = summary, chat.project
             if kind in _RETITLING or self._drawn.get(chat.id, ("",))[0] != chat.cwd:
                 chat.title = title_of(chat, self._settings)
-            self._drawn[chat.id] = chat.cwd, chat.state
+            self._drawn[chat.id] = chat.cwd, chat.status
             if kind in _RETITLING or chat.id not in self._devices:
                 self._move(chat, self._device_for(call))
             self._draw(chat)
@@ -129,7 +129,7 @@ class UpdateTabTitle(Hook):
         if tab := self._tabs.get(self._devices.get(chat.id, "")):
             marked = self._settings.markers and (chat.turns or chat.state != "done")
             with contextlib.suppress(OSError):  # closed, and the chat will end soon
-                tab.terminal.show((MARKERS[chat.state] if marked else "") + chat.title)
+                tab.terminal.show((MARKERS[chat.status] if marked else "") + chat.title)
 
     def _leave(self, chat: Chat) -> None:
         self._drawn.pop(chat.id, None)

@@ -29,6 +29,13 @@ TURN_ENDS = frozenset({EventKind.STOP, EventKind.SUBAGENT_STOP})
 GATES = frozenset(
     {EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.USER_PROMPT_SUBMIT}
 )
+COMMON_EVENTS = {
+    kind.value: kind
+    for kind in EventKind
+    if kind not in (EventKind.CONTEXT_CHANGE, EventKind.STATE_CHANGE)
+}
+"""The eleven, by Claude Code's names."""
+_DERIVED = EventKind.SESSION_END, EventKind.STATE_CHANGE
 _REASON = "Blocked by hookd."
 _MAX_ID = 200
 _CUT = "\n[hookd cut the rest of this, to fit]"
@@ -135,7 +142,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     def sends(self, kind: EventKind) -> bool:
         """Or hookd derives it."""
         is_derived = kind is EventKind.POST_TOOL_USE_FAILURE and self.derives_failures
-        return is_derived or kind is EventKind.SESSION_END or kind in self.events.values()
+        return is_derived or kind in _DERIVED or kind in self.events.values()
 
     def heeds(self, kind: EventKind, decision: Decision) -> bool:
         """Whether an objection to this event has any effect."""
@@ -235,6 +242,14 @@ def asks_permission(event: Event) -> bool:
     if event.kind is EventKind.NOTIFICATION:
         return "permission" in text(event.payload, "notification_type").lower()
     return event.kind is EventKind.PERMISSION_REQUEST
+
+
+def was_interrupted(event: Event) -> bool:
+    """Whether the host says that the turn was cut short, as by Esc or a "no"."""
+    payload = event.payload
+    if event.kind is EventKind.STOP:
+        return text(payload, "status") in ("aborted", "error")
+    return event.kind is EventKind.POST_TOOL_USE_FAILURE and payload.get("is_interrupt") is True
 
 
 def subagent(event: Event) -> str:

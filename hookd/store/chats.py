@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hookd.config import Settings
+from hookd.config.schema import Status
 from hookd.events import Event, EventKind
 from hookd.paths import Paths, is_within
 from hookd.store import chat_file
@@ -42,6 +43,14 @@ class Caller(Struct, frozen=True):
     has_left: Callable[[], bool] = lambda: False
 
 
+class Pending(Struct, frozen=True):
+    """What a chat waits for a yes to."""
+
+    command: str
+    """Redacted. For a tool that runs none, its files or its name."""
+    rule: str = ""
+
+
 class Chat(Struct, kw_only=True):
     id: str
     host: str
@@ -55,9 +64,27 @@ class Chat(Struct, kw_only=True):
     """The agent's pid and start time."""
     path: str = ""
     """The agent's PATH, for hooks after a restart. The rest of its environment may be secret."""
+    pane: str = ""
+    tmux: str = ""
+    """The socket of the server that has the pane."""
+    notified_by: str = "bell"
+    """The kind of notification that its terminal knows."""
     turns: int = 0
     state: State = "done"
+    since: float = 0
+    """When the state began. Going stale does not begin one."""
+    stale: bool = False
+    """It has been silent for so long that its state is in doubt."""
+    idle: bool = False
+    """It is `done` without having finished: not begun, interrupted, or no longer waiting."""
+    pending: Pending | None = None
     awaits_code: bool = False
+    refused: Pending | None = None
+    """What that code is for. The agent may do other work before it stops to ask."""
+    has_stopped: bool = False
+    """The host has said that the turn is over."""
+    running: dict[str, float] = {}
+    """The tool calls under way, worded as in `Pending`, with their starts. Never stored."""
     title: str = ""
     summary: str = ""
     summary_project: str = ""
@@ -68,6 +95,21 @@ class Chat(Struct, kw_only=True):
     """One of the user's hooks started it."""
     ended: bool = False
     v: int = 1
+
+    @property
+    def status(self) -> Status:
+        return "stale" if self.stale else "idle" if self.idle else self.state
+
+
+class Change(Struct, frozen=True):
+    """A chat's move from one status to another, or from one question to the next."""
+
+    previous: Status
+    status: Status
+    reason: str
+    pending: Pending | None
+    is_news: bool
+    """False for a return to a wait that the user has been told of."""
 
 
 _decoder = msgspec.json.Decoder(Chat)
@@ -119,8 +161,11 @@ class Chats:
         self._heard: dict[str, float] = {}  # on a clock that neither jumps nor counts sleep
         self._just_ended: dict[str, None] = {}
         self.on_title_forgotten: Callable[[Chat], None] = lambda _: None
+        self.changes: dict[str, list[Change]] = {}
+        """By chat: those that are yet to be announced."""
         self.configure(Settings())
         for chat in _stored(paths):
+            chat.since = chat.since or chat.last_seen
             self._chats[chat.id] = chat
             self._heard[chat.id] = time.monotonic() - max(0, time.time() - chat.last_seen)
         self._file = None
@@ -177,11 +222,44 @@ class Chats:
         now = time.time()
         project = project_root(event.cwd, self._paths.home)
         return Chat(
-            id=chat_id, host=event.host, cwd=event.cwd, project=project, started=now, last_seen=now
+            id=chat_id,
+            host=event.host,
+            cwd=event.cwd,
+            project=project,
+            started=now,
+            last_seen=now,
+            since=now,
+            idle=True,
         )
+
+    def move(
+        self,
+        chat: Chat,
+        status: Status,
+        reason: str,
+        pending: Pending | None = None,
+        *,
+        is_news: bool = True,
+    ) -> None:
+        """A chat that goes stale keeps its state, and what it may still be waiting for."""
+        previous, state = chat.status, chat.state
+        chat.stale, chat.idle = status == "stale", status == "idle"
+        if status != "stale":
+            chat.state, chat.pending = "done" if status == "idle" else status, pending
+            if is_news or chat.state != state:
+                chat.since = time.time()
+        if chat.id in self:
+            change = Change(previous, status, reason, chat.pending, is_news)
+            self.changes.setdefault(chat.id, []).append(change)
+        self.save(chat)
+
+    def silence(self, chat: Chat) -> float:
+        """The seconds since its last event."""
+        return time.monotonic() - self._heard[chat.id]
 
     def end(self, chat: Chat) -> None:
         chat.ended = True
+        self.changes.pop(chat.id, None)
         self._drop(chat.id)
         self._just_ended[chat.id] = None
         if len(self._just_ended) > MAX_OPEN_CHATS:
@@ -217,6 +295,7 @@ class Chats:
     def forget_titles(self, selection: Selection, forgotten_in: Container[str]) -> None:
         """A title rewords a prompt, so it goes with any of its chat's entries, whatever it says."""
         for chat in self:
+            _forget_commands(chat, selection)
             words, when = f"{chat.title}\n{chat.summary}", timestamps.iso(chat.last_seen)
             if chat.id in forgotten_in or selection.covers(words, when, chat.id, chat.project):
                 chat.title = chat.summary = ""
@@ -237,7 +316,23 @@ def _stored(paths: Paths) -> list[Chat]:
     return sorted((c for c in latest.values() if not c.ended), key=lambda chat: chat.last_seen)
 
 
+def _forget_commands(chat: Chat, selection: Selection) -> None:
+    def is_meant(command: str) -> bool:
+        return selection.covers(command, timestamps.iso(chat.since), chat.id, chat.project)
+
+    chat.running = {command: at for command, at in chat.running.items() if not is_meant(command)}
+    chat.pending, chat.refused = (
+        _wordless(it) if it and is_meant(it.command) else it for it in (chat.pending, chat.refused)
+    )
+
+
+def _wordless(pending: Pending | None) -> Pending | None:
+    return pending and replace(pending, command="")
+
+
 def _encode(chat: Chat) -> bytes:
-    # Titles come from prompts.
-    is_untitled = chat.private or chat.ended
-    return msgspec.json.encode(replace(chat, title="", summary="") if is_untitled else chat)
+    stored = replace(chat, running={})
+    if chat.private or chat.ended:
+        stored.title = stored.summary = ""  # they come from prompts
+        stored.pending, stored.refused = _wordless(chat.pending), _wordless(chat.refused)
+    return msgspec.json.encode(stored)

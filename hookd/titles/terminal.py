@@ -37,6 +37,13 @@ class Terminal:
     def save_title(self) -> None:
         self._unsent += _SAVE_TITLE
 
+    def send(self, sequence: bytes) -> None:
+        self._unsent += sequence
+        self.flush()
+
+    def is_behind(self) -> bool:
+        return bool(self._unsent)
+
     def show(self, title: str) -> None:
         self._wanted = title
         self.flush()

@@ -16,7 +16,7 @@ from tests.harness.commands import BLOCKED, CONFIRMED, HARMLESS
 from tests.harness.home import Home, wait_for, write
 from tests.harness.plugins import gate, prints
 
-ELEVEN = sorted(set(EventKind) - {EventKind.CONTEXT_CHANGE})
+ELEVEN = sorted(set(EventKind) - {EventKind.CONTEXT_CHANGE, EventKind.STATE_CHANGE})
 
 
 def test_the_rm_example_blocks_on_every_engine(warm):

@@ -9,13 +9,21 @@ from msgspec.structs import replace
 
 from hookd.events import AFTER_TOOL, TAKES_CONTEXT, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
-from hookd.hosts.dialect import GATES, TURN_ENDS, Cap, Dialect, Payload, finished, text
+from hookd.hosts.dialect import (
+    COMMON_EVENTS,
+    GATES,
+    TURN_ENDS,
+    Cap,
+    Dialect,
+    Payload,
+    finished,
+    text,
+)
 from hookd.hosts.host import HookFile, Host
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, folder, group
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply
 
-_EVENTS = {kind.value: kind for kind in EventKind if kind is not EventKind.CONTEXT_CHANGE}
 _UNUSED = """
     PostToolBatch UserPromptExpansion StopFailure Interrupt SubagentStart PostCompact PreModelSwitch
     PostModelSwitch PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation
@@ -76,7 +84,7 @@ def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
 DIALECT = Dialect(
     name="claude",
     host="claude",
-    events={**_EVENTS, **dict.fromkeys(_UNUSED.split())},
+    events={**COMMON_EVENTS, **dict.fromkeys(_UNUSED.split())},
     read_tool=read_tool,
     read_result=read_result,
     write_reply=_write_reply,
@@ -103,7 +111,7 @@ class Claude(Host):
 
     def registrations(self, paths: Paths, env: Mapping[str, str], shim: Path) -> list[Registration]:
         path = folder(env, "CLAUDE_CONFIG_DIR", paths.home / ".claude") / "settings.json"
-        hooks = {event: group(shim, self.name, HOST_TIMEOUT_SECONDS) for event in _EVENTS}
+        hooks = {event: group(shim, self.name, HOST_TIMEOUT_SECONDS) for event in COMMON_EVENTS}
         return [Registration(path=path, dialect=self.name, hooks=hooks)]
 
     def hook_files(self, paths: Paths, registrations: list[Registration]) -> list[HookFile]:

@@ -9,14 +9,23 @@ from msgspec.structs import replace
 from hookd.events import AFTER_TOOL, TAKES_CONTEXT, Decision, Event, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.adapters import patch
-from hookd.hosts.dialect import GATES, TURN_ENDS, Cap, Dialect, Payload, finished, text
+from hookd.hosts.dialect import (
+    COMMON_EVENTS,
+    GATES,
+    TURN_ENDS,
+    Cap,
+    Dialect,
+    Payload,
+    finished,
+    text,
+)
 from hookd.hosts.host import Host, Reading
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, Registration, folder, group
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
 
-_NEVER_SENT = EventKind.POST_TOOL_USE_FAILURE, EventKind.NOTIFICATION, EventKind.CONTEXT_CHANGE
-_EVENTS = {kind.value: kind for kind in EventKind if kind not in _NEVER_SENT}
+_NEVER_SENT = EventKind.POST_TOOL_USE_FAILURE, EventKind.NOTIFICATION
+_EVENTS = {name: kind for name, kind in COMMON_EVENTS.items() if kind not in _NEVER_SENT}
 _UNUSED = ("PostCompact", "SubagentStart", "Interrupt")
 _SESSION_END_SECONDS = 3  # the most that Codex accepts
 _EXIT_CODE = re.compile(r"Exit code: (-?\d{1,9})\nWall time: ")

@@ -12,6 +12,7 @@ from hookd.events import AFTER_TOOL, TAKES_CONTEXT, Decision, EventKind, Outcome
 from hookd.hosts import replies, tools
 from hookd.hosts.adapters import patch
 from hookd.hosts.dialect import (
+    COMMON_EVENTS,
     TURN_ENDS,
     Cap,
     Dialect,
@@ -30,8 +31,8 @@ from hookd.support.diagnosis import Diagnosis, problem
 from hookd.worktree.project import project_root
 
 # Its `PermissionRequest` comes before every command and edit, whether or not anyone is asked.
-_NOT_REGISTERED = EventKind.PERMISSION_REQUEST, EventKind.CONTEXT_CHANGE
-_EVENTS = {kind.value: kind for kind in EventKind if kind not in _NOT_REGISTERED}
+_NOT_REGISTERED = EventKind.PERMISSION_REQUEST
+_EVENTS = {name: kind for name, kind in COMMON_EVENTS.items() if kind is not _NOT_REGISTERED}
 _EXIT_CODE = re.compile(r"\n?<(?:shellId: [^>]* completed|exited) with exit code (-?\d{1,9})>\s*\Z")
 _SETTINGS = "settings.json", "settings.local.json"
 _HOOKS_OFF = re.compile(rb'(?m)^(?![ \t]*//).*"disableAllHooks"\s*:\s*true')  # JSON with comments

@@ -58,7 +58,8 @@ export const Hookd = async ({ client, directory }) => {
   async function stop(id) {
     const turn = turns.get(id)
     if (!turns.delete(id)) return // after Esc, it is idle twice
-    const { refusal } = await tell("Stop", id, { can_continue: Boolean(turn) && !ENDS_WHEN_IDLE })
+    const status = turn ? "completed" : "aborted"
+    const { refusal } = await tell("Stop", id, { status, can_continue: Boolean(turn) && !ENDS_WHEN_IDLE })
     if (!refusal || turns.has(id)) return // the user has begun another
     const parts = [{ type: "text", text: refusal, synthetic: true }]
     await client.session.promptAsync({ path: { id }, body: { ...turn, parts } })

@@ -10,13 +10,22 @@ from msgspec.structs import replace
 from hookd.events import AFTER_TOOL, TAKES_CONTEXT, EventKind, Outcome, Tool
 from hookd.hosts import replies, tools
 from hookd.hosts.adapters import patch
-from hookd.hosts.dialect import Cap, Dialect, Payload, exit_code, finished, keep_output, text
+from hookd.hosts.dialect import (
+    COMMON_EVENTS,
+    Cap,
+    Dialect,
+    Payload,
+    exit_code,
+    finished,
+    keep_output,
+    text,
+)
 from hookd.hosts.host import Host, Reading
 from hookd.hosts.registration import Registration, command_line, folder
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
 
-_NEVER_SENT = EventKind.PERMISSION_REQUEST, EventKind.CONTEXT_CHANGE
+_NEVER_SENT = EventKind.PERMISSION_REQUEST
 _CLAUDES_NAMES = {
     name.lower(): name for name in ("Glob", "Grep", "WebFetch", "WebSearch", "TodoWrite", "Task")
 } | {"question": "AskUserQuestion"}
@@ -62,7 +71,7 @@ def _write_reply(kind: EventKind, outcome: Outcome) -> Reply:
 DIALECT = Dialect(
     name="opencode",
     host="opencode",
-    events={kind.value: kind for kind in EventKind if kind not in _NEVER_SENT},
+    events={name: kind for name, kind in COMMON_EVENTS.items() if kind is not _NEVER_SENT},
     read_tool=read_tool,
     read_result=read_result,
     write_reply=_write_reply,

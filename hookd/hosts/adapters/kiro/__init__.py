@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hookd.events import Decision, EventKind, Outcome
+from hookd.events import FROM_AGENTS, Decision, EventKind, Outcome
 from hookd.hosts import replies
 from hookd.hosts.adapters.kiro import agents, doctor, install
 from hookd.hosts.adapters.kiro.agents import NO_INHERITING
@@ -21,7 +21,7 @@ from hookd.support.text import encodable
 _V3_UNUSED = (
     "PostFileCreate PostFileSave PostFileDelete PreTaskExec PostTaskExec PostCompact Manual"
 )
-_V3_EVENTS = {kind.value: kind for kind in EventKind} | dict.fromkeys(_V3_UNUSED.split())
+_V3_EVENTS = {kind.value: kind for kind in sorted(FROM_AGENTS)} | dict.fromkeys(_V3_UNUSED.split())
 _V3_TRIGGERS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"),
     *("PermissionRequest", "PreCompact", "SubagentStop"),  # older versions skip these
