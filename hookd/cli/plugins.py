@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -15,6 +15,7 @@ from hookd.cli.config import in_force
 from hookd.cli.options import Json
 from hookd.cli.output import one_line, print_json, say, table
 from hookd.config.document import suggest
+from hookd.config.schema import Status
 from hookd.errors import HookdError
 from hookd.events import Event
 from hookd.hosts import api
@@ -61,6 +62,7 @@ def test(
     file: Annotated[str, typer.Option(help="A file that the agent writes.")] = "",
     prompt: Annotated[str, typer.Option(help="The user's prompt.")] = "",
     tool: Annotated[str, typer.Option(help="The tool's name, if not Bash or Write.")] = "",
+    state: Annotated[str, typer.Option(help="What a chat changes to, for StateChange.")] = "",
     payload: Annotated[
         str, typer.Option(metavar="FILE", help="An agent's own JSON instead; - for stdin.")
     ] = "",
@@ -77,11 +79,21 @@ def test(
     if payload:
         data = sys.stdin.buffer.read() if payload == "-" else Path(payload).read_bytes()
     else:
-        trigger = event or ("UserPromptSubmit" if prompt else "PreToolUse")
+        trigger = event or (
+            "StateChange" if state else "UserPromptSubmit" if prompt else "PreToolUse"
+        )
+        if state not in ("", *get_args(Status)):
+            raise typer.BadParameter(f"unknown state; {suggest(state, get_args(Status))}")
         if trigger not in api.TRIGGERS:
             raise typer.BadParameter(f"unknown event; {suggest(trigger, api.TRIGGERS)}")
         shown = command or ("" if file or "Tool" not in trigger else "echo hello")
-        keys = {"command": shown, "file_path": file, "prompt": prompt, "tool_name": tool}
+        keys = {
+            "command": shown,
+            "file_path": file,
+            "prompt": prompt,
+            "tool_name": tool,
+            "state": state,
+        }
         data = json.dumps({"trigger": trigger} | {k: v for k, v in keys.items() if v}).encode()
     if plugin not in ("", paths.settings.name) and not (paths.plugins / plugin).is_dir():
         raise HookdError(f"there is no plugin {plugin!r} in {paths.plugins}")

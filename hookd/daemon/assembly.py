@@ -8,15 +8,18 @@ from hookd.dispatch.dispatcher import Dispatcher
 from hookd.dispatch.hook import Hook
 from hookd.dispatch.phases import Phases
 from hookd.dispatch.tool_calls import ToolCalls
+from hookd.hooks.announcer import Announcer
 from hookd.hooks.audit_trail import AuditSpool, AuditTrail
 from hookd.hooks.confirmation import Confirmation
 from hookd.hooks.feedback import Feedback
 from hookd.hooks.folder_access import FolderAccess
 from hookd.hooks.load_context import LoadContext
 from hookd.hooks.notices import Notices
+from hookd.hooks.pasted_secrets import PastedSecrets
 from hookd.hooks.progress import Progress
 from hookd.hooks.recap import Recap
 from hookd.hooks.security_validator import RewriteValidator, SecurityValidator, StrictMode
+from hookd.hooks.silence import Silence
 from hookd.hooks.telos_auto_update import TelosAutoUpdate
 from hookd.hooks.timekeeping import Timekeeping
 from hookd.hooks.undo import Undo, UndoAlone
@@ -37,7 +40,9 @@ def for_daemon(paths: Paths, is_upgrading: Callable[[], bool]) -> Dispatcher:
         WorkCapture(paths, chats, activity, plugins.journal_entry),
         Timekeeping(paths),
         Progress(chats),
+        Silence(paths, chats),
         UpdateTabTitle(paths, chats, plugins.title),
+        Announcer(chats, plugins.state_change),
     ]
     return _assemble(paths, problems, activity, chats, plugins, undo, sink, is_upgrading)
 
@@ -68,6 +73,7 @@ def _assemble(
         RewriteValidator(validator),
         StrictMode(),
         Confirmation(paths),
+        PastedSecrets(paths),
         Feedback(plugins.inbox, chats, problems),
     )
     prepare = (

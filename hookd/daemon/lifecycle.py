@@ -12,7 +12,7 @@ import uvloop
 from hookd import relay
 from hookd.daemon.assembly import for_daemon
 from hookd.daemon.instance import Instance
-from hookd.daemon.methods import Methods
+from hookd.daemon.methods import Methods, review_chats
 from hookd.daemon.server import Server
 from hookd.daemon.upgrade import InstalledCode, successor_can_start
 from hookd.daemon.watcher import Watcher
@@ -106,7 +106,7 @@ class Daemon:
             try:
                 self._check_ownership()
                 self._server.sweep()
-                await dispatcher.end_finished_chats()
+                await review_chats(dispatcher)
                 if self._code.was_replaced(thorough=is_due):
                     await self._make_way(is_due=is_due)
             except Exception as error:

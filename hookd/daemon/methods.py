@@ -132,7 +132,7 @@ class Methods:
         return self._config_state()
 
     async def _chats(self, _: Params) -> list[Params]:
-        await self._dispatcher.end_finished_chats()
+        await review_chats(self._dispatcher)
         return [
             {
                 "session_id": chat.id,
@@ -164,6 +164,16 @@ class Methods:
             "in_force": source.origin,
             "error": source.error or None,
         }
+
+
+async def review_chats(dispatcher: Dispatcher) -> None:
+    """Catch up with what has become of the chats while they sent nothing."""
+    await dispatcher.end_finished_chats()
+    for hook in dispatcher.hooks:
+        try:
+            await hook.tick()
+        except Exception as error:
+            hook.failed(error, dispatcher.problems)
 
 
 def _guarded(method: rpc.Method) -> rpc.Method:

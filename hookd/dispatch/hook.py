@@ -57,6 +57,9 @@ class Hook:
     async def refresh(self) -> None:
         """Catch up with the disk. The daemon calls it at its start, on changes and periodically."""
 
+    async def tick(self) -> None:
+        """Notice what no event tells. Every second or two, so it must cost next to nothing."""
+
     def methods(self) -> dict[str, Method]:
         """What it adds to the socket API. Asked once, at the start."""
         return {}

@@ -7,7 +7,7 @@ from hookd.dispatch.hook import Hook, Severity
 from hookd.dispatch.record import CallRecord
 from hookd.events import AFTER_TOOL, FROM_AGENTS, Decision, EventKind
 from hookd.hosts.dialect import asks_permission, subagent, text, was_interrupted
-from hookd.store.chats import Chat, Chats, Pending
+from hookd.store.chats import Chat, Chats, Pending, Run
 from hookd.support import redact
 from hookd.support.text import encodable, shortened
 from hookd.titles import notification
@@ -40,12 +40,12 @@ class Progress(Hook):
             _locate(call)
         if call.is_task or ruling.granted or ruling.approved:
             chat.awaits_code, chat.refused = False, None
-        if is_prompt or kind in _TOOL_USE:
+        if is_prompt or kind in _TOOL_USE or ruling.blocked:
             chat.has_stopped = False
         self._follow(call, ruling, record, command)
         if chat.stale:
             self._chats.move(chat, chat.state, "It was heard from", chat.pending, is_news=False)
-        _note_running(chat, kind, ruling, command)
+        _note_running(call, ruling, command)
         if call.is_task:  # after Esc it never stopped working
             chat.since = time.time()
         if is_prompt or kind in (EventKind.SESSION_START, EventKind.STOP):
@@ -66,7 +66,7 @@ class Progress(Hook):
             self._stop(chat, "It was interrupted")
         elif kind is EventKind.STOP:
             self._stop(chat)
-        elif notice == "idle_prompt" and (chat.state != "done" and not chat.has_stopped):
+        elif notice == "idle_prompt" and chat.state != "done":
             self._stop(chat, "It stopped without finishing")
         elif asks_permission(event) or notice == "elicitation_dialog":
             self._hear_question(call, command)
@@ -119,10 +119,11 @@ def _is_beside_question(call: Call, command: str) -> bool:
     return is_beside and command != pending.command
 
 
-def _note_running(chat: Chat, kind: EventKind, ruling: Ruling, command: str) -> None:
-    if kind is EventKind.PRE_TOOL_USE and not ruling.blocked:
+def _note_running(call: Call, ruling: Ruling, command: str) -> None:
+    chat, kind, tool = call.chat, call.event.kind, call.event.tool
+    if tool and kind is EventKind.PRE_TOOL_USE and not ruling.blocked:
         chat.running.pop(command, None)  # the latest comes last
-        chat.running[command] = chat.last_seen
+        chat.running[command] = Run(chat.last_seen, tool.command is not None)
         if len(chat.running) > _MAX_RUNNING:
             del chat.running[next(iter(chat.running))]
     elif kind in AFTER_TOOL:

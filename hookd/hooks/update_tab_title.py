@@ -82,15 +82,28 @@ class UpdateTabTitle(Hook):
             self._is_warm = True
             await asyncio.to_thread(_summarise, "fix the auth bug")
         for chat in self._chats:
-            # After a restart, hold again the terminals whose titles are owed back.
-            if chat.titled and chat.id not in self._devices and chat.agent:
-                self._move(chat, device_of(chat.agent[0]) if system.is_running(*chat.agent) else "")
+            self._hold_again(chat)
         for device, tab in list(self._tabs.items()):
             for chat in list(tab.chats.values()) if not self._settings.enabled else ():
                 self._leave(chat)
             if device in self._tabs:
                 with contextlib.suppress(OSError):
                     tab.terminal.flush()
+
+    async def tick(self) -> None:
+        for chat in self._chats.changed_in_silence():
+            self._hold_again(chat)
+            tab = self._tabs.get(self._devices.get(chat.id, ""))
+            # An abandoned chat does not take the tab back from the one that followed it.
+            if tab and chat is max(tab.chats.values(), key=lambda each: each.last_seen):
+                chat.title = chat.title or title_of(chat, self._settings)
+                self._drawn[chat.id] = chat.cwd, chat.status
+                self._draw(chat)
+
+    def _hold_again(self, chat: Chat) -> None:
+        """After a restart: the terminal whose title is owed back."""
+        if chat.titled and chat.id not in self._devices and chat.agent:
+            self._move(chat, device_of(chat.agent[0]) if system.is_running(*chat.agent) else "")
 
     async def _summary(self, call: Call) -> str | None:
         if self._settings.strategy == "plugin" and (own := await self._plugins_title(call)):

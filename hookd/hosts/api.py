@@ -13,6 +13,7 @@ from hookd.hosts.dialect import GATES, TOOL_EVENTS, TURN_ENDS, Cap, Dialect, Pay
 from hookd.hosts.host import Host, Reading
 from hookd.paths import Paths
 from hookd.protocol.frame import Reply, Request
+from hookd.support import timestamps
 
 _FILE_WRITE = "PreFileWrite"
 TRIGGERS = {kind.value: kind for kind in EventKind} | {
@@ -106,6 +107,8 @@ def is_hook_input(payload: Payload) -> bool:
 def read(payload: Payload, request: Request) -> Reading:
     trigger = text(payload, "trigger")
     spelt_out = {**payload, "hook_event_name": trigger}
+    if trigger == EventKind.STATE_CHANGE:
+        spelt_out = _made_up_change(text(payload, "state") or "waiting", payload) | spelt_out
     if TRIGGERS.get(trigger) not in TOOL_EVENTS:
         return API, API.decode(trigger, spelt_out, request)
     shorthands = {key: payload[key] for key in ("command", "file_path") if payload.get(key)}
@@ -120,6 +123,21 @@ def read(payload: Payload, request: Request) -> Reading:
         assert as_shell and as_shell.tool  # it runs a command, whatever its name
         event = replace(as_shell, tool=replace(as_shell.tool, host_name=event.tool.host_name))
     return API, event
+
+
+def _made_up_change(state: str, payload: Payload) -> dict[str, Any]:
+    """For trying a plugin: the keys that a real one has."""
+    pending = {"command": text(payload, "command") or "git push --force", "rule": ""}
+    return {
+        "state": state,
+        "previous_state": "waiting" if state == "working" else "working",
+        "title": "Fixing auth bug",
+        "reason": "This is a test",
+        "pending": pending if state == "waiting" else None,
+        "pane": None,
+        "private": False,
+        "timestamp": timestamps.now(),
+    }
 
 
 class _Api(Host):

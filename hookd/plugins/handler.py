@@ -16,16 +16,16 @@ from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
 from hookd.errors import HookdError
-from hookd.events import Event, EventKind
+from hookd.events import FROM_AGENTS, Event, EventKind
 from hookd.hosts.dialect import TURN_ENDS, subagent
 from hookd.paths import Paths
-from hookd.plugins import report
+from hookd.plugins import report, shortfalls
 from hookd.plugins.answers import Answers
 from hookd.plugins.loading.registry import Registry
 from hookd.plugins.runner import PluginInput, Runner
-from hookd.plugins.shortfalls import MAY_OUTLAST
 from hookd.plugins.user_hook import Result, UserHook
 from hookd.protocol.rpc import Method
+from hookd.store.chats import Chat
 from hookd.store.inbox import Inbox
 from hookd.store.journal.entries import Entry
 from hookd.store.problems import Problems
@@ -43,7 +43,7 @@ _FINISHING_SECONDS = 5
 class Plugins(Hook):
     name = "plugins"
     job = "running plugins"
-    events = frozenset(EventKind)
+    events = FROM_AGENTS
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Plugins(Hook):
         self._wait_for_update_until = 0.0
         self._unawaited: set[asyncio.Task[Any]] = set()
         self._environments: dict[str, Mapping[str, str]] = {}
-        """Each open chat's, for an end that hookd derives and that so has no caller."""
+        """Each open chat's, for the events that hookd derives and that so have no caller."""
 
     def configure(self, configuration: Configuration) -> None:
         self._registry.settings = configuration.settings
@@ -144,6 +144,23 @@ class Plugins(Hook):
         if not (is_current := self._registry.looks_current()) or self._registry.by_role["journal"]:
             self._in_background(deliver())
 
+    def state_change(self, chat: Chat, event: Event) -> None:
+        """No reply is passed on: one that kept the agent going would set the hook off again."""
+
+        async def run(hook: UserHook) -> None:
+            result = await self._runner.run(hook, given)
+            self._runner.remark(hook, result, chat.host, list(shortfalls.of_late(hook, result)))
+
+        async def deliver() -> None:
+            if not is_current:
+                await self._catch_up()
+            for hook in await self._registry.selector.select(event):
+                self._in_background(run(hook))
+
+        if not (is_current := self._registry.looks_current()) or self._registry.selector.hooks:
+            given = PluginInput(event, self._environment_of(chat), self._paths)
+            self._in_background(deliver())
+
     def watched(self) -> Iterable[str]:
         return self._registry.catalog.folders()
 
@@ -190,7 +207,7 @@ class Plugins(Hook):
     ) -> dict[UserHook, Result]:
         """The results that come in time, in the hooks' order."""
         wait_until = _deadline(call)
-        may_outlast = self._stays and call.event.kind in MAY_OUTLAST
+        may_outlast = self._stays and call.event.kind in shortfalls.MAY_OUTLAST
         deadline = math.inf if may_outlast else wait_until
         async with self._watching(call):
             tasks = {h: self._in_background(self._runner.run(h, given, deadline)) for h in hooks}
@@ -263,14 +280,17 @@ class Plugins(Hook):
         self._problems.mention(f"plugin-{plugin}", what_happened)
 
     def _environment(self, call: Call) -> Mapping[str, str]:
-        """The caller's; else the chat's last; else, as after a restart, the daemon's."""
         if call.caller.pid:
             self._environments[call.chat.id] = call.caller.env
-        found = self._environments.get(call.chat.id)
-        if found is None:
-            found = {**os.environ, "PATH": call.chat.path} if call.chat.path else os.environ
+        found = self._environment_of(call.chat)
         if call.event.kind is EventKind.SESSION_END:
             self._environments.pop(call.chat.id, None)
+        return found
+
+    def _environment_of(self, chat: Chat) -> Mapping[str, str]:
+        """Its last caller's; else, as after a restart, the daemon's."""
+        if (found := self._environments.get(chat.id)) is None:
+            return {**os.environ, "PATH": chat.path} if chat.path else os.environ
         return found
 
     def _in_background(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:

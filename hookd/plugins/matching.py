@@ -21,6 +21,7 @@ SUBJECTS = {
     EventKind.PRE_COMPACT: ("trigger", "auto"),
     EventKind.NOTIFICATION: ("notification_type", ""),
     EventKind.SUBAGENT_STOP: ("agent_type", ""),
+    EventKind.STATE_CHANGE: ("state", ""),
 }
 _MAX_NAME = 200
 _LIST_OF_NAMES = re.compile(r"[\w\- ,|]+")

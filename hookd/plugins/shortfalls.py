@@ -58,6 +58,10 @@ def of(dialect: Dialect, event: Event, result: Result) -> Iterator[str]:
 def of_late(hook: UserHook, result: Result) -> Iterator[str]:
     said = result.outcome
     yield from result.ignored
+    if hook.event is EventKind.STATE_CHANGE:
+        if said != Outcome() and not result.is_plain:
+            yield "a reply to a change of state has no effect"
+        return
     if hook.declared.is_awaited:  # the guard had blocked the call, or the hook has run on
         return
     is_heard = said.allowed or (said.decision is Decision.BLOCK and hook.declared.rewake)

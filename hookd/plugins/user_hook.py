@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hookd.config.document import suggest
 from hookd.config.plugins import Declaration
@@ -112,6 +113,8 @@ def prepare(
     """A hook that lacks only what it runs. Raises HookdError, which says what to mend."""
     is_about_files = dialect and declared.event in FILE_TRIGGERS
     event = EventKind.POST_TOOL_USE if is_about_files else _event_named(declared.event)
+    if event is EventKind.STATE_CHANGE:  # there is no agent to wait for it, or to wake
+        declared = replace(declared, background=True, rewake=False)
     wanted = Filter(event, declared, dialect, file_dialect)
     return UserHook(
         plugin=plugin,

@@ -51,6 +51,11 @@ class Pending(Struct, frozen=True):
     rule: str = ""
 
 
+class Run(Struct, frozen=True):
+    started: float
+    is_command: bool
+
+
 class Chat(Struct, kw_only=True):
     id: str
     host: str
@@ -83,8 +88,8 @@ class Chat(Struct, kw_only=True):
     """What that code is for. The agent may do other work before it stops to ask."""
     has_stopped: bool = False
     """The host has said that the turn is over."""
-    running: dict[str, float] = {}
-    """The tool calls under way, worded as in `Pending`, with their starts. Never stored."""
+    running: dict[str, Run] = {}
+    """The tool calls under way, worded as in `Pending`. Never stored."""
     title: str = ""
     summary: str = ""
     summary_project: str = ""
@@ -110,6 +115,7 @@ class Change(Struct, frozen=True):
     pending: Pending | None
     is_news: bool
     """False for a return to a wait that the user has been told of."""
+    by_event: bool
 
 
 _decoder = msgspec.json.Decoder(Chat)
@@ -240,6 +246,7 @@ class Chats:
         pending: Pending | None = None,
         *,
         is_news: bool = True,
+        by_event: bool = True,
     ) -> None:
         """A chat that goes stale keeps its state, and what it may still be waiting for."""
         previous, state = chat.status, chat.state
@@ -249,9 +256,13 @@ class Chats:
             if is_news or chat.state != state:
                 chat.since = time.time()
         if chat.id in self:
-            change = Change(previous, status, reason, chat.pending, is_news)
+            change = Change(previous, status, reason, chat.pending, is_news, by_event)
             self.changes.setdefault(chat.id, []).append(change)
         self.save(chat)
+
+    def changed_in_silence(self) -> list[Chat]:
+        """Those with changes that no event is about to announce."""
+        return [self._chats[id] for id, its in self.changes.items() if not its[-1].by_event]
 
     def silence(self, chat: Chat) -> float:
         """The seconds since its last event."""
@@ -320,7 +331,7 @@ def _forget_commands(chat: Chat, selection: Selection) -> None:
     def is_meant(command: str) -> bool:
         return selection.covers(command, timestamps.iso(chat.since), chat.id, chat.project)
 
-    chat.running = {command: at for command, at in chat.running.items() if not is_meant(command)}
+    chat.running = {command: run for command, run in chat.running.items() if not is_meant(command)}
     chat.pending, chat.refused = (
         _wordless(it) if it and is_meant(it.command) else it for it in (chat.pending, chat.refused)
     )

@@ -9,6 +9,7 @@ import os
 import socket
 import struct
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,6 +79,35 @@ def ancestors(pid: int) -> Iterator[Process]:
     while pid > 0 and (found := process(pid)):
         yield found
         pid = found.parent
+
+
+def descendants(pid: int) -> list[int]:
+    if not HAS_PROC:
+        import psutil
+
+        try:
+            return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+        except psutil.Error:
+            return []
+    found = [pid]
+    for parent in found:
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+            for thread in os.listdir(f"/proc/{parent}/task"):
+                found += map(int, _read_proc(parent, f"task/{thread}/children").split())
+    return found[1:]
+
+
+def age(pid: int) -> float:
+    """The seconds since a process began, or 0 if it has exited."""
+    if sys.platform == "linux" and HAS_PROC:
+        now, found = time.clock_gettime(time.CLOCK_BOOTTIME), process(pid)
+        return now - found.started / os.sysconf("SC_CLK_TCK") if found else 0
+    import psutil
+
+    try:
+        return time.time() - psutil.Process(pid).create_time()
+    except psutil.Error:
+        return 0
 
 
 def arguments(pid: int) -> list[str]:

@@ -8,19 +8,28 @@ import select
 import subprocess
 import sys
 
+from tests.harness.home import wait_for
+
 PROGRAM = """
 import os, subprocess, sys
 if len(sys.argv) > 2:
     os.close(os.open(sys.argv[2], os.O_RDWR))  # becomes this session's controlling terminal
+jobs = []
 for line in sys.stdin.buffer:
+    if line.startswith(b"!"):
+        jobs.append(subprocess.Popen(["/bin/sh", "-c", line[1:]], stdin=subprocess.DEVNULL))
+        print(jobs[-1].pid, flush=True)
+        continue
     done = subprocess.run(["/bin/sh", "-c", '"$0"; exit $?', sys.argv[1]], input=line,
                           capture_output=True, start_new_session=True)
     print(done.returncode, repr(done.stdout), flush=True)
+for job in jobs:
+    job.kill()
 """
 
 
 class Agent:
-    def __init__(self, home, *, in_terminal=True):
+    def __init__(self, home, *, in_terminal=True, env=None):
         self.home = home
         self.screen, self.device = pty.openpty()
         self.received = b""
@@ -30,7 +39,7 @@ class Agent:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=home.env,
+            env=home.env | (env or {}),
             start_new_session=True,
         )
 
@@ -49,6 +58,12 @@ class Agent:
         self.process.stdin.flush()
         return self.process.stdout.readline().decode().strip()
 
+    def start(self, command):
+        """Run a command as its tool does, without waiting for it. Returns the pid."""
+        self.process.stdin.write(f"!{command}\n".encode())
+        self.process.stdin.flush()
+        return int(self.process.stdout.readline())
+
     def exit(self):
         if self.process.returncode is None:
             self.process.communicate()
@@ -61,6 +76,13 @@ class Agent:
     def output(self):
         while select.select([self.screen], [], [], 0)[0]:
             self.received += os.read(self.screen, 65536)
+        return self.received
+
+    def settled_output(self):
+        """With all that has been written so far, which a pty passes on a moment later."""
+        os.write(self.device, b"\0")
+        wait_for(lambda: self.output().endswith(b"\0"))
+        self.received = self.received[:-1]
         return self.received
 
     def titles(self):

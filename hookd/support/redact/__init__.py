@@ -8,16 +8,13 @@ from collections.abc import Iterable
 from functools import cache
 
 from hookd.support.redact import code, commands, flags, formats, prose, tables
-from hookd.support.redact.rule import LONG_WORD, Rule
+from hookd.support.redact.rule import LONG_WORD, Rule, has_long_word
 from hookd.support.redact.values import MARK, Span, compiled
 
 __all__ = ["MARK", "head", "redact", "tail"]
 
 _MARGIN = 2048  # how far beyond an excerpt to look, so that a secret on its edge is seen whole
 _MAX_PASSES = 4  # hiding one secret can bring another within reach of its flag
-
-_LONG_RUN = b"x" * 16
-_RUNS = bytes(ord("x" if chr(byte).isalnum() or chr(byte) in "_-" else " ") for byte in range(256))
 
 _RULES = [rule for kind in (formats, code, flags, commands, prose, tables) for rule in kind.RULES]
 _RAREST_FIRST = "qzjxwkvybfhgumdplcnroaist"
@@ -77,7 +74,7 @@ def tail(text: str, limit: int) -> str:
 def _secrets(text: str) -> list[Span]:
     """Every rule sees the original text, so that none hides what another needs to see."""
     clues = text.lower()
-    if _LONG_RUN in text.encode("ascii", "ignore").translate(_RUNS):
+    if has_long_word(text):
         clues += LONG_WORD
     hints = [
         it for letter, group in _HINTS.items() if letter in clues for it in group if it in clues

@@ -4,20 +4,26 @@ from hookd.support.redact.rule import LONG_WORD, Rule
 
 # A token may also follow an escaped line break, an encoded "=" or a colour code.
 _WORD_START = r"(?:\b|(?<=\\n)|(?<=%3D)|(?<=\dm))"
-_TOKENS = (
-    r"sk-(?<![a-z]-sk-)(?=[\w-]{0,40}[A-Z0-9])[\w-]{20,}+",  # OpenAI, Anthropic and their imitators
-    r"[sr]k_(?:live|test)_\w{10,}+|whsec_[\w+/=]{16,}+",  # Stripe
-    r"gh[pousr]_\w{20,}+|github_pat_\w{20,}+|gl(?:pat|rt|dt|ptt)-[\w.-]{16,}+",
-    r"xox[a-z]-[\w-]{10,}+|xapp-[\w-]{10,}+",  # Slack
-    r"(?:AKIA|ASIA)[A-Z0-9]{16,}+|ABSK[\w+/=]{40,}+",  # AWS
-    r"AIza[\w-]{30,}+|ya29\.[\w.-]{20,}+|GOCSPX-[\w-]{20,}+",  # Google
-    r"(?:npm|hf|gsk|ksk|r8|sbp|ntn|glsa|shp(?:at|ss|ca)|do[opr]_v1|lin_api)_[A-Za-z0-9]{28}\w*+",
-    r"(?:pypi-Ag|dckr_pat_|ATATT|hv[sb]\.|tskey-|sntry[su]_|AGE-SECRET-KEY-)[\w=-]{20,}+",
-    r"(?:xai-|pplx-|dapi)[A-Za-z0-9]{32,}+",
-    r"SG\.[\w-]{16,80}+\.[\w-]{16,}+",  # SendGrid
-    r"eyJ[\w-]{8,1000}+\.[\w-]{2,}+(?:\.[\w-]++){0,3}",  # JSON web tokens
-    r"(?:bot)?\d{8,10}:AA[\w-]{30,}+",  # Telegram
-)
+TOKENS = {
+    # OpenAI, Anthropic and their imitators.
+    r"sk-(?<![a-z]-sk-)(?=[\w-]{0,40}[A-Z0-9])[\w-]{20,}+": "an API key",
+    r"[sr]k_(?:live|test)_\w{10,}+|whsec_[\w+/=]{16,}+": "a Stripe key",
+    r"gh[pousr]_\w{20,}+|github_pat_\w{20,}+": "a GitHub token",
+    r"gl(?:pat|rt|dt|ptt)-[\w.-]{16,}+": "a GitLab token",
+    r"xox[a-z]-[\w-]{10,}+|xapp-[\w-]{10,}+": "a Slack token",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16,}+|ABSK[\w+/=]{40,}+": "an AWS key",
+    r"AIza[\w-]{30,}+|ya29\.[\w.-]{20,}+|GOCSPX-[\w-]{20,}+": "a Google key",
+    r"(?:npm|hf|gsk|ksk|r8|sbp|ntn|glsa|shp(?:at|ss|ca)|do[opr]_v1|lin_api)"
+    r"_[A-Za-z0-9]{28}\w*+": "an access token",
+    r"(?:pypi-Ag|dckr_pat_|ATATT|hv[sb]\.|tskey-|sntry[su]_|AGE-SECRET-KEY-)"
+    r"[\w=-]{20,}+": "an access token",
+    r"(?:xai-|pplx-|dapi)[A-Za-z0-9]{32,}+": "an API key",
+    r"SG\.[\w-]{16,80}+\.[\w-]{16,}+": "a SendGrid key",
+    r"eyJ[\w-]{8,1000}+\.[\w-]{2,}+(?:\.[\w-]++){0,3}": "a JSON web token",
+    r"(?:bot)?\d{8,10}:AA[\w-]{30,}+": "a Telegram token",
+}
+"""Each with what to call it."""
+ANY_TOKEN = f"{_WORD_START}({'|'.join(TOKENS)})"
 
 _BASE64 = r"[A-Za-z0-9+/=]"
 _LINE_BREAK = r"(?:\r?\n[ \t]{0,20}+|(?:\\r)?\\n)"
@@ -26,7 +32,7 @@ _KEY_LABEL = r" [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
 _KEY_LINES = rf"(?>{_LINE_BREAK}{_BASE64}++{_LINE_END})*+"
 
 RULES = (
-    Rule(LONG_WORD, f"{_WORD_START}({'|'.join(_TOKENS)})"),
+    Rule(LONG_WORD, ANY_TOKEN),
     # Private keys: whole or without an end, then without a start, then only the last line.
     Rule(
         "private key",

@@ -11,6 +11,12 @@ from hookd.support.redact.values import Span, compiled, inside_quotes, value_at
 
 LONG_WORD = "\0long word"
 """Stands among the hints for a run of letters and digits that is long enough to be a token."""
+_LONG_RUN = b"x" * 16
+_RUNS = bytes(ord("x" if chr(byte).isalnum() or chr(byte) in "_-" else " ") for byte in range(256))
+
+
+def has_long_word(text: str) -> bool:
+    return _LONG_RUN in text.encode("ascii", "ignore").translate(_RUNS)
 
 
 class Rule(NamedTuple):
