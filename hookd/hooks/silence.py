@@ -15,7 +15,8 @@ from hookd.support.threads import ThreadPool
 
 _SOONEST_LOOK, _LATEST_LOOK = 2, 60  # seconds between looks at a silent agent's processes
 _CLOCK_STEP = 0.02  # of a process's start
-_EXPIRY_SECONDS = 30
+_EXPIRY_SECONDS = 30  # a code expires without a change to any file
+_PLAIN_WORD = re.compile(r"[^\W\d][\w./-]*|\.*/[\w./-]+")
 
 
 class Silence(Hook):
@@ -48,10 +49,8 @@ class Silence(Hook):
         period = time.time() // _EXPIRY_SECONDS
         if (stamp, period, heard) == self._codes_as_seen:
             return
-        self._codes_as_seen, refused = (
-            (files.trusted(stamp), period, heard),
-            [it.refused for it in awaiting],
-        )
+        self._codes_as_seen = files.trusted(stamp), period, heard
+        refused = [chat.refused for chat in awaiting]
         codes = await self._pool.run(Approvals(self._paths).waiting)
         for chat, before in zip(awaiting, refused, strict=True):
             if not chat.awaits_code or chat.refused is not before:  # an event came meanwhile
@@ -74,8 +73,10 @@ class Silence(Hook):
         """A command that runs shows that the agent works, and that any question got a yes."""
         silence, heard, status = self._chats.silence(chat), chat.last_seen, chat.status
         is_overdue = silence > self._stale_seconds and not chat.stale
-        asked = chat.running.get(chat.pending.command) if chat.pending else None
-        if not (is_overdue or (asked and asked.is_command)):
+        # Beside another command, a process could be taken for the one that has yet to get its yes.
+        commands = [command for command, run in chat.running.items() if run.is_command]
+        asked = commands[0] if chat.pending and commands == [chat.pending.command] else ""
+        if not (is_overdue or asked):
             return
         pause = min(max(silence / 4, _SOONEST_LOOK), _LATEST_LOOK)
         is_first = is_overdue and self._looked.get(chat.id, 0) < heard + self._stale_seconds
@@ -85,10 +86,8 @@ class Silence(Hook):
         is_at_work = False
         if chat.agent and chat.state == "working":
             is_at_work = await self._pool.run(_is_at_work, chat.agent[0], heard, dict(chat.running))
-        elif chat.agent and chat.pending and asked and asked.is_command:
-            is_at_work = await self._pool.run(
-                _runs, chat.agent[0], chat.pending.command, chat.since
-            )
+        elif chat.agent and asked:
+            is_at_work = await self._pool.run(_runs, chat.agent[0], asked, chat.since)
         if (chat.last_seen, chat.status) != (heard, status):
             return
         if is_at_work and chat.state == "waiting":
@@ -109,7 +108,7 @@ def _is_at_work(agent: int, heard: float, running: dict[str, Run]) -> bool:
 def _runs(agent: int, command: str, since: float) -> bool:
     """Whether a new process has the first two plain words of some part of the command."""
     parts = (_words(part)[:2] for part in re.split(r"[;&|\n()]", command))
-    marks = [set(part) for part in parts if part]
+    marks = [set(part) for part in parts if part and part[0] != "cd"]
     lines = (" ".join(system.arguments(pid)) for pid in _begun_since(agent, since - _CLOCK_STEP))
     return any(mark.issubset(_words(line)) for line in lines for mark in marks)
 
@@ -117,11 +116,7 @@ def _runs(agent: int, command: str, since: float) -> bool:
 def _words(line: str) -> list[str]:
     """Those that a shell passes on as they are, without their folders."""
     words = re.split(r"""[\s;&|()'"]+""", line)
-    return [
-        os.path.basename(word)
-        for word in words
-        if re.fullmatch(r"[^\W\d][\w./-]*|\.*/[\w./-]+", word)
-    ]
+    return [os.path.basename(word) for word in words if _PLAIN_WORD.fullmatch(word)]
 
 
 def _begun_since(agent: int, moment: float) -> Iterator[int]:

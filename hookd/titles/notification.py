@@ -10,8 +10,8 @@ _MAX_TEXT = 200
 # By the start of TERM_PROGRAM or of TERM.
 _BY_NAME = {
     "xterm-kitty": "osc99",
-    "iterm": "osc9",
-    **dict.fromkeys(("ghostty", "xterm-ghostty", "wezterm", "foot", "warp"), "osc777"),
+    **dict.fromkeys(("iterm", "warp"), "osc9"),
+    **dict.fromkeys(("ghostty", "xterm-ghostty", "wezterm", "foot"), "osc777"),
     "alacritty": "bell",
 }
 # tmux and ssh replace those two, and leave some of these.
