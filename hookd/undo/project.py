@@ -12,6 +12,7 @@ from hookd.store.custody import Answer, Question
 from hookd.support.text import encodable
 from hookd.undo import git_layout, notes
 from hookd.undo.custody import Custodian
+from hookd.undo.lines import LineCounter, Lines
 from hookd.undo.policy import Policy
 from hookd.undo.records import Change, Claim, Reach, Step, StepKind
 from hookd.undo.restore.settle import settle_interrupted
@@ -31,6 +32,7 @@ from hookd.undo.wire import Reply, Request, Targets
 # machine saves no less than an idle one. The request's deadline bounds it on the clock.
 _FOR_TARGETS = 0.25
 _FOR_EVENTS = 0.03
+_FOR_LINES = 0.01
 _TO_ANSWER_NS = 60_000_000
 """A question's answer is worth nothing if it is late, so saving for it stops early."""
 _FEW_EVENTS = 300
@@ -39,6 +41,7 @@ of the largest project that is scanned before and after each step."""
 _SMALL_PROJECT = 2000
 """The agent waits once for the first look at a project of up to this many files."""
 _MAX_TOLD = 500
+_MAX_COUNTED = 2000
 
 
 class Project:
@@ -56,6 +59,7 @@ class Project:
             store, coverage, self._reader, self._recorder, watcher, policy.settings.max_files
         )
         self.tracker = Tracker(store, self._scanner, watcher)
+        self._lines = LineCounter(store.contents)
         self._generation = 0
         self._is_new = True
         self._is_behind = False
@@ -122,12 +126,30 @@ class Project:
                     return Reply(changed=_files(self.store.log.of_step(step.id)))
             case "stop":
                 if turn := self._end_turn(request):
+                    lines = self._count_lines(turn, _within(_FOR_LINES, request))
                     self.tracker.double_check()
                     self.tell_gaps()
                     unsure = {each.id for each in timeline.of_turn(turn) if not each.finished}
                     sure = (c for c in self.store.log.of_turn(turn) if c.step not in unsure)
-                    return Reply(changed=_files(sure))
+                    return Reply(changed=_files(sure), lines=lines)
         return Reply()
+
+    def count_ahead(self, chats: Iterable[str], enough: Enough) -> None:
+        """Compare what their turns have changed so far, so that a stop need not wait for it."""
+        for turn in filter(None, map(self.store.timeline.open_turn, chats)):
+            self._count_lines(turn, enough)
+
+    def _count_lines(self, turn: int, enough: Enough) -> Lines | None:
+        """None if a change may have been missed, or may not be the turn's."""
+        steps = {step.id: step for step in self.store.timeline.of_turn(turn)}
+        if self.tracker.backlog or any(step.partial for step in steps.values()):
+            return None
+        changes = list(islice(self.store.log.of_turn(turn), _MAX_COUNTED))
+        of_files = list(filter(_is_of_a_file, changes))
+        if len(changes) == _MAX_COUNTED or any(c.doubt(steps[c.step]) for c in of_files):
+            return None
+        is_all_told = len({change.path for change in of_files}) <= _MAX_TOLD
+        return self._lines.count(of_files, enough) if is_all_told else None
 
     def _custody(self, request: Request, question: Question) -> Answer:
         self._reader.forget_reads()
@@ -284,12 +306,15 @@ def _outside(steps: Iterable[Step]) -> set[str]:
     return {path for step in steps for path in step.paths | step.trees if is_outside(path)}
 
 
+def _is_of_a_file(change: Change) -> bool:
+    is_file = any(state.exists and not state.is_folder for state in (change.before, change.after))
+    return is_file and not git_layout.split(change.path)[0]
+
+
 def _files(changes: Iterable[Change]) -> list[str]:
     paths = (
         change.path
         for change in islice(changes, 20 * _MAX_TOLD)
-        if change.claim > Claim.WEAK
-        and any(state.exists and not state.is_folder for state in (change.before, change.after))
-        and not git_layout.split(change.path)[0]
+        if change.claim > Claim.WEAK and _is_of_a_file(change)
     )
     return list(map(encodable, islice(dict.fromkeys(paths), _MAX_TOLD)))

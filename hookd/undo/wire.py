@@ -54,3 +54,5 @@ class Reply(Struct, omit_defaults=True):
     step: int = 0
     """The one that has begun."""
     answer: Answer | None = None
+    lines: tuple[int, int] | None = None
+    """Those that the turn added and removed, if all could be counted."""

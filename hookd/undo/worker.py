@@ -3,6 +3,7 @@
 It has one thread of work. Background work runs in short slices, and stops for a request.
 """
 
+import contextlib
 import os
 import select
 import signal
@@ -146,10 +147,16 @@ class Worker:
         for root in list(projects.open):
             with projects.guarded(root):
                 projects.open[root].store.sync()
+                self._count_ahead(projects.open[root])
         self._is_rested, self._rest_at = True, time.monotonic() + _RESTLESS
         projects.tidy(is_idle=is_idle)
         if projects.trouble != self._told:
             self._send(Reply(trouble=projects.trouble))
+
+    def _count_ahead(self, project: Project) -> None:
+        if self._in_a_turn:
+            with contextlib.suppress(Busy), project.transaction(timeout=0):
+                project.count_ahead(self._in_a_turn, lambda: bool(self._incoming.poll(0)))
 
 
 def main() -> None:
