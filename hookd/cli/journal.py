@@ -2,34 +2,49 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any
 
 import typer
 from msgspec import to_builtins
 from msgspec.structs import replace
+from typer.core import TyperGroup
 
-from hookd.cli import forgetting
+from hookd.cli import forgetting, turns
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit, Yes
-from hookd.cli.output import latest, local_time, one_line, print_json, print_json_array, say, table
-from hookd.cli.when import Since, Until, stored_time
+from hookd.cli.output import (
+    complain,
+    latest,
+    local_time,
+    one_line,
+    print_json,
+    print_json_array,
+    say,
+)
+from hookd.cli.when import On, Since, Until, day_named, span, stored_time
 from hookd.errors import HookdError
 from hookd.paths import Paths
-from hookd.store.journal import markdown
 from hookd.store.journal.entries import Entry, Turn
 from hookd.store.journal.reader import JournalFiles, line_may_mention, read
+from hookd.store.journal.report import report as stand_up
 from hookd.store.journal.selection import Selection
 from hookd.support.text import encodable
-from hookd.support.timestamps import duration
 from hookd.titles.summary import summarise
 
+
+class _SearchByDefault(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        return super().resolve_command(ctx, args if args[0] in self.commands else ["search", *args])
+
+
 app = typer.Typer()
-journal = typer.Typer(epilog="Example: hookctl journal --since yesterday --failed")
+journal = typer.Typer(cls=_SearchByDefault, epilog="Example: hookctl journal --on thursday")
 app.add_typer(journal, name="journal")
 
 Project = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Only this project: a folder's name, or a path.")
+    str | None,
+    typer.Option(metavar="NAME", help="Only this project and its worktrees: a name, or a path."),
 ]
 Failed = Annotated[bool, typer.Option("--failed", help="Only turns in which a command failed.")]
 
@@ -39,14 +54,19 @@ def list_entries(
     context: typer.Context,
     since: Since = None,
     until: Until = None,
+    on: On = None,
     project: Project = None,
     failed: Failed = False,
     limit: Limit = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help='Also the ends of chats, and turns such as "thanks".')
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """List what your agents did, turn by turn. Works with no daemon."""
+    """List what your agents did, turn by turn; with TEXT, search. Works with no daemon."""
     if context.invoked_subcommand is None:
-        _print(context, _read(_selection(context)))
+        entries = _read(_selection(context))
+        _print(context, entries if everything or as_json else filter(turns.is_worth_a_row, entries))
 
 
 @journal.command(epilog="Example: hookctl journal search migration --failed")
@@ -55,13 +75,14 @@ def search(
     text: Annotated[str, typer.Argument(help="Literal text, in any letter case.")],
     since: Since = None,
     until: Until = None,
+    on: On = None,
     project: Project = None,
     failed: Failed = False,
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
-    """Find text in prompts, commands, errors and file names. Exits 1 if there is none."""
-    raise typer.Exit(not _print(context, _read(_selection(context))))
+    """Find text in prompts, replies, commits, commands and file names. Exits 1 if there is none."""
+    raise typer.Exit(not _print(context, _read(_selection(context)), text))
 
 
 @journal.command(epilog="Example: hookctl journal show sess_4f1c")
@@ -78,7 +99,7 @@ def show(
     say(f"Chat {entries[0].session_id} ({entries[0].host}) in {entries[0].project}")
     for entry in entries:
         if isinstance(entry, Turn):
-            say("\n".join(_in_full(entry)))
+            say("\n".join(turns.in_full(entry)))
         else:
             say(f"\n{local_time(entry.timestamp)}  ended: {entry.summary}")
 
@@ -88,21 +109,23 @@ def report(
     context: typer.Context,
     since: Since = None,
     until: Until = None,
+    on: On = None,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
-    """Write a stand-up summary in Markdown, by day and project. From yesterday, by default."""
-
+    """Write a stand-up summary in Markdown, by day and repository. From yesterday, by default."""
     selection = _selection(context)
     if not (selection.since or selection.until):
         selection = replace(selection, since=stored_time("yesterday") or "")
-    turns = (entry for entry in _read(selection) if isinstance(entry, Turn))
-    topics = ((turn, one_line(turn.prompt) if summarise(turn.prompt) else "") for turn in turns)
-    text = "\n".join(markdown.report(topics)).rstrip()
+    work = (
+        each for each in _read(selection) if isinstance(each, Turn) and turns.is_worth_a_row(each)
+    )
+    topics = ((turn, one_line(turn.prompt) if summarise(turn.prompt) else "") for turn in work)
+    text = "\n".join(stand_up(topics)).rstrip()
     if _option(context, "as_json"):
         print_json({"markdown": text})
     else:
-        say(text or "No work was recorded in that time.")
+        say(turns.fitted(text) or "No work was recorded in that time.")
 
 
 @journal.command(epilog="Example: hookctl journal forget hunter2")
@@ -113,19 +136,22 @@ def forget(
     ] = "",
     chat: Annotated[str, typer.Option("--session", metavar="ID", help="Only this chat.")] = "",
     since: Since = None,
-    until: Until = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Before this time. A day itself is kept.")
+    ] = None,
+    on: On = None,
     project: Project = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List them; remove none.")] = False,
     yes: Yes = False,
 ) -> None:
     """Remove the matching entries for good. Titles and undo forget them; the audit log cannot."""
-    selection = _selection(context)
+    selection = _selection(context, _span_to_forget)
     if selection == Selection():
         raise typer.BadParameter(
-            "say what to forget: TEXT, --session, --project, --since or --until"
+            "say what to forget: TEXT, --session, --project, --on, --since or --until"
         )
     if dry_run or (sys.stdin.isatty() and not yes):
-        found = _print(context, _read(selection))
+        found = _print(context, _read(selection), text)
         if dry_run:
             forgetting.tell_of_audit_log(selection)
             return
@@ -145,7 +171,18 @@ def _option(context: typer.Context, name: str) -> Any:
     return context.parent.params.get(name) if unset and context.parent else given
 
 
-def _selection(context: typer.Context) -> Selection:
+def _span_to_forget(since: str | None, until: str | None, on: str | None) -> tuple[str, str]:
+    """What is erased cannot come back, so "until Friday" is read the way that erases less."""
+    day = day_named(until) if until else None
+    if on is not None or (day and since and day == day_named(since)):
+        return span(since, until, on)
+    if day:
+        complain(f"This stops before {day:%A} {day}. To forget that day too, use --on {day}.")
+    return stored_time(since) or "", stored_time(until) or ""
+
+
+def _selection(context: typer.Context, period: Callable[..., tuple[str, str]] = span) -> Selection:
+    since, until = period(*(_option(context, name) for name in ("since", "until", "on")))
     project = _option(context, "project") or ""
     if "/" in project or project in (".", ".."):
         project = os.path.realpath(os.path.expanduser(project))
@@ -153,8 +190,8 @@ def _selection(context: typer.Context) -> Selection:
         text=encodable(_option(context, "text") or ""),
         chat=_option(context, "chat") or "",
         project=project,
-        since=stored_time(_option(context, "since")) or "",
-        until=stored_time(_option(context, "until")) or "",
+        since=since,
+        until=until,
         failed=bool(_option(context, "failed")),
     )
 
@@ -176,36 +213,13 @@ def _one_chat(chat: str, found: Iterable[Entry]) -> list[Entry]:
     return entries
 
 
-def _print(context: typer.Context, entries: Iterable[Entry]) -> bool:
+def _print(context: typer.Context, entries: Iterable[Entry], searched: str = "") -> bool:
     """Returns whether there were any."""
     limit = _option(context, "limit")
     if _option(context, "as_json"):
         return print_json_array(map(to_builtins, latest(entries, limit or 0)))
-    if rows := [_row(entry) for entry in latest(entries, limit)]:
-        table(("TIME", "PROJECT", "CHAT", "PROMPT", "RESULT"), rows)
+    if shown := list(latest(entries, limit)):
+        turns.print_table(shown, searched)
     else:
         say("No entries found.")
-    return bool(rows)
-
-
-def _row(entry: Entry) -> tuple[str, ...]:
-    where = local_time(entry.timestamp)[:16], os.path.basename(entry.project), entry.session_id[:13]
-    if not isinstance(entry, Turn):
-        return *where, "(chat ended)", one_line(entry.summary)
-    telling = [command for command in entry.commands if command.failed] or entry.commands
-    sample = f": {one_line(telling[-1].command, 50)}" if telling else ""
-    return *where, one_line(entry.prompt, 60) or "(continued)", one_line(entry.summary) + sample
-
-
-def _in_full(turn: Turn) -> Iterator[str]:
-    unfinished = "" if turn.complete else " (unfinished)"
-    yield f"\n{local_time(turn.started)}  turn {turn.turn}{unfinished}: {turn.summary}"
-    yield from (f"  > {line}" for line in turn.prompt.splitlines())
-    for command in turn.commands:
-        status = "" if command.exit_status is None else f"exit {command.exit_status}"
-        took = "" if command.duration_ms is None else duration(command.duration_ms / 1000)
-        facts = ", ".join(filter(None, (status, took)))
-        yield "  $ " + command.command.replace("\n", "\n    ") + (f"  ({facts})" if facts else "")
-        yield from (f"      {line}" for line in (command.error or "").splitlines() if line)
-    yield from (f"  changed {path}" for path in turn.files_changed)
-    yield from (f"  {i.outcome} [{i.rule}]: {one_line(i.command)}" for i in turn.interventions)
+    return bool(shown)

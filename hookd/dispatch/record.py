@@ -16,8 +16,9 @@ from hookd.guard.effects import ON_FILES, Effects
 from hookd.guard.globs import above_picks
 from hookd.guard.marks import UNKNOWN
 from hookd.hosts.dialect import exit_code, text
+from hookd.hosts.results import was_interrupted
 from hookd.paths import Paths, is_within
-from hookd.store.journal.entries import CommandRun
+from hookd.store.journal.entries import CommandRun, Unfinished
 from hookd.store.journal.ledger import MAX_STEPS
 from hookd.support import redact, timestamps
 from hookd.support.text import shortened
@@ -146,7 +147,8 @@ def _command_run(call: Call, tool: Tool, command: str) -> CommandRun:
     ms = _duration_ms(call, call.tool_call)
     error = tool.failure and redact.tail(tool.failure.rstrip(), MAX_ERROR).strip()
     command = shortened(command, MAX_COMMAND)
-    return CommandRun(command, tool.exit_status, ms, error, call.tool_call.id)
+    unfinished: Unfinished = "interrupted" if was_interrupted(call.event.payload) else ""
+    return CommandRun(command, tool.exit_status, ms, error, call.tool_call.id, unfinished)
 
 
 def _duration_ms(call: Call, tool_call: ToolCall) -> int | None:

@@ -10,6 +10,7 @@ from hookd.paths import Paths
 from hookd.store.journal.entries import Turn
 from hookd.store.journal.reader import JournalFiles
 from hookd.support import timestamps
+from hookd.support.text import shortened
 from hookd.support.threads import ThreadPool
 
 _HEADING = "Where the user left off in this project:"
@@ -41,7 +42,7 @@ def _recap(journal: JournalFiles, project: str) -> str:
     turns = (e for e in recent if isinstance(e, Turn) and e.project == project and e.prompt)
     lines = [
         f"- {timestamps.local(turn.started):%Y-%m-%d %H:%M}"
-        f' asked "{" ".join(turn.prompt.split())[:100]}": {turn.summary[:80]}'
+        f' asked "{" ".join(turn.prompt.split())[:100]}": {shortened(turn.summary, 120)}'
         for turn in islice(turns, _TURNS)
     ]
     return "\n".join([_HEADING, *reversed(lines)]) if lines else ""

@@ -102,6 +102,7 @@ class UndoAlone(Hook):
             call.tool_call.way_back = f"`hookctl undo --step {reply.step}` brings it back."
         if reply and call.event.kind is not EventKind.SESSION_END:
             call.changed.extend(os.path.join(call.chat.root, path) for path in reply.changed)
+            call.lines.extend(filter(None, [reply.lines]))
 
     def covers(self, call: Call) -> bool:
         return bool(self.events) and not call.chat.private and call.event.session_id != PROBE_CHAT

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -14,9 +14,10 @@ from hookd.dispatch.activity import Activity
 from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
-from hookd.dispatch.record import MAX_COMMAND, CallRecord
+from hookd.dispatch.record import CallRecord
+from hookd.dispatch.steps import KINDS, is_a_read, step_of
 from hookd.errors import HookdError
-from hookd.events import AFTER_TOOL, Decision, EventKind
+from hookd.events import AFTER_TOOL, EventKind
 from hookd.paths import Paths
 from hookd.protocol.frame import new_id
 from hookd.protocol.rpc import Method
@@ -24,63 +25,22 @@ from hookd.store import reserve
 from hookd.store.backlog import Backlog, Lost
 from hookd.store.chats import Chats
 from hookd.store.history import Pruning, kept_since
-from hookd.store.journal.entries import Entry, Intervention
-from hookd.store.journal.ledger import Ending, Step, StepKind
+from hookd.store.journal.entries import Entry
 from hookd.store.journal.reader import JournalFiles
 from hookd.store.journal.selection import Selection, forget
+from hookd.store.journal.steps import Step
+from hookd.store.journal.turns import by_name
 from hookd.store.journal.writer import Journal
 from hookd.support import files, system, timestamps
-from hookd.support.text import shortened
 from hookd.support.threads import ThreadPool, spawn
+from hookd.worktree import git
 
-_STEPS: dict[EventKind, StepKind] = {
-    EventKind.USER_PROMPT_SUBMIT: "prompt",
-    EventKind.PRE_TOOL_USE: "work",
-    **dict.fromkeys(AFTER_TOOL, "work"),
-    EventKind.STOP: "stop",
-    EventKind.SESSION_END: "end",
-}
-
-
-def _step(call: Call, record: CallRecord) -> Step | None:
-    kind, allowed = _STEPS[record.event], record.decision is Decision.ALLOW
-    if kind == "prompt" and not call.is_task:
-        kind = "resume"
-    # A chat that turned private is still closed, for the sake of what came before.
-    if record.private and kind != "end":
-        return None
-    if kind != "work" and not allowed:
-        kind = "work"  # it neither begins nor ends anything
-        record = replace(record, commands=(), files=())
-    intervention = ending = None
-    if record.event is EventKind.PRE_TOOL_USE and record.rule:
-        passed = "approved" if record.approved else "alert"
-        subject = shortened(record.subject or record.tool, MAX_COMMAND)
-        decision = passed if allowed else record.decision.value
-        intervention = Intervention(decision, record.rule, subject, record.call_id)
-    if record.answer:
-        subject = "" if record.is_linked else shortened(record.subject or record.tool, MAX_COMMAND)
-        ending = Ending(record.answer, record.call_id if record.is_linked else "", subject)
-    return Step(
-        v=1,
-        id=record.id,
-        timestamp=record.timestamp,
-        session_id=record.session_id,
-        host=record.host,
-        project=record.project,
-        kind=kind,
-        text="" if kind in ("work", "resume") or record.private else record.subject,
-        reason=record.end_reason,
-        commands=() if record.private else record.commands,
-        files=record.files,
-        intervention=intervention,
-        agent=call.chat.agent,
-        ending=ending,
-    )
+_RULED_ON = frozenset({EventKind.PRE_TOOL_USE, EventKind.USER_PROMPT_SUBMIT, EventKind.STOP})
+_WRITTEN_LATER = frozenset({EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST})
 
 
 def _tells(step: Step) -> bool:
-    return step.kind != "work" or step.has_content or step.ending is not None
+    return step.kind != "work" or step.has_content or step.ending is not None or step.asked == "yes"
 
 
 class JournalSpool(Hook):
@@ -99,17 +59,21 @@ class JournalSpool(Hook):
         self._idle_days = settings.idle_minutes / (24 * 60)
         self._files = JournalFiles(self._paths, settings.journal_file(self._paths))
         self._markdown = settings.markdown_folder(self._paths)
-        self.events = frozenset(_STEPS if self._settings.enabled else ())
+        self.events = frozenset(KINDS if self._settings.enabled else ())
         self._pruning = Pruning()
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
-        if step := _step(call, record):
+        step = step_of(call, record)
+        if step and record.event in AFTER_TOOL and is_a_read(step):
+            step = replace(step, tools=())  # the process that saw it begin has counted it
+        if step:
             # Even with nothing to say, a ruling takes the place of one that the daemon recorded.
-            step = replace(step, overrules=step.kind == "work" and record.event not in AFTER_TOOL)
+            step = replace(step, overrules=step.kind == "work" and record.event in _RULED_ON)
             if step.overrules or _tells(step):
                 await self._pool.run(self._spool, step)
 
     def _spool(self, step: Step) -> None:
+        step = replace(step, repository=git.repository(step.project))  # while it is there to ask
         try:
             reserve.spend_on(self._paths, lambda: self._files.spool.put(msgspec.json.encode(step)))
         except OSError:
@@ -131,16 +95,42 @@ class WorkCapture(JournalSpool):
         self._journal: Journal | None = None
         self._backlog = Backlog(paths, "journal", Step)
         self._untold: deque[Entry] = deque()
+        self._reads: dict[str, Step | None] = {}
+        """By each chat whose turn shows a tool, the reads that are not in the backlog yet."""
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
-        tool_call, has_work = call.tool_call, record.rule or record.commands or record.files
-        if tool_call and not (has_work or tool_call.may_be_asked):
-            return  # most tool calls: they must not wake the thread
-        if (step := _step(call, record)) and _tells(step) and self._backlog.add(step):
-            if step.intervention:
-                spawn(self._write(self._catch_up))  # a verdict does not wait for the disk
-            else:
-                await self._write(self._catch_up)
+        if record.event in _WRITTEN_LATER:  # a verdict does not wait for the disk
+            step = step_of(call, record)
+            if step and self._queue(step):
+                asyncio.get_running_loop().call_soon(self._write_soon)
+        elif (step := step_of(call, record)) and self._queue(step):
+            await self._write(self._catch_up)
+
+    def _queue(self, step: Step) -> bool:
+        """Whether there is anything to write. Reads wait, once their turn shows a tool."""
+        chat = step.session_id
+        if not _tells(step):
+            return False
+        if is_a_read(step) and not step.ending and chat in self._reads:
+            earlier = self._reads[chat] or replace(step, tools=())
+            self._reads[chat] = replace(earlier, tools=by_name((*earlier.tools, *step.tools)))
+            return False
+        self._queue_reads([chat])
+        if step.commands or step.tools:
+            self._reads[chat] = None
+        if step.kind != "work":
+            self._reads.pop(chat, None)
+        return self._backlog.add(step)
+
+    def _queue_reads(self, chats: Iterable[str]) -> None:
+        for chat in chats:
+            if step := self._reads.get(chat):
+                self._backlog.add(step)
+                self._reads[chat] = None
+
+    def _write_soon(self) -> None:
+        """Once the answer has gone out."""
+        spawn(self._write(self._catch_up))
 
     def methods(self) -> dict[str, Method]:
         async def forget_entries(params: dict[str, Any]) -> dict[str, int]:
@@ -148,6 +138,7 @@ class WorkCapture(JournalSpool):
             if selection == Selection():
                 raise HookdError("say what to forget")
             self._activity.recent.clear()
+            self._queue_reads(self._reads)
             work = self._pool.start(lambda: forget(self._open(), self._markdown, selection))
             count, chats = await work
             for entry in list(filter(selection, self._untold)):  # it came from the spool just now
@@ -160,6 +151,7 @@ class WorkCapture(JournalSpool):
     async def refresh(self) -> None:
         if self.events:
             open_chats = {chat.id for chat in self._chats}
+            self._queue_reads(self._reads)
             await self._write(lambda: self._housekeeping(open_chats))
             await asyncio.to_thread(files.sync, self._files.current)
 

@@ -1,8 +1,14 @@
 """Finding the text in a tool's result and in a turn's end, however the host has wrapped it."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
+from hookd.events import Tool
 from hookd.hosts.dialect import Payload, text
+
+_READ_AT_EACH_END = 8000
+_MAX_TEXTS = 100
 
 
 def streams(response: object, depth: int = 4) -> dict[str, Any] | None:
@@ -20,6 +26,41 @@ def plain(response: object) -> str:
     if isinstance(response, str):
         return response
     return text(response, "llmContent", "output", "content")
+
+
+def output(tool: Tool) -> str:
+    """The texts of a result of any shape, one after another, without the middle of a long one."""
+    found = dict.fromkeys(
+        map(_ends, [*islice(_texts(tool.response), _MAX_TEXTS), tool.failure or ""])
+    )
+    return _ends("\n".join(found))
+
+
+def _texts(value: object, depth: int = 5) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list) and depth:
+        for each in value[:_MAX_TEXTS]:
+            yield from _texts(each, depth - 1)
+    elif isinstance(value, dict) and depth:
+        for key, each in islice(value.items(), _MAX_TEXTS):
+            is_link = isinstance(each, str) and key.lower().endswith("url")
+            yield from [f"{key}: {_ends(each)}"] if is_link else _texts(each, depth - 1)
+
+
+def _ends(whole: str) -> str:
+    """Cut between lines where there are any, so that no half of one is taken for a whole."""
+    if len(whole) <= 2 * _READ_AT_EACH_END:
+        return whole
+    first, last = whole[:_READ_AT_EACH_END], whole[-_READ_AT_EACH_END:]
+    return (first.rpartition("\n")[0] or first) + "\n" + last.partition("\n")[2]
+
+
+def was_interrupted(payload: Payload) -> bool:
+    """Whether the host says that the user cut this tool call or this turn short."""
+    response = payload.get("tool_response")
+    said = payload.get("is_interrupt"), isinstance(response, dict) and response.get("interrupted")
+    return True in said or text(payload, "status") == "aborted"
 
 
 def last_reply(payload: Payload) -> str:

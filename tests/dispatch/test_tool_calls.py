@@ -57,7 +57,7 @@ def test_a_duration_is_kept_only_if_it_is_the_commands_own(warm):
     send(warm, background, kiro.after(background, "started"))
     send(warm, kiro.shell("d"), kiro.shell("e"), kiro.ran("d", duration_ms=7), kiro.stop())
     alone, *others = (each["duration_ms"] for each in warm.ctl_json("journal")[0]["commands"])
-    assert alone >= 0 and others == [None, None, 7]
+    assert alone >= 0 and others == [None, None, None, 7]
 
 
 def test_time_enough_for_a_yes_is_no_duration_until_the_engine_has_told_of_a_question(warm):
@@ -96,7 +96,7 @@ def test_the_hosts_id_links_a_call_across_the_fallback_but_not_across_chats(home
     home.start()
     send(home, kiro.ran("make", tool_use_id="call_1"), call | {"session_id": "chat-2"})
 
-    [turn] = home.ctl_json("journal")
+    turn, _ = home.ctl_json("journal")
     audited = {each["session_id"]: each["call_id"] for each in home.ctl_json("audit")}
     assert turn["commands"][0]["call_id"] == audited["chat-1"] != audited["chat-2"]
 

@@ -8,8 +8,8 @@ from msgspec.json import encode
 from hookd.store.history import kept_since
 from hookd.store.journal import ledger
 from hookd.store.journal.entries import ChatEnd, CommandRun, Turn
-from hookd.store.journal.ledger import Step
 from hookd.store.journal.reader import JournalFiles, read
+from hookd.store.journal.steps import Step
 from hookd.store.journal.writer import Journal
 from hookd.support import timestamps
 from hookd.support.linefile import LineFile

@@ -1,54 +1,19 @@
 """Folds the steps of open chats into journal entries. No I/O: equal steps give equal entries."""
 
+from collections import Counter
 from collections.abc import Container, Iterator
-from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hookd.events import UsersAnswer
-from hookd.store.journal.entries import ChatEnd, CommandRun, Entry, Intervention, Turn
+from hookd.store.journal import summary
+from hookd.store.journal.entries import ChatEnd, Entry, Intervention, Turn
+from hookd.store.journal.steps import Step
+from hookd.store.journal.turns import left_open, turn_of
 from hookd.support.text import counted
 
 MAX_STEPS = 500
 """A longer turn is written in parts, so that neither memory nor a line grows without bound."""
-StepKind = Literal["prompt", "resume", "work", "stop", "end"]
-"""`resume` is a prompt that sets no task: the work after it belongs to the turn before."""
-
-
-class Ending(Struct, frozen=True):
-    """What the end of a tool call shows, if the user was asked about it."""
-
-    answer: UsersAnswer
-    call_id: str
-    """Empty if the call is known only by its subject."""
-    subject: str
-
-
-class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="step"):
-    """What one event adds to the journal."""
-
-    v: int
-    id: str
-    timestamp: str
-    session_id: str
-    host: str
-    project: str
-    kind: StepKind
-    text: str = ""
-    """The prompt; or a summary that the agent supplied."""
-    reason: str = ""
-    commands: tuple[CommandRun, ...] = ()
-    files: tuple[str, ...] = ()
-    intervention: Intervention | None = None
-    agent: tuple[int, int] | None = None
-    ending: Ending | None = None
-    overrules: bool = False
-    """It is the fallback's ruling, so the daemon's on the same request was never heard."""
-
-    @property
-    def has_content(self) -> bool:
-        return bool(self.text or self.commands or self.files or self.intervention)
 
 
 class OpenChat(Struct, kw_only=True, tag="tally"):
@@ -65,6 +30,8 @@ class OpenChat(Struct, kw_only=True, tag="tally"):
     interventions: int = 0
     continued: bool = False
     """The open steps carry on a turn whose first part has been written."""
+    resumed: bool = False
+    """A prompt came between changes to files, and undo counts lines only from the last prompt."""
     steps: list[Step] = field(default_factory=list)
 
 
@@ -91,7 +58,7 @@ class Ledger:
         if step.id in taken:
             return step.overrules and self.place_of(step) is not None
         if step.kind == "work":
-            return step.has_content or self.place_of(step) is not None
+            return step.has_content or self.place_of(step) is not None or bool(self._held_by(step))
         return step.has_content or step.session_id in self.chats  # empty chats leave nothing
 
     def closed_by(self, step: Step) -> Iterator[Entry]:
@@ -102,10 +69,14 @@ class Ledger:
         if chat is None:
             return
         if step.kind == "stop" or (step.kind == "end" and (step.commands or step.files)):
-            yield from _turn(chat, [*_declined(chat.steps), step], step.timestamp, complete=True)
-        elif step.kind not in ("work", "resume"):
-            yield from _turn(chat, _declined(chat.steps), step.timestamp, complete=False)
-        elif len(chat.steps) >= MAX_STEPS and self.place_of(step) is None:
+            steps = left_open(_declined(chat.steps), is_cut_off=step.reason == "interrupted")
+            last = replace(step, lines=None) if chat.resumed else step
+            yield from _turn(chat, [*steps, last], step.timestamp, complete=True)
+        elif step.ends_turn and chat.steps:
+            steps = left_open(_declined(chat.steps), is_cut_off=True)
+            last = replace(step.emptied(), commits=step.commits)
+            yield from _turn(chat, [*steps, last], step.timestamp, complete=False)
+        elif len(chat.steps) >= MAX_STEPS and not self._amends(step):
             yield from _turn(chat, chat.steps, step.timestamp, complete=False)
         if step.kind == "end" and (chat.turns or step.text):
             yield _chat_end(chat, step)
@@ -142,14 +113,35 @@ class Ledger:
                 return
             assert step.ending
             chat.steps[place] = _with(chat.steps[place], answer=step.ending.answer)
+        if chat and (place := self.start_of(step)) is not None:
+            begun = replace(
+                chat.steps[place].emptied(), intervention=chat.steps[place].intervention
+            )
+            chat.steps[place : place + 1] = [begun] if begun.has_content else []
+        if chat:
+            for place in self._held_by(step):
+                chat.steps[place] = replace(chat.steps[place], asked="yes")
         if chat and step.kind == "resume":
             chat.continued = chat.continued if chat.steps else chat.turns > 0
-        elif chat and step.kind != "work":
-            chat.continued, chat.steps = False, []
+            chat.resumed = any(each.files for each in chat.steps)
+        elif chat and step.ends_turn:
+            chat.continued, chat.resumed, chat.steps = False, False, []
         if step.kind != "stop" and step.has_content:
             chat = chat or self._open(step)
-            chat.steps.append(replace(step, ending=None))
-            chat.last = _without_content(step)
+            # Any commits that came with a prompt were the last turn's.
+            chat.steps.append(replace(step, ending=None, commits=step.commits if step.ends else ()))
+            chat.last = step.emptied()
+
+    def start_of(self, step: Step) -> int | None:
+        """The place of the step that began the call which this one ends, or announces again."""
+        chat, call = self.chats.get(step.session_id), step.ends or step.begins
+        if not (chat and call):
+            return None
+        begun = [(place, each) for place, each in enumerate(chat.steps) if each.begins]
+        places = [place for place, each in begun if each.begins == call]
+        if step.ends and not places:  # with no id from the host, each process makes up its own
+            places = [place for place, each in begun if each.subject == step.subject]
+        return max(places, default=None)
 
     def place_of(self, step: Step) -> int | None:
         """Among its chat's open steps, that of the one which it overrules or answers."""
@@ -174,14 +166,19 @@ class Ledger:
         for chat in self.chats.values():
             yield from _turn(chat, chat.steps, chat.last.timestamp, complete=False)
 
+    def _held_by(self, step: Step) -> list[int]:
+        """The places of the calls that a host's request for permission may be about."""
+        chat = self.chats.get(step.session_id) if step.asked == "yes" else None
+        return [place for place, each in enumerate(chat.steps) if each.begins] if chat else []
+
+    def _amends(self, step: Step) -> bool:
+        is_about_earlier = self.place_of(step) is not None or self.start_of(step) is not None
+        return is_about_earlier or step.asked == "yes"
+
     def _open(self, step: Step) -> OpenChat:
-        chat = OpenChat(id=f"{step.id}-end", started=step.timestamp, last=_without_content(step))
+        chat = OpenChat(id=f"{step.id}-end", started=step.timestamp, last=step.emptied())
         self.chats[step.session_id] = chat
         return chat
-
-
-def _without_content(step: Step) -> Step:
-    return replace(step, text="", commands=(), files=(), intervention=None, ending=None)
 
 
 def _concerns(step: Step, earlier: Step) -> bool:
@@ -215,32 +212,19 @@ def _with(step: Step, **changes: str) -> Step:
 
 
 def _turn(chat: OpenChat, steps: list[Step], ended: str, *, complete: bool) -> Iterator[Turn]:
-    if not any(step.has_content for step in steps):
-        return
-    first, last = steps[0], steps[-1]
-    commands = tuple(command for step in steps for command in step.commands)
-    files = tuple(dict.fromkeys(path for step in steps for path in step.files))
-    interventions = tuple(step.intervention for step in steps if step.intervention)
-    facts = _facts(len(commands), sum(c.failed for c in commands), len(files), len(interventions))
-    yield Turn(
-        id=first.id,
-        timestamp=ended,
-        started=first.timestamp,
-        session_id=first.session_id,
-        host=first.host,
-        project=first.project,
-        summary=(last.text if last.kind == "stop" else "") or facts.capitalize() or "No tools used",
-        turn=chat.turns + (not chat.continued),
-        prompt=first.text if first.kind == "prompt" else "",
-        commands=commands,
-        files_changed=files,
-        interventions=interventions,
-        complete=complete,
-    )
+    # A reply alone is worth an entry after a prompt that set no task, but not at a second Stop.
+    if any(step.has_content or (step.reply and chat.continued) for step in steps):
+        number = chat.turns + (not chat.continued)
+        yield turn_of(steps, ended, number, complete=complete, continued=chat.continued)
 
 
 def _chat_end(chat: OpenChat, step: Step) -> ChatEnd:
-    facts = _facts(chat.commands, chat.failed, chat.files, chat.interventions, "file change")
+    facts = summary.joined(
+        counted(chat.turns, "turn"),
+        summary.commands(chat.commands, Counter(failed=chat.failed)),
+        counted(chat.files, "file change") if chat.files else "",
+        summary.interventions(chat.interventions),
+    )
     return ChatEnd(
         id=chat.id,
         timestamp=step.timestamp,
@@ -248,16 +232,8 @@ def _chat_end(chat: OpenChat, step: Step) -> ChatEnd:
         session_id=step.session_id,
         host=chat.last.host,
         project=chat.last.project,
-        summary=step.text or ", ".join(filter(None, (counted(chat.turns, "turn"), facts))),
+        repository=chat.last.repository,
+        summary=step.text or facts,
         turn_count=chat.turns,
         reason=step.reason,
     )
-
-
-def _facts(commands: int, failed: int, files: int, interventions: int, file_noun: str = "") -> str:
-    parts = (
-        commands and counted(commands, "command") + (f" ({failed} failed)" if failed else ""),
-        files and (counted(files, file_noun) if file_noun else f"{counted(files, 'file')} changed"),
-        interventions and counted(interventions, "guard intervention"),
-    )
-    return ", ".join(part for part in parts if isinstance(part, str))

@@ -1,4 +1,4 @@
-"""The journal as Markdown: one file a day, and the stand-up report."""
+"""The journal as Markdown: one file a day."""
 
 import contextlib
 import os
@@ -6,20 +6,20 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from hookd.store.journal import summary
 from hookd.store.journal.entries import Entry, Turn
 from hookd.support import files, linefile, timestamps
-from hookd.support.text import counted, printable
+from hookd.support.text import printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~!$%=&]")
 _BLOCK = re.compile(rb"\n?<!-- hookd (\S+) -->\n.*?\n<!-- /hookd -->\n", re.DOTALL)
-_PROMPTS_IN_REPORT = 15
 
 
 def append(folder: Path, entry: Entry) -> None:
     """Add to the day's file, which may also hold the user's own notes, unless it is there."""
     ended = timestamps.local(entry.timestamp)
-    heading = f"### {ended:%H:%M} {_text(os.path.basename(entry.project))}"
-    body = _turn(entry) if isinstance(entry, Turn) else [f"Chat ended: {_text(entry.summary)}"]
+    heading = f"### {ended:%H:%M} {as_text(os.path.basename(entry.project))}"
+    body = _turn(entry) if isinstance(entry, Turn) else [f"Chat ended: {as_text(entry.summary)}"]
     opening, path = f"<!-- hookd {entry.id} -->", folder / f"{ended:%Y-%m-%d}.md"
     if opening.encode() not in linefile.lines(path):
         with contextlib.closing(linefile.LineFile(path)) as day:
@@ -37,63 +37,31 @@ def forget(folder: Path, ids: Iterable[str]) -> None:
 
 def _turn(turn: Turn) -> Iterator[str]:
     if turn.prompt:
-        yield f"> {_text(turn.prompt)}\n"
-    yield _text(turn.summary)
+        yield f"> {as_text(turn.prompt)}\n"
+    yield as_text(turn.summary)
+    yield from (f"- committed: {as_text(subject)}" for subject in turn.commits)
+    yield from (f"- opened {as_link(link)}" for link in turn.pull_requests)
     for command in turn.commands:
-        status = f" failed, exit {command.exit_status}" if command.exit_status else " failed"
-        yield f"- {_code(command.command)}{status if command.failed else ''}"
-    for path in turn.files_changed:
-        yield f"- changed {_code(path)}"
+        status = f"exit {command.exit_status}" if command.exit_status else ""
+        yield f"- {as_code(command.command)} {summary.joined(command.state, status)}".rstrip()
+    yield from (f"- used {as_text(summary.tool(use))}" for use in turn.tools)
+    yield from (f"- changed {as_code(path)}" for path in turn.files_changed)
     for each in turn.interventions:
-        yield f"- {each.outcome} ({_text(each.rule)}): {_code(each.command)}"
+        yield f"- {each.outcome} ({as_text(each.rule)}): {as_code(each.command)}"
+    if turn.reply:
+        yield f"- replied: {as_text(turn.reply)}"
 
 
-class _Work:
-    """One project's day."""
-
-    def __init__(self) -> None:
-        self.turns = self.commands = self.failed = self.interventions = 0
-        self.topics: dict[str, None] = {}
-        self.files: dict[str, None] = {}
+def as_link(url: str) -> str:
+    return f"<{url}>" if re.fullmatch(r"https?://[\w.:@%~/-]+", url) else as_text(url)
 
 
-def report(turns: Iterable[tuple[Turn, str]]) -> Iterator[str]:
-    """By day and project. Each turn comes with its topic, which is empty for a mere "go on"."""
-    days: dict[str, dict[str, _Work]] = {}
-    for turn, topic in turns:
-        day = days.setdefault(f"{timestamps.local(turn.started):%Y-%m-%d, %A}", {})
-        work = day.get(turn.project) or day.setdefault(turn.project, _Work())
-        work.turns += 1
-        work.commands += len(turn.commands)
-        work.failed += sum(command.failed for command in turn.commands)
-        work.interventions += len(turn.interventions)
-        work.topics |= dict.fromkeys(filter(None, [topic]))
-        work.files |= dict.fromkeys(turn.files_changed)
-    for date, projects in sorted(days.items()):
-        yield f"## {date}\n"
-        for project, work in projects.items():
-            yield f"### {_text(os.path.basename(project) or project)}\n"
-            yield from map("- {}".format, _first(map(_text, work.topics), _PROMPTS_IN_REPORT))
-            if work.files:
-                yield f"- Changed {', '.join(_first(map(_code, work.files), 8))}"
-            failed = f" ({work.failed} failed)" if work.failed else ""
-            totals = [counted(work.turns, "turn"), counted(work.commands, "command") + failed]
-            if work.interventions:
-                totals.append(counted(work.interventions, "guard intervention"))
-            yield f"- {', '.join(totals)}\n"
-
-
-def _first(items: Iterable[str], count: int) -> list[str]:
-    listed = list(items)
-    return listed if len(listed) <= count else [*listed[:count], f"and {len(listed) - count} more"]
-
-
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """One line, in which nothing is markup."""
     return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
-def _code(text: str) -> str:
+def as_code(text: str) -> str:
     text = printable(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

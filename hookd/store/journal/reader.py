@@ -10,7 +10,9 @@ import msgspec
 from hookd.paths import Paths
 from hookd.store.journal import entries
 from hookd.store.journal.entries import Entry
-from hookd.store.journal.ledger import Ledger, OpenChat, Step
+from hookd.store.journal.ledger import Ledger, OpenChat
+from hookd.store.journal.steps import Step
+from hookd.store.journal.witness import Witness
 from hookd.store.spool import Spool
 from hookd.store.unguarded import Unanswered
 from hookd.support import linefile
@@ -63,11 +65,12 @@ def read(
     spooled = list(linefile.records((line for _, line in journal.spool), step_decoder))
     ledger, taken = journal.replay()
     already, unanswered, unwritten = set(taken), journal.unanswered.ids(), list[Entry]()
+    witness = Witness()
     for step in spooled:
         if unanswered:
             ledger.disown(unanswered)
         if ledger.is_news(step, already):
-            unwritten += ledger.apply(step)
+            unwritten += ledger.apply(witness.complete(step, ledger))
         already.add(step.id)
     ledger.disown(unanswered)
     unwritten += ledger.open_turns()

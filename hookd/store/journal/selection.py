@@ -1,6 +1,7 @@
 """Which entries a person means."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -8,9 +9,12 @@ from msgspec import Struct, field
 from hookd.paths import is_within
 from hookd.store.journal import markdown
 from hookd.store.journal.entries import Entry, Turn, mentions
-from hookd.store.journal.ledger import Step
 from hookd.store.journal.reader import line_may_mention
+from hookd.store.journal.steps import Step
 from hookd.store.journal.writer import Journal
+from hookd.worktree import git
+
+_repository_now = lru_cache(1024)(git.repository)
 
 
 class Selection(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,7 +24,7 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
     chat: str = field(default="", name="session")
     """A chat's id, or the start of it."""
     project: str = ""
-    """A folder's name, or an absolute path."""
+    """A folder's name, or an absolute path. A repository's takes in its linked work trees."""
     since: str = ""
     until: str = ""
     failed: bool = False
@@ -30,7 +34,7 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
             self.since <= entry.timestamp
             and (not self.until or entry.timestamp < self.until)
             and entry.session_id.startswith(self.chat)
-            and (not self.project or self._is_project(entry.project))
+            and (not self.project or self._is_in_project(entry))
             and (
                 not self.failed
                 or (isinstance(entry, Turn) and any(c.failed for c in entry.commands))
@@ -52,10 +56,21 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
         )
         return self(step)
 
-    def _is_project(self, project: str) -> bool:
+    def _is_in_project(self, entry: Entry | Step) -> bool:
+        folders = entry.project, repository_of(entry)
         if self.project.startswith("/"):
-            return is_within(project, self.project)
-        return os.path.basename(project).lower() == self.project.lower()
+            return any(is_within(folder, self.project) for folder in folders)
+        names = *map(os.path.basename, folders), name_of(folders[1])
+        return self.project.lower() in map(str.lower, names)
+
+
+def repository_of(entry: Entry | Step) -> str:
+    """For an older entry, by its work tree if that is still there. Else its project."""
+    return entry.repository or _repository_now(entry.project) or entry.project
+
+
+def name_of(repository: str) -> str:
+    return os.path.basename(repository).removesuffix(".git") or repository
 
 
 def forget(journal: Journal, markdown_folder: Path, selection: Selection) -> tuple[int, set[str]]:

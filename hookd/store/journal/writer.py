@@ -16,8 +16,10 @@ from hookd.store import reserve
 from hookd.store.backlog import Backlog
 from hookd.store.journal import entries, markdown
 from hookd.store.journal.entries import Entry
-from hookd.store.journal.ledger import Ledger, OpenChat, Step
+from hookd.store.journal.ledger import Ledger, OpenChat
 from hookd.store.journal.reader import JournalFiles, step_decoder
+from hookd.store.journal.steps import Step
+from hookd.store.journal.witness import Witness
 from hookd.store.spool import drain
 from hookd.support import files, linefile, timestamps
 from hookd.support.linefile import LineFile
@@ -43,6 +45,7 @@ class Journal:
         self._pending = LineFile(where.pending)
         self._compacted_size = 0
         self._ledger: Ledger | None = None
+        self._witness = Witness()
         self._latest = ""
         self._taken: dict[str, None] = {}
         self._backlog = backlog or Backlog(where.paths, "journal", Step)
@@ -129,11 +132,13 @@ class Journal:
             is_long = self._pending.size > 2 * self._compacted_size + _PENDING_BYTES
             if self._disown(ledger) or is_long or not self._pending.is_current():
                 self._compact(ledger)
+            step = self._witness.complete(step, ledger)
             for entry in ledger.closed_by(step):
                 self._append(entry)
                 ledger.settle(entry)
             self._pending.append(_encode(step))
             ledger.add(step)
+            self._witness.remember(step)
         self._taken[step.id] = None
         if len(self._taken) > _REMEMBERED_IDS:
             del self._taken[next(iter(self._taken))]
