@@ -9,7 +9,7 @@ from hookd.dispatch import printed
 from hookd.dispatch.call import Call
 from hookd.dispatch.record import MAX_COMMAND, CallRecord
 from hookd.events import AFTER_TOOL, Decision, EventKind, Tool
-from hookd.guard.effects import Access
+from hookd.guard.effects import Access, Effects
 from hookd.guard.marks import UNKNOWN
 from hookd.hosts import results, tools
 from hookd.hosts.dialect import asks_permission
@@ -33,7 +33,7 @@ MAX_REPLY = 400
 _MAX_WORK_TREES = 4
 
 
-def step_of(call: Call, record: CallRecord) -> Step | None:
+def step_of(call: Call, record: CallRecord, reflogs: dict[str, int]) -> Step | None:
     kind, allowed, tool = KINDS[record.event], record.decision is Decision.ALLOW, call.event.tool
     step = Step(
         v=1,
@@ -45,6 +45,7 @@ def step_of(call: Call, record: CallRecord) -> Step | None:
         kind=kind,
         reason=record.end_reason,
         agent=call.chat.agent,
+        reflogs=reflogs,
     )
     if record.private:  # A chat that turned private is still closed, for what came before.
         return step if kind == "end" else None
@@ -59,7 +60,7 @@ def step_of(call: Call, record: CallRecord) -> Step | None:
     if kind == "prompt" and not call.is_task:
         return replace(step, kind="resume")
     if kind == "prompt":
-        return replace(step, text=record.subject, reflogs=_reflogs(call))
+        return replace(step, text=record.subject)
     return replace(
         step,
         text=record.subject,
@@ -89,12 +90,7 @@ def _before_tool(step: Step, call: Call, record: CallRecord) -> Step:
         return step
     if _is_only_counted(tool):
         return replace(step, tools=(_use(tool),)) if allowed else step
-    step = replace(
-        step,
-        begins=tool_call.id,
-        asked="maybe" if tool_call.may_be_held else "no",
-        reflogs=_reflogs(call),
-    )
+    step = replace(step, begins=tool_call.id, asked="maybe" if tool_call.may_be_held else "no")
     if not allowed:
         return step  # unless it runs, the intervention says all that is known
     if tool.command is None:
@@ -123,7 +119,6 @@ def _after_tool(step: Step, call: Call, tool: Tool, record: CallRecord) -> Step:
         commands=record.commands,
         tools=() if record.commands else (use,),
         files=record.files,
-        reflogs=_reflogs(call),
         commits=printed.commits(tool),
         pull_requests=printed.pull_requests(tool),
     )
@@ -138,15 +133,14 @@ def _use(tool: Tool) -> ToolUse:
     return ToolUse(redact.head(tool.host_name, 200) or "a tool", routine=is_routine)
 
 
-def _reflogs(call: Call) -> dict[str, int]:
-    """Of the work trees in which a commit may be made. It cannot wait, as the call is to start."""
-    effects = call.tool_call.effects if call.tool_call else None
-    named = [path for access, path in effects.each if access is Access.GIT_REFS] if effects else []
-    if effects and effects.complete and not named:
+def reflogs_for(call: Call) -> dict[str, int]:
+    """Their lengths, where a commit may be made. Taken before the answer lets the agent go on."""
+    effects = (call.tool_call and call.tool_call.effects) or Effects()
+    named = [path for access, path in effects.each if access is Access.GIT_REFS]
+    if call.chat.private or (effects.complete and not named):
         return {}
-    if effects:
-        named += [path for access, path in effects.each if access is Access.UNKNOWN][:1]
-    known = (path for path in dict.fromkeys(named) if UNKNOWN not in path)
+    named += [path for access, path in effects.each if access is Access.UNKNOWN][:1]
+    known = (p for p in dict.fromkeys(named) if p != call.chat.project and UNKNOWN not in p)
     trees = [call.chat.project, *map(_work_tree, islice(known, _MAX_WORK_TREES))]
     return {encodable(tree): reflog.length(tree) for tree in dict.fromkeys(trees)}
 

@@ -15,7 +15,7 @@ from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook
 from hookd.dispatch.record import CallRecord
-from hookd.dispatch.steps import KINDS, is_a_read, step_of
+from hookd.dispatch.steps import KINDS, is_a_read, reflogs_for, step_of
 from hookd.errors import HookdError
 from hookd.events import AFTER_TOOL, EventKind
 from hookd.paths import Paths
@@ -36,7 +36,7 @@ from hookd.support.threads import ThreadPool, spawn
 from hookd.worktree import git
 
 _RULED_ON = frozenset({EventKind.PRE_TOOL_USE, EventKind.USER_PROMPT_SUBMIT, EventKind.STOP})
-_WRITTEN_LATER = frozenset({EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST})
+_GATHER_SECONDS = 0.02
 
 
 def _tells(step: Step) -> bool:
@@ -63,7 +63,7 @@ class JournalSpool(Hook):
         self._pruning = Pruning()
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
-        step = step_of(call, record)
+        step = step_of(call, record, reflogs_for(call))
         if step and record.event in AFTER_TOOL and is_a_read(step):
             step = replace(step, tools=())  # the process that saw it begin has counted it
         if step:
@@ -97,14 +97,32 @@ class WorkCapture(JournalSpool):
         self._untold: deque[Entry] = deque()
         self._reads: dict[str, Step | None] = {}
         """By each chat whose turn shows a tool, the reads that are not in the backlog yet."""
+        self._has_starts = False
+        self._writing_starts: asyncio.Task[None] | None = None
 
     async def record(self, call: Call, ruling: Ruling, record: CallRecord) -> None:
-        if record.event in _WRITTEN_LATER:  # a verdict does not wait for the disk
-            step = step_of(call, record)
-            if step and self._queue(step):
-                asyncio.get_running_loop().call_soon(self._write_soon)
-        elif (step := step_of(call, record)) and self._queue(step):
+        reflogs = reflogs_for(call)
+        if record.event is EventKind.PRE_TOOL_USE:  # a verdict waits for nothing that can be later
+            asyncio.get_running_loop().call_soon(self._note_start, call, record, reflogs)
+        elif (step := step_of(call, record, reflogs)) and self._queue(step):
             await self._write(self._catch_up)
+
+    def _note_start(self, call: Call, record: CallRecord, reflogs: dict[str, int]) -> None:
+        if not ((step := step_of(call, record, reflogs)) and self._queue(step)):
+            return
+        if step.intervention:
+            spawn(self._write(self._catch_up))
+            return
+        self._has_starts = True
+        if not self._writing_starts or self._writing_starts.done():
+            self._writing_starts = spawn(self._write_starts())
+
+    async def _write_starts(self) -> None:
+        """The first at once. Those that follow it closely share one waking of the thread."""
+        while self._has_starts:
+            self._has_starts = False
+            await self._write(self._catch_up)
+            await asyncio.sleep(_GATHER_SECONDS)
 
     def _queue(self, step: Step) -> bool:
         """Whether there is anything to write. Reads wait, once their turn shows a tool."""
@@ -127,10 +145,6 @@ class WorkCapture(JournalSpool):
             if step := self._reads.get(chat):
                 self._backlog.add(step)
                 self._reads[chat] = None
-
-    def _write_soon(self) -> None:
-        """Once the answer has gone out."""
-        spawn(self._write(self._catch_up))
 
     def methods(self) -> dict[str, Method]:
         async def forget_entries(params: dict[str, Any]) -> dict[str, int]:

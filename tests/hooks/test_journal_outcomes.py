@@ -193,6 +193,14 @@ def test_outcomes_are_redacted_found_exported_and_forgotten(warm, ctl):
         assert chat.turns() == []
 
 
+def test_forget_reaches_a_commit_of_a_turn_that_is_still_open(chat):
+    chat.prompt()
+    with chat.running():
+        chat.commit("Drop the halibut")
+    assert chat.home.rpc("journal.forget", text="halibut") == {"forgotten": 1}
+    assert "halibut" not in (chat.home.paths.journal / ".open-turns").read_text()
+
+
 def test_a_private_chat_leaves_no_outcome(chat):
     create = "git commit -m merger && gh pr create"
     output = "[main 1a2b3c4] merger\nhttps://github.com/acme/merger/pull/1"

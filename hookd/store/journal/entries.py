@@ -130,10 +130,10 @@ def mentions(record: object, text: str) -> bool:
 
 
 def _holds(value: object, wanted: str) -> bool:
-    if isinstance(value, str):
-        return wanted in value.lower()
     if isinstance(value, Struct):
         value = _texts_of(type(value))(value)
+    if isinstance(value, str):
+        return wanted in value.lower()
     return isinstance(value, tuple) and any(map(_holds, value, repeat(wanted)))
 
 
