@@ -26,7 +26,7 @@ from hookd.cli.output import (
     say,
     table,
 )
-from hookd.cli.when import Since, Until, stored_time
+from hookd.cli.when import On, Since, Until, span
 from hookd.errors import HookdError
 from hookd.events import ANSWER_WORDS
 from hookd.paths import Paths
@@ -56,6 +56,7 @@ class TierFilter(StrEnum):
 def audit(
     since: Since = None,
     until: Until = None,
+    on: On = None,
     tier: Annotated[TierFilter | None, typer.Option(help="Only this tier.")] = None,
     rule: Annotated[str, typer.Option(metavar="ID", help="Only this rule; a glob works.")] = "*",
     chat: Annotated[
@@ -75,12 +76,12 @@ def audit(
 
     if verify:
         _verify(as_json=as_json)
-    start, end = stored_time(since) or "", stored_time(until) or "9"
+    start, end = span(since, until, on)
     unreadable: list[str] = []
     records = (
         record
         for record in _in_time_order(log.read(Paths(), unreadable.append))
-        if start <= record.timestamp < end
+        if start <= record.timestamp < (end or "9")
         and (
             tier in (None, record.tier)
             or (tier is TierFilter.NOT_INSPECTED and record.not_inspected)
@@ -151,8 +152,7 @@ def _row(record: Record) -> tuple[str, ...]:
         f"not inspected: {record.not_inspected}": record.not_inspected,
     }
     said = "".join(f" ({remark})" for remark, applies in remarks.items() if applies)
-    has_arguments = record.command.startswith('{"') or not record.command
-    what = one_line(f"{record.tool} {record.command}" if has_arguments else record.command) + said
+    what = one_line(record.call) + said
     tier = "not-inspected" if record.not_inspected and record.tier == "pass" else record.tier
     chat = record.session_id[:13]
     return _time(record.timestamp), tier, record.decision, record.rule, chat, what.strip()

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import subprocess
-import time
 from typing import Any
 
 import typer
@@ -41,7 +40,7 @@ def waiting_first(chats: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Fresh waits, stale waits, and then the rest by state. Within each, the longest first."""
     return sorted(
         chats,
-        key=lambda chat: (chat["state"] != "waiting", _RANKS.index(state_of(chat)), _since(chat)),
+        key=lambda chat: (chat["state"] != "waiting", _RANKS.index(state_of(chat)), since_of(chat)),
     )
 
 
@@ -68,16 +67,8 @@ def _panes_of(server: str) -> dict[str, str]:
     return {}
 
 
-def _since(chat: dict[str, Any]) -> str:
+def since_of(chat: dict[str, Any]) -> str:
     return str(chat.get("since") or chat["last_seen"])  # an older daemon may still be answering
-
-
-def _how_long(chat: dict[str, Any]) -> str:
-    seconds = max(time.time() - timestamps.local(_since(chat)).timestamp(), 0)
-    units = ("d", timestamps.DAY), ("h", 3600), ("m", 60)
-    return next(
-        (f"{seconds // n:.0f}{unit}" for unit, n in units if seconds >= n), f"{int(seconds)}s"
-    )
 
 
 def _print_table(chats: list[dict[str, Any]]) -> None:
@@ -88,7 +79,7 @@ def _print_table(chats: list[dict[str, Any]]) -> None:
             "AGENT": chat["host"],
             "PROJECT": os.path.basename(chat["project"]),
             "STATE": state_of(chat),
-            "FOR": _how_long(chat),
+            "FOR": timestamps.age(since_of(chat)),
             "PANE": panes.get(chat["session_id"], ""),
             "TURNS": str(chat["turns"]),
             "TITLE": chat["title"],

@@ -38,6 +38,8 @@ class Call(Struct, frozen=True):
     """Of the payload, in bytes."""
     changed: list[str] = []
     """The files that undo saw the tool call or the turn change, for the record."""
+    lines: list[tuple[int, int]] = []
+    """At a stop, if undo could count them: how many lines the turn added, and removed."""
     is_derived: bool = False
     """The daemon made the event up, so nobody waits for the answer."""
     original: Tool | None = None

@@ -43,6 +43,8 @@ class Phases(Struct, frozen=True):
         outcome = ruling.outcome
 
         if not ruling.blocked or kind in AFTER_TOOL:  # a tool has run, even if the turn now ends
+            if ruling.blocked:  # nobody would read a part of TELOS
+                call = replace(call, dialect=replace(call.dialect, context_events=frozenset()))
             context = outcome.context
             for hook in _due(self.prepare, call):
                 _check_for_shim(call)

@@ -13,10 +13,10 @@ from hookd.guard.effort import Effort
 from hookd.guard.findings import Findings
 from hookd.guard.globs import covers, is_glob, normal
 from hookd.guard.marks import SOME, UNKNOWN, UNTRACKED
-from hookd.guard.remedies import FindRemedy, Remedies
 from hookd.guard.ordinary import OrdinaryScripts
 from hookd.guard.paths.access import PathPolicy
 from hookd.guard.paths.protected import CHANGES, PROTECTED
+from hookd.guard.remedies import FindRemedy, Remedies
 from hookd.guard.rules.allowance import Allowance
 from hookd.guard.rules.project import Rulebooks
 from hookd.guard.rules.rulebook import Rulebook

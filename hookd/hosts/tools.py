@@ -28,7 +28,7 @@ CHANGE_NO_FILES = frozenset(
 )
 """Some of these stay open for minutes, which is when people edit."""
 _CHANGE_FILES = frozenset(("Write", "Edit", "MultiEdit", "NotebookEdit", "Delete"))
-_SHELL_NAMES = frozenset(
+SHELL_NAMES = frozenset(
     (
         *("", "bash", "sh", "zsh", "shell", "powershell", "terminal", "exec", "exec_command"),
         *("execute_bash", "execute_command", "run_command", "run_shell_command", "local_shell"),
@@ -72,7 +72,7 @@ def read(host_name: str, arguments: Payload, files: Iterable[object]) -> Tool:
 
 
 def other(host_name: str, arguments: Payload) -> Tool:
-    if host_name.lower() in _SHELL_NAMES and arguments.get("command") and "path" not in arguments:
+    if host_name.lower() in SHELL_NAMES and arguments.get("command") and "path" not in arguments:
         return shell(host_name, arguments)  # not this host's name, but too like one to wave through
     return Tool(name=host_name, host_name=host_name, input=arguments)
 

@@ -32,6 +32,15 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
 
 
+def age(timestamp: str, if_recent: str = "") -> str:
+    """As `3m` or `2d`, for a column. Under a minute it is `if_recent`, or else in seconds."""
+    seconds = max(time.time() - local(timestamp).timestamp(), 0)
+    for unit, size in (("d", DAY), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return if_recent or f"{int(seconds)}s"
+
+
 def ago(seconds: float) -> str:
     for unit, size in (("day", DAY), ("hour", 3600), ("minute", 60)):
         if seconds >= size:

@@ -196,6 +196,7 @@ def test_a_resumed_chat_carries_on_and_a_nested_agent_takes_nothing_from_it(home
     first = start(home, "parent")
     for event in (kiro.start(session="parent"), kiro.prompt("hi", session="parent")):
         assert home.shim(event, env={"HOOKD_INSIDE_HOOK": "1"}).stdout == ""
+    assert home.shim(kiro.start(session="own"), env={"HOOKD_INSIDE_HOOK": "1"}).stdout == first
     home.shim(kiro.end(session="parent"))
     assert heard(first, *rest(home, "parent")) == ALL
 
@@ -237,8 +238,10 @@ def test_a_blocked_prompt_loses_nothing_and_other_context_is_never_cut():
         home.telos("GOALS.md", goals := lines("goal", 400))
         command = "grep -q refuse && { echo no >&2; exit 2; }; printf '%02000d' 0"
         plugins.hook(home, command, "UserPromptSubmit")
+        plugins.hook(home, """echo '{"continue": false}'""", "PostToolUse", name="halts")
         home.start()
         said = [claude(home, "SessionStart")]
+        assert claude(home, "PostToolUse", tool_name="Bash", tool_input={"command": "ls"}) == ""
         assert claude(home, "UserPromptSubmit", prompt="refuse this") == ""
         said += [claude(home, "UserPromptSubmit", prompt="go on") for _ in range(2)]
         assert heard(*said) == heard(goals)

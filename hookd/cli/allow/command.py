@@ -63,8 +63,7 @@ def _allow_last(paths: Paths, *, everywhere: bool, yes: bool, as_json: bool) -> 
     ago = timestamps.ago(time.time() - timestamps.local(record.timestamp).timestamp())
     tell(f"Stopped {ago} ({local_time(record.timestamp)}) by {record.rule}")
     tell(f"in {project}{'' if project == here else ', which is not where you are'}:")
-    has_arguments = record.command.startswith('{"') or not record.command
-    tell(f"  {one_line(f'{record.tool} ' * has_arguments + record.command, 400)}\n")
+    tell(f"  {one_line(record.call, 400)}\n")
     try:
         proposal = propose(paths, record, everywhere=everywhere)
     except AlreadyAllowedError as error:

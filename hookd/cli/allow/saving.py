@@ -5,11 +5,9 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from hookd.config import Settings
 from hookd.config.settings_file import SettingsFile
 from hookd.dispatch.configuration import guard_for
 from hookd.errors import DocumentError, HookdError, describe
-from hookd.guard import Guard
 from hookd.paths import Paths
 from hookd.support import files
 

@@ -259,9 +259,7 @@ class Walker:
             is_harmless = is_shipped and is_dry_run(cmd.program, words[0], cmd.args)
             if not (is_harmless or only_hits_disposable(cmd, rule.id)):
                 stake, lifted = stake_of(cmd, rule.id), cmd.context.lifted
-                self.inspection.report(
-                    rule, " ".join(words), cmd.scope, lifted, stake, cmd.remedy
-                )
+                self.inspection.report(rule, " ".join(words), cmd.scope, lifted, stake, cmd.remedy)
 
     def _call_function(
         self, name: str, body: Node, args: list[str] | None, scope: Scope, context: Context

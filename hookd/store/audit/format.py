@@ -53,6 +53,12 @@ class Record(Struct, frozen=True, kw_only=True):
     remedies: tuple[Allowed, ...] = ()
     """For an ask: what `hookctl allow` would save. The command may be too cut to tell. Redacted."""
 
+    @property
+    def call(self) -> str:
+        """A command or a file speaks for itself. Arguments need their tool."""
+        has_arguments = self.command.startswith('{"') or not self.command
+        return f"{self.tool} {self.command}" if has_arguments else self.command
+
 
 class Link(Struct, frozen=True, omit_defaults=True):
     record: Record

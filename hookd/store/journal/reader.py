@@ -62,24 +62,28 @@ def read(
 ) -> Iterator[Entry]:
     """Every entry in time order, then the turns still open. `may_match` skips lines undecoded."""
     # Read against the flow, so that what the daemon moves along meanwhile is met again, not missed.
+    still_due = {entry.id: entry for entry in unwritten(journal)}
+    for path in journal.oldest_first():
+        for entry in linefile.records(filter(may_match, linefile.lines(path)), entries.decoder):
+            still_due.pop(entry.id, None)
+            yield entry
+    yield from still_due.values()
+
+
+def unwritten(journal: JournalFiles) -> list[Entry]:
+    """What the spool and the open turns come to, in time order."""
     spooled = list(linefile.records((line for _, line in journal.spool), step_decoder))
     ledger, taken = journal.replay()
-    already, unanswered, unwritten = set(taken), journal.unanswered.ids(), list[Entry]()
+    already, unanswered, found = set(taken), journal.unanswered.ids(), list[Entry]()
     witness = Witness()
     for step in spooled:
         if unanswered:
             ledger.disown(unanswered)
         if ledger.is_news(step, already):
-            unwritten += ledger.apply(witness.complete(step, ledger))
+            found += ledger.apply(witness.complete(step, ledger))
         already.add(step.id)
     ledger.disown(unanswered)
-    unwritten += ledger.open_turns()
-    still_due = {entry.id: entry for entry in unwritten}
-    for path in journal.oldest_first():
-        for entry in linefile.records(filter(may_match, linefile.lines(path)), entries.decoder):
-            still_due.pop(entry.id, None)
-            yield entry
-    yield from sorted(still_due.values(), key=lambda entry: entry.timestamp)
+    return sorted([*found, *ledger.open_turns()], key=lambda entry: entry.timestamp)
 
 
 def line_may_mention(text: str) -> Callable[[bytes], bool]:

@@ -47,7 +47,7 @@ class Damaged(HookdError):
 
 
 class Store:
-    """Everything is read and written inside `transaction`."""
+    """Everything is read and written inside `transaction`, or else read in a `snapshot`."""
 
     def __init__(self, folder: Path, root: str, cipher: Cipher, *, timeout: float) -> None:
         self.folder, self.root = folder, root
@@ -98,6 +98,16 @@ class Store:
                 self._seen_version = None
                 database.rollback()
                 raise
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """For reading only. It takes no lock, so no agent waits for it."""
+        with self._errors():
+            self._database.execute("BEGIN")
+            try:
+                yield
+            finally:
+                self._database.rollback()
 
     def save_progress(self) -> None:
         self._database.execute("UPDATE progress SET fresh_at = ?", (self.fresh_at,))
