@@ -106,7 +106,7 @@ def _at_turn_end(
                 f"hookd let the agent stop, as hooks had kept it going {counted(so_far, 'time')}"
                 f" (`plugins.max_continuations`). {outcome.rule} still objects: {outcome.reason}"
             )
-            notes = [*notes, Note(text=said, plugin="", remedy="", is_for_user=True)]
+            notes = [*notes, Note(text=said, plugin="", occasion="", is_for_user=True)]
     return replace(ruling, outcome=Outcome(notice=outcome.notice)), notes
 
 
@@ -139,7 +139,7 @@ def _with_notes(
 
 def _labelled(note: Note, *, relay: bool = False) -> str:
     """As facts, since models take an order that arrives this way for an injection."""
-    label = f"The plugin {note.plugin} said this {note.remedy}" if note.plugin else "hookd"
+    label = f"The plugin {note.plugin} said this {note.occasion}" if note.plugin else "hookd"
     if note.is_for_user and relay:
         label += ". It is meant for the user, who has not seen it"
     if note.is_outdated:

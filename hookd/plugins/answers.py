@@ -111,7 +111,7 @@ class Answers:
         said = f"its version of the {what} gave way to an earlier hook's"
         self.shortfalls[hook].append(said)
         told = encodable(f"The plugin {hook.plugin} was overruled: {said}.")
-        note = Note(text=told, plugin="", remedy=self._occasion, is_for_user=True)
+        note = Note(text=told, plugin="", occasion=self._occasion, is_for_user=True)
         self.ruling = replace(self.ruling, notes=(*self.ruling.notes, note))
 
     def _note(
@@ -127,7 +127,7 @@ class Answers:
             note = Note(
                 text=text,
                 plugin=encodable(hook.plugin),
-                remedy=self._occasion,
+                occasion=self._occasion,
                 is_for_user=is_for_user,
                 is_urgent=is_urgent,
                 topic=topic,

@@ -31,7 +31,7 @@ _KEPT_DAYS = 7
 class Note(Struct, frozen=True, kw_only=True):
     text: str
     plugin: str
-    remedy: str
+    occasion: str
     """When it was said, such as "after a change to a.py"."""
     is_for_user: bool = False
     is_urgent: bool = False
