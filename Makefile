@@ -11,10 +11,13 @@ PIP_INSTALL = -m pip install --quiet --prefer-binary
 STRICT_C = -std=c11 -O2 -Wall -Wextra -Werror -pedantic -c -o /dev/null
 
 .PHONY: demo test lint install uninstall bench stress fuzz test-clients test-packages clean
-.PHONY: test-systemd lost-python
+.PHONY: picture test-systemd lost-python
 
 demo: $(READY)
 	@$(BIN)/python -m tests.demo
+
+picture: $(READY)
+	$(BIN)/python -m tests.picture docs/ui.svg
 
 test: $(READY)
 	$(BIN)/python -m pytest -q -n auto

@@ -32,13 +32,13 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
 
 
-def age(timestamp: str, if_recent: str = "") -> str:
-    """As `3m` or `2d`, for a column. Under a minute it is `if_recent`, or else in seconds."""
+def age(timestamp: str) -> str:
+    """As `40s`, `3m` or `2d`, for a column."""
     seconds = max(time.time() - local(timestamp).timestamp(), 0)
     for unit, size in (("d", DAY), ("h", 3600), ("m", 60)):
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
-    return if_recent or f"{int(seconds)}s"
+    return f"{int(seconds)}s"
 
 
 def ago(seconds: float) -> str:

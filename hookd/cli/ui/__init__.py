@@ -1,0 +1,25 @@
+"""ui: the live screen. Textual is loaded only once it is asked for."""
+
+import sys
+
+import typer
+
+from hookd.cli.config import in_force
+from hookd.cli.output import complain
+from hookd.paths import Paths
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: hookctl ui")
+def ui() -> None:
+    """Watch the chats live. Single keys approve, allow, undo and redo."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        complain("hookctl: ui needs a terminal; scripts have sessions, journal, audit and changes")
+        raise typer.Exit(2)
+    from hookd.cli.ui.dashboard import Dashboard
+
+    paths = Paths()
+    dashboard = Dashboard(paths, in_force(paths))
+    dashboard.run()
+    raise typer.Exit(dashboard.return_code or 0)

@@ -1,0 +1,90 @@
+"""What a chat's steps changed, from undo's stores."""
+
+import contextlib
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct
+
+from hookd.cli.undo.wording import Wording, diff_text, gathered
+from hookd.config import Settings
+from hookd.paths import Paths
+from hookd.support import files
+from hookd.undo import opening, records
+from hookd.undo.restore.history import History, Selection, runs
+from hookd.undo.restore.repositories import Repositories
+from hookd.undo.storage.store import DATABASE
+from hookd.undo.storage.stores import Stores
+
+MAX_COUNTED = 200
+_MAX_DIFF_BYTES = 400_000
+_MAX_DIFF_LINES = 600
+_LOCK_SECONDS = 1
+
+
+class Changed(Struct, frozen=True):
+    """A step that changed something."""
+
+    root: str
+    turn: records.Turn
+    step: records.Step
+    paths: tuple[str, ...]
+    is_counted: bool
+    """False if it changed more paths than these."""
+    is_undone: bool
+
+
+class Changes:
+    def __init__(self, paths: Paths, settings: Settings) -> None:
+        self._stores = Stores(paths, settings.hooks.undo)
+        self._last: dict[str, tuple[object, list[Changed]]] = {}
+
+    def root_of(self, project: str) -> str | None:
+        return opening.find_root(self._stores, project, [])
+
+    def of_chat(self, root: str, chat: str) -> list[Changed]:
+        database = self._stores.folder_of(root) / DATABASE
+        version = chat, files.stamp(database), files.stamp(f"{database}-wal")
+        if root not in self._last or self._last[root][0] != version:
+            with self._history(root) as history:
+                self._last[root] = version, list(_changed(history, chat))
+        return self._last[root][1]
+
+    def diff(self, root: str, selection: Selection) -> list[str]:
+        with self._history(root) as history:
+            lines = list(islice(_diff(history, selection), _MAX_DIFF_LINES + 1))
+        if len(lines) > _MAX_DIFF_LINES:
+            which = f"--step {selection.step}" if selection.step else f"--turn {selection.turn}"
+            lines[-1] = f"… and more. For all of it: hookctl diff {which}"
+        return lines
+
+    @contextlib.contextmanager
+    def _history(self, root: str) -> Iterator[History]:
+        store = self._stores.open(root, timeout=_LOCK_SECONDS)
+        with contextlib.closing(store), store.snapshot():
+            yield History(store)
+
+
+def _changed(history: History, chat: str) -> Iterator[Changed]:
+    git = Repositories(history.store)
+    for step in history.steps.values():
+        if step.chat == chat:
+            first = list(islice(history.store.log.of_step(step.id), MAX_COUNTED))
+            if changes := git.meaningful(first):
+                yield Changed(
+                    history.store.root,
+                    history.turns[step.turn],
+                    step,
+                    paths=tuple(path for path, _ in gathered(changes, git.whole(changes))),
+                    is_counted=len(first) < MAX_COUNTED,
+                    is_undone=any(map(history.is_undone, changes)),
+                )
+
+
+def _diff(history: History, selection: Selection) -> Iterator[str]:
+    wording = Wording(history, git := Repositories(history.store))
+    found = runs(git.meaningful(history.selected(selection)))
+    changes = [change for path in sorted(found) for change in found[path]]
+    for path, group in gathered(changes, git.whole(changes)):
+        for file in wording.diffs(path, group, _MAX_DIFF_BYTES):
+            yield from diff_text(file).split("\n")

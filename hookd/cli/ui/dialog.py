@@ -1,0 +1,56 @@
+"""What a key is about to do, shown before it is done."""
+
+import time
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical, VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+_SILENCE = 0.15
+_SCROLLS = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -10, "pagedown": 10}
+
+
+class Dialog(ModalScreen[bool]):
+    """Only a `y` with silence on both sides agrees, so text that is sent here by mistake cannot."""
+
+    AUTO_FOCUS: ClassVar[str] = ""
+
+    def __init__(self, title: str, body: Text, verb: str = "") -> None:
+        """Without a `verb`, there is nothing to agree to."""
+        super().__init__()
+        self._title, self.body, self._verb = title, body, verb
+        self._last_key = time.monotonic()
+        self._has_yes = self._is_over = False
+
+    @property
+    def is_listening(self) -> bool:
+        """Whether a `y` would count now."""
+        return not self._has_yes and time.monotonic() - self._last_key > _SILENCE
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as box:
+            box.border_title = self._title
+            agree = f"[b]y[/] {self._verb}  [b]n[/] Cancel" if self._verb else "[b]esc[/] Close"
+            box.border_subtitle = agree
+            with VerticalScroll(can_focus=False):
+                yield Static(self.body)
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        is_alone, self._last_key = event.time - self._last_key > _SILENCE, event.time
+        if event.key in _SCROLLS:
+            self.query_one(VerticalScroll).scroll_relative(y=_SCROLLS[event.key], animate=False)
+        elif event.key != "y" or not self._verb:
+            self._end(agreed=False)
+        elif is_alone:
+            self._has_yes = True
+            self.set_timer(_SILENCE, lambda: self._end(agreed=self._last_key == event.time))
+
+    def _end(self, *, agreed: bool) -> None:
+        if not self._is_over:
+            self._is_over = True
+            self.dismiss(agreed)
