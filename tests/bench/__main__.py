@@ -16,6 +16,7 @@ SECTIONS = (
     "weighing",
     "footprint",
     "scaling",
+    "ui",
     "plugins",
     "guard",
     "redaction",

@@ -46,7 +46,7 @@ async def test_it_shows_chats_steps_verdicts_diffs_and_the_week_as_they_happen(w
             "tidy the cart", "pass fs_write cart.py", f"ask {CONFIRMED}", panel="#steps"
         )
         await user.sees("git.push-force", "Press a to approve", panel="#details")
-        await user.sees("app · · · · · · █ 1", "api · · · · · · █ 1", panel="#week")
+        await user.sees("app · · · · · · ▇ 1", "api · · · · · · ▇ 1", panel="#week")
 
         await user.press("enter", "k")
         await user.sees("-total = 1", "+total = 2", panel="#details")

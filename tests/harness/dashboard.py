@@ -27,6 +27,8 @@ class User:
     async def until(self, condition, seconds=20):
         give_up_at = time.monotonic() + seconds
         while not condition():
+            if self.app.return_value:
+                raise self.app.return_value
             assert time.monotonic() < give_up_at, f"still false, with:\n{self.text()}"
             await asyncio.sleep(0.02)
 
@@ -47,3 +49,5 @@ async def opened(home, size=(80, 24)):
     app = Dashboard(home.paths, load_configuration(home.paths).current)
     async with app.run_test(size=size) as pilot:
         yield User(pilot)
+    if app.return_value:
+        raise app.return_value

@@ -1,5 +1,6 @@
 """ui: the live screen. Textual is loaded only once it is asked for."""
 
+import gc
 import sys
 
 import typer
@@ -17,9 +18,13 @@ def ui() -> None:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         complain("hookctl: ui needs a terminal; scripts have sessions, journal, audit and changes")
         raise typer.Exit(2)
+    gc.disable()  # collecting while so much loads would take a tenth of the start
     from hookd.cli.ui.dashboard import Dashboard
 
+    gc.freeze()
+    gc.enable()
     paths = Paths()
     dashboard = Dashboard(paths, in_force(paths))
-    dashboard.run()
+    if error := dashboard.run():
+        raise error
     raise typer.Exit(dashboard.return_code or 0)

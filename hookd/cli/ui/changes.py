@@ -1,6 +1,7 @@
 """What a chat's steps changed, from undo's stores."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 from itertools import islice
 
@@ -16,7 +17,9 @@ from hookd.undo.restore.repositories import Repositories
 from hookd.undo.storage.store import DATABASE
 from hookd.undo.storage.stores import Stores
 
-MAX_COUNTED = 200
+_MAX_COUNTED = 200
+_SETTLED_NS = 50_000_000
+"""File times advance in steps, so a store that has only just changed can change again unnoticed."""
 _MAX_DIFF_BYTES = 400_000
 _MAX_DIFF_LINES = 600
 _LOCK_SECONDS = 1
@@ -43,15 +46,17 @@ class Changes:
         return opening.find_root(self._stores, project, [])
 
     def of_chat(self, root: str, chat: str) -> list[Changed]:
-        database = self._stores.folder_of(root) / DATABASE
-        version = chat, files.stamp(database), files.stamp(f"{database}-wal")
-        if root not in self._last or self._last[root][0] != version:
-            with self._history(root) as history:
-                self._last[root] = version, list(_changed(history, chat))
+        database = f"{self._stores.folder_of(root)}/{DATABASE}"
+        # Not their ctimes, which SQLite touches for a reader too.
+        stamps = [each[:3] for each in map(files.stamp, (database, f"{database}-wal")) if each]
+        is_settled = all(abs(time.time_ns() - stamp[2]) > _SETTLED_NS for stamp in stamps)
+        if root not in self._last or self._last[root][0] != (chat, stamps):
+            with self._history(root, chat) as history:
+                self._last[root] = (chat, stamps) if is_settled else None, list(_changed(history))
         return self._last[root][1]
 
-    def diff(self, root: str, selection: Selection) -> list[str]:
-        with self._history(root) as history:
+    def diff(self, root: str, chat: str, selection: Selection) -> list[str]:
+        with self._history(root, chat) as history:
             lines = list(islice(_diff(history, selection), _MAX_DIFF_LINES + 1))
         if len(lines) > _MAX_DIFF_LINES:
             which = f"--step {selection.step}" if selection.step else f"--turn {selection.turn}"
@@ -59,26 +64,25 @@ class Changes:
         return lines
 
     @contextlib.contextmanager
-    def _history(self, root: str) -> Iterator[History]:
+    def _history(self, root: str, chat: str) -> Iterator[History]:
         store = self._stores.open(root, timeout=_LOCK_SECONDS)
         with contextlib.closing(store), store.snapshot():
-            yield History(store)
+            yield History(store, chat)
 
 
-def _changed(history: History, chat: str) -> Iterator[Changed]:
+def _changed(history: History) -> Iterator[Changed]:
     git = Repositories(history.store)
     for step in history.steps.values():
-        if step.chat == chat:
-            first = list(islice(history.store.log.of_step(step.id), MAX_COUNTED))
-            if changes := git.meaningful(first):
-                yield Changed(
-                    history.store.root,
-                    history.turns[step.turn],
-                    step,
-                    paths=tuple(path for path, _ in gathered(changes, git.whole(changes))),
-                    is_counted=len(first) < MAX_COUNTED,
-                    is_undone=any(map(history.is_undone, changes)),
-                )
+        first = list(islice(history.store.log.of_step(step.id), _MAX_COUNTED))
+        if changes := git.meaningful(first):
+            yield Changed(
+                history.store.root,
+                history.turns[step.turn],
+                step,
+                paths=tuple(path for path, _ in gathered(changes, git.whole(changes))),
+                is_counted=len(first) < _MAX_COUNTED,
+                is_undone=any(map(history.is_undone, changes)),
+            )
 
 
 def _diff(history: History, selection: Selection) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import ClassVar
 
 from rich.text import Text
@@ -12,8 +12,11 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
+from textual.geometry import Size
+from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import Footer, Input, Static
+from textual.worker import Worker, WorkerState
 
 from hookd.cli.ui import rows
 from hookd.cli.ui.actions import Actions, Offer, Target
@@ -23,7 +26,7 @@ from hookd.cli.ui.dialog import Dialog
 from hookd.cli.ui.journal import Turns
 from hookd.cli.ui.overview import Chat, Overview, OverviewReader
 from hookd.cli.ui.picker import Picker
-from hookd.cli.ui.timeline import Row, Timeline, TimelineReader
+from hookd.cli.ui.timeline import Row, Step, Timeline, TimelineReader
 from hookd.dispatch.configuration import Configuration
 from hookd.errors import HookdError, describe
 from hookd.paths import Paths
@@ -48,7 +51,25 @@ Each first shows what it will do."""
 _NO_CHATS = "No chats yet. Start one in your agent, and it shows here. If not, run: hookctl doctor"
 
 
-class Dashboard(App[None]):
+class _Summary(Widget):
+    """Of the overview, drawn to whatever width it has."""
+
+    overview: reactive[Overview | None] = reactive(None, layout=True)
+
+    def __init__(self, id: str, draw: Callable[[Overview, int], Text]) -> None:
+        super().__init__(id=id)
+        self._draw = draw
+
+    def render(self) -> Text:
+        return self._draw(self.overview, self.size.width) if self.overview else Text()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self.render().plain.count("\n") + 1
+
+
+class Dashboard(App[BaseException]):
+    """If a bug ends it, `run` returns the error."""
+
     CSS_PATH = "dashboard.tcss"
     TITLE = "hookctl ui"
     ENABLE_COMMAND_PALETTE = False
@@ -82,57 +103,64 @@ class Dashboard(App[None]):
         self._timelines = TimelineReader(paths, turns, self._changes)
         self.chats = Picker[Chat]("chats", rows.chat_lines, lines=2)
         self.steps = Picker[Row]("steps", rows.timeline_line, lines=1)
-        self._details = VerticalScroll(Static(), id="details")
+        self._top, self._week = _Summary("top", rows.top_bar), _Summary("week", rows.chart)
+        self._message, self._detail_text = Static(id="message"), Static()
+        self._details = VerticalScroll(self._detail_text, id="details")
         self._search = Input(placeholder="Search chats, prompts and commands", compact=True)
         self._panels: tuple[Widget, ...] = self.chats, self.steps, self._details
-        self._overview: Overview | None = None
         self._timeline, self._timeline_of = Timeline(), ("", "")
-        self._detailed: tuple[Chat | None, Row | None] = None, None
+        self._detailed: tuple[Chat | None, Row | None, str | None] = None, None, None
         self._wake, self._next_poll = asyncio.Event(), 0.0
         self.is_acting = False
 
     def compose(self) -> ComposeResult:
-        week = Static(id="week")
         self.chats.border_title, self.steps.border_title = "1 Chats", "2 Turns and steps"
-        self._details.border_title, week.border_title = "3 Details", "Turns this week"
-        yield Static(id="top")
+        self._details.border_title, self._week.border_title = "3 Details", "Turns this week"
+        self._search.cursor_blink = False
+        yield self._top
         with Horizontal():
-            yield Vertical(self.chats, week, id="left")
+            yield Vertical(self.chats, self._week, id="left")
             yield Vertical(self.steps, self._details)
-        yield Static(id="message")
+        yield self._message
         yield self._search
         yield Footer(compact=True)
 
-    def on_mount(self) -> None:
-        self._main = self.screen  # it stays up to date behind a dialog
+    async def on_mount(self) -> None:
+        await self._update(self._update_overview)  # so that the first picture is not empty
         self._keep_up()
 
-    @work
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        if event.state is WorkerState.ERROR:  # Textual would print every variable, prompts and all
+            self.exit(event.worker.error)
+
+    @work(exit_on_error=False)
     async def _keep_up(self) -> None:
         """One reading at a time, each off the loop, and each of whatever is selected by then."""
         while True:
             self._wake.clear()
-            try:
-                await self._update_overview()
-                await self._update_timeline()
-                await self._update_details()
-            except (HookdError, OSError) as error:
-                self._say(describe(error), "red")
+            await self._update(self._update_overview, self._update_timeline, self._update_details)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._wake.wait(), _POLL_SECONDS)
 
+    async def _update(self, *parts: Callable[[], Awaitable[None]]) -> None:
+        for part in parts:
+            try:
+                await part()
+            except (HookdError, OSError) as error:
+                self._say(describe(error), "red")
+
     async def _update_overview(self) -> None:
-        query, old = self._search.value.strip(), self._overview
+        query, old = self._search.value.strip(), self._top.overview
         is_new_list = old is None or old.query != query
         if not is_new_list and time.monotonic() < self._next_poll:
             return
-        new = self._overview = await asyncio.to_thread(self._overviews.read, query)
+        new = await asyncio.to_thread(self._overviews.read, query)
         self._next_poll = time.monotonic() + _POLL_SECONDS
         if new != old:
             self.chats.search = self.steps.search = query
             if_empty = f"No chat mentions “{printable(query)}”. Esc clears." if query else _NO_CHATS
             self.chats.show(new.chats, if_empty, 0 if is_new_list and query else None)
-            self._draw_overview()
+            self._top.overview = self._week.overview = new
 
     async def _update_timeline(self) -> None:
         chat, query = self.chats.selected, self.chats.search
@@ -140,35 +168,30 @@ class Dashboard(App[None]):
         if timeline.trouble and timeline.trouble != self._timeline.trouble:
             self._say(timeline.trouble, "red")
         whose, listed = (chat.id if chat else "", query), timeline.rows(query)
-        is_at_end = self.steps.index >= len(self.steps.items) - 1
-        follows = whose != self._timeline_of or (is_at_end and timeline != self._timeline)
+        index = None
+        if whose != self._timeline_of:
+            index = _first_place(chat, listed) if chat else 0
+            about = f" · {printable(f'{chat.host} {chat.id[:13]}')}" if chat else ""
+            self.steps.border_title = Content(f"2 Turns and steps{about}")
+        elif timeline != self._timeline and self.steps.index >= len(self.steps.items) - 1:
+            index = len(listed) - 1  # at the end, the cursor follows
         self._timeline, self._timeline_of = timeline, whose
         if_empty = "Nothing has happened in this chat yet." if chat else "No chat is selected."
-        self.steps.show(listed, if_empty, len(listed) - 1 if follows else None)
-        about = printable(f"{chat.host} {chat.id[:13]}") if chat else ""
-        self.steps.border_title = Content(f"2 Turns and steps{about and f' · {about}'}")
+        self.steps.show(listed, if_empty, index)
 
     async def _update_details(self) -> None:
-        chat, row = self.chats.selected, self.steps.selected
-        if (chat, row) == self._detailed:
+        chat, row, query = self.chats.selected, self.steps.selected, self.steps.search
+        if (chat, row, query) == self._detailed:
             return
         text = Text("The selected step shows here, with its diff.")
         if chat and row:
             text = await asyncio.to_thread(details, chat, row, self._changes, self._guard)
-            text.highlight_words(filter(None, [self.steps.search]), "reverse", case_sensitive=False)
-        self._details.query_one(Static).update(text)
+            if query:
+                text.highlight_words([query], "reverse", case_sensitive=False)
+        self._detail_text.update(text)
         if not (row and self._detailed[1] and row.id == self._detailed[1].id):
             self._details.scroll_home(immediate=True)
-        self._detailed = chat, row
-
-    def _draw_overview(self) -> None:
-        if overview := self._overview:
-            top, week = (self._main.query_one(id, Static) for id in ("#top", "#week"))
-            top.update(rows.top_bar(overview, top.content_size.width))
-            week.update(rows.chart(overview.week, week.content_size.width))
-
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._draw_overview)
+        self._detailed = chat, row, query
 
     @on(Picker.Moved)
     @on(Input.Changed)
@@ -177,9 +200,9 @@ class Dashboard(App[None]):
         self._wake.set()
 
     def _say(self, message: str, style: str = "") -> None:
-        line = self._main.query_one("#message", Static)
-        line.update(as_text([(message[:1].upper() + message[1:], style)]))
-        line.display = bool(message)
+        if message or self._message.display:
+            self._message.update(as_text([(message[:1].upper() + message[1:], style)]))
+            self._message.display = bool(message)
 
     def action_panel(self, place: int) -> None:
         self.screen.minimize()
@@ -227,7 +250,7 @@ class Dashboard(App[None]):
             self.is_acting = True
             self._offer(getattr(self._actions, name), Target(chat, self._timeline, row))
 
-    @work
+    @work(exit_on_error=False)
     async def _offer(self, action: Callable[[Target], Offer], target: Target) -> None:
         try:
             self._say("looking…", "dim")
@@ -244,3 +267,9 @@ class Dashboard(App[None]):
         finally:
             self.is_acting, self._next_poll = False, 0
             self._wake.set()
+
+
+def _first_place(chat: Chat, listed: list[Row]) -> int:
+    """The step that waits, or else the last."""
+    waiting = (n for n, row in enumerate(listed) if isinstance(row, Step) and row.code_in(chat))
+    return max(waiting if chat.pending else (), default=len(listed) - 1)

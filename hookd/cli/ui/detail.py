@@ -34,7 +34,7 @@ def details(chat: Chat, row: Row, changes: Changes, guard: Guard) -> Text:
         diffs = {(c.root, Selection(step=c.step.id)): None for c in filter(None, [row.changed])}
     for root, selection in diffs:
         try:
-            lines += [("", ""), *_styled(changes.diff(root, selection))]
+            lines += [("", ""), *_styled(changes.diff(root, chat.id, selection))]
         except (HookdError, OSError) as error:
             lines.append((f"The changes cannot be shown: {describe(error)}", "red"))
     return as_text(lines)

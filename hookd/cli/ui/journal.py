@@ -1,6 +1,6 @@
 """The journal, read from its end and no further than the screen needs."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,10 +14,17 @@ class Turns:
     def __init__(self, journal: JournalFiles) -> None:
         self._journal = journal
         self._search = lru_cache(64)(_Search)
+        self._unwritten = lru_cache(1)(lambda _: unwritten(journal))
+
+    def version(self) -> Hashable:
+        """It changes whenever the turns may have."""
+        journal = self._journal
+        watched = journal.pending, journal.spool.folder, journal.current, journal.current.parent
+        return tuple(map(files.stamp, watched))
 
     def by_file(self, text: str = "") -> Iterator[list[Turn]]:
         """Those that mention `text`: the open ones, then each file's. Always the latest first."""
-        due = reversed(unwritten(self._journal))
+        due = reversed(self._unwritten(self.version()))
         yield [entry for entry in due if isinstance(entry, Turn) and mentions(entry, text)]
         for path in reversed(self._journal.oldest_first()):
             yield self._search(path, text).turns()

@@ -4,8 +4,9 @@ import math
 import time
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -18,11 +19,11 @@ from hookd.paths import Paths
 from hookd.service import control
 from hookd.store import pause
 from hookd.store.approvals import Approvals, Waiting
-from hookd.store.journal.entries import Turn
+from hookd.store.journal.entries import Turn, mentions
 from hookd.store.journal.selection import repository_of
 from hookd.support import timestamps
 
-MAX_CHATS = 100
+_MAX_CHATS = 100
 EARLIER = "earlier"
 """The state of a chat that the daemon does not list. As a rule, it has ended."""
 
@@ -64,6 +65,7 @@ class OverviewReader:
         self._open: list[dict[str, Any]] = []
         self._panes: dict[str, str] = {}
         self._panes_named: object = None
+        self._from_journal = lru_cache(1)(lambda query, *_: (self._journalled(query), self._week()))
 
     def read(self, query: str) -> Overview:
         trouble = ""
@@ -84,30 +86,23 @@ class OverviewReader:
                 chats[id] = replace(chat, codes=(*chat.codes, waiting))
         states = Counter(chat.state for chat in chats.values())
         minutes = math.ceil(pause.seconds_left(self._paths) / 60)
-        return Overview(query, self._listed(chats, query), self._week(), states, trouble, minutes)
+        journalled, week = self._from_journal(query, self._turns.version(), time.time() // 60)
+        listed = [it for it in chats.values() if it.id in journalled or _fits(it, query)]
+        listed += [chat for chat in journalled.values() if chat.id not in chats]
+        return Overview(query, listed, week, states, trouble, minutes)
 
-    def _listed(self, open_chats: dict[str, Chat], query: str) -> list[Chat]:
-        """The open chats that fit the query, then the latest others."""
-        journalled: dict[str, Chat] = {}
-        for turn in self._recent(query):
-            if known := journalled.get(turn.session_id):
-                if not query and turn.prompt:  # a chat's first prompt names its task best
-                    journalled[known.id] = replace(known, title=turn.prompt)
-            elif len(journalled) < MAX_CHATS:
-                journalled[turn.session_id] = _earlier_chat(turn)
+    def _journalled(self, query: str) -> dict[str, Chat]:
+        """The latest chats that mention the query."""
+        chats: dict[str, Chat] = {}
+        for turn in chain.from_iterable(self._turns.by_file(query)):
+            if known := chats.get(turn.session_id):
+                if turn.prompt:  # the first prompt names the task best
+                    chats[known.id] = replace(known, title=turn.prompt)
+            elif len(chats) < _MAX_CHATS:
+                chats[turn.session_id] = _earlier_chat(turn)
             else:
                 break
-        fitting = [
-            chat
-            for chat in open_chats.values()
-            if chat.id in journalled
-            or query.lower() in f"{chat.title}\n{chat.project}\n{chat.pending}\n{chat.id}".lower()
-        ]
-        return fitting + [chat for chat in journalled.values() if chat.id not in open_chats]
-
-    def _recent(self, query: str = "") -> Iterator[Turn]:
-        for turns in self._turns.by_file(query):
-            yield from turns
+        return chats
 
     def _week(self) -> Week:
         days = [date.today() - timedelta(days=back) for back in reversed(range(7))]
@@ -120,6 +115,10 @@ class OverviewReader:
             if place and turns and turns[-1].timestamp < starts[0]:
                 break
         return Week(days, dict(sorted(counts.items(), key=lambda each: -sum(each[1]))))
+
+
+def _fits(chat: Chat, query: str) -> bool:
+    return mentions((chat.title, chat.project, chat.pending, chat.id), query)
 
 
 def _open_chat(chat: dict[str, Any], panes: dict[str, str]) -> Chat:

@@ -85,7 +85,8 @@ class Picker(ScrollView, Generic[T], can_focus=True):
             text = self._draw(self.items[index], max(width - 2, 1))[line]
             if index == self.index and self.has_focus:
                 text = Text(text.plain, "reverse")  # colours would turn into patches
-            text.highlight_words(filter(None, [self.search]), "underline", case_sensitive=False)
+            if self.search:
+                text.highlight_words([self.search], "underline", case_sensitive=False)
             text = Text.assemble("▌" if index == self.index else " ", text)
         else:
             text = Text()

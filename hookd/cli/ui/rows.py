@@ -6,7 +6,7 @@ import os
 from rich.text import Text
 
 from hookd.cli.ui.changes import Changed
-from hookd.cli.ui.overview import EARLIER, Chat, Overview, Week
+from hookd.cli.ui.overview import EARLIER, Chat, Overview
 from hookd.cli.ui.timeline import Row, Step, Turn
 from hookd.hosts.tools import SHELL_NAMES
 from hookd.store.journal.selection import name_of
@@ -31,7 +31,7 @@ VERDICT_STYLES = {
     "paused": "magenta",
 }
 _ENDINGS = {"failed": "failed ", "interrupted": "interrupted ", "unclear": "cut short "}
-_BARS = "·▁▂▃▄▅▆▇█"
+_BARS = "·▁▂▃▄▅▆▇"  # a full block would touch the row above
 _MAX_PROJECTS = 4
 _MAX_TEXT = 400
 
@@ -90,9 +90,10 @@ def call_text(step: Step) -> str:
     return f"{step.tool} {step.subject.replace(f'{folder}/', '') if folder else step.subject}"
 
 
-def chart(week: Week, width: int) -> Text:
+def chart(overview: Overview, width: int) -> Text:
+    week = overview.week
     if not week.turns:
-        return Text("No turns in the last seven days.")
+        return Text("None in seven days.")
     rows = [(name_of(project), counts) for project, counts in week.turns.items()]
     if len(rows) > _MAX_PROJECTS:
         rest = [counts for _, counts in rows[_MAX_PROJECTS - 1 :]]

@@ -114,9 +114,8 @@ def _steps(
         return steps.setdefault(id, Step(id=id, time=time, subject=subject, tool=tool))
 
     for record in records:
-        step(
-            record.call_id or record.id, record.timestamp, record.command, record.tool
-        ).record = record
+        id = record.call_id or record.id
+        step(id, record.timestamp, record.command, record.tool).record = record
     for each in changed:
         time = timestamps.iso(max(each.step.started, each.turn.started) / 1e9)
         id = each.step.call_id or f"step {each.step.id}"

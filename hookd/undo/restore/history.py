@@ -45,9 +45,10 @@ class Selection(Struct, frozen=True, omit_defaults=True):
 class History:
     """Good for one transaction."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, chat: str | None = None) -> None:
+        """With a `chat`, it has only that one's turns and steps."""
         self.store = store
-        self.steps, self.turns = store.timeline.steps(), store.timeline.turns()
+        self.steps, self.turns = store.timeline.steps(chat), store.timeline.turns(chat)
         self.checkpoints = store.timeline.checkpoints()
         self.changes = cache(lambda step: list(store.log.of_step(step)))
         self._reversed_by = cache(self._still_reversed)

@@ -12,6 +12,7 @@ from hookd.undo.records import STILL_OPEN, Step, StepKind, Turn
 from hookd.undo.storage.contents import Cipher
 
 _MAX_OPEN_STEPS = 32
+_OF_CHAT = "(?1 IS NULL OR chat = ?1)"
 _STEPS = """
     SELECT steps.id, kind, turn, coalesce(chat, ''), call_id, tool, subject, paths, trees, reach,
         lingers, steps.started, ended, finished, partial, until
@@ -47,8 +48,9 @@ class Timeline:
         query = "SELECT coalesce(min(started), 0) FROM turns WHERE chat = ?"
         return int(self._run(query, (chat,)).fetchone()[0])
 
-    def turns(self) -> dict[int, Turn]:
-        rows = self._run("SELECT id, chat, host, prompt, started FROM turns")
+    def turns(self, only: str | None = None) -> dict[int, Turn]:
+        query = f"SELECT id, chat, host, prompt, started FROM turns WHERE {_OF_CHAT}"
+        rows = self._run(query, (only,))
         return {
             id: Turn(id, chat, host, self._open(prompt), started)
             for id, chat, host, prompt, started in rows
@@ -99,10 +101,11 @@ class Timeline:
         query = "UPDATE steps SET ended = ?, until = ?, finished = ?, reach = ? WHERE id = ?"
         self._run(query, (step.ended, step.until, step.finished, step.reach.value, step.id))
 
-    def steps(self) -> dict[int, Step]:
+    def steps(self, only: str | None = None) -> dict[int, Step]:
         """Those that changed something, in order."""
-        query = f"{_STEPS} WHERE EXISTS (SELECT 1 FROM changes WHERE step = steps.id) ORDER BY 1"
-        return {row[0]: self._step(row) for row in self._run(query)}
+        query = f"""{_STEPS} WHERE {_OF_CHAT}
+            AND EXISTS (SELECT 1 FROM changes WHERE step = steps.id) ORDER BY 1"""
+        return {row[0]: self._step(row) for row in self._run(query, (only,))}
 
     def outside_step(self, now: int) -> int:
         """The step for changes that no tool made: one for each gap between other steps."""
