@@ -15,6 +15,8 @@ hooks:
   security_validator:
     enabled: true
     strict_mode: false           # true also blocks whatever could not be inspected
+    # protect: ['migrations/']   # ask before these paths change
+    # include: ~/team/policy.yaml
     patterns:                    # your own regular expressions
       blocked: []
       confirm: []
@@ -34,6 +36,9 @@ hooks:
     enabled: true
     # retention: 365             # days
     # recap: false               # true tells a new chat where you left off
+
+# The terminal rings, or raises its own notification, when a chat waits or finishes.
+# notify: true
 
 # Your own hooks. Larger ones go in a plugin: hookctl plugins new NAME
 # plugins:
