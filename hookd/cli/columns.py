@@ -1,9 +1,10 @@
 """Fitting a table to a terminal: columns go before words are cut, and every cut shows."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -25,12 +26,26 @@ def print_fitted(columns: Columns, optional: Sequence[str]) -> None:
     for heading, width in widths.items():
         grid.add_column(heading, width=width, overflow="ellipsis")
     for row in zip(*(columns[heading] for heading in widths), strict=True):
-        grid.add_row(*map(Text, row))
+        grid.add_row(*map(_with_words_cut, row, widths.values()))
     console.print(grid)
     if hidden := [
         heading for heading in columns if heading not in widths and any(columns[heading])
     ]:
         console.print(Text(f"No room for {', '.join(hidden)}; a wider terminal or a pipe has all."))
+
+
+def _with_words_cut(cell: str, width: int) -> Text:
+    """In the middle, since a path or a link says most at its end."""
+
+    def cut(word: str) -> str:
+        if cell_len(word) <= width:
+            return word
+        start, end = (width - 1) // 3, width - 1 - (width - 1) // 3
+        return (
+            f"{set_cell_size(word, start).strip()}…{set_cell_size(word[::-1], end).strip()[::-1]}"
+        )
+
+    return Text(re.sub(r"\S+", lambda word: cut(word[0]), cell))
 
 
 def _widths(columns: Columns, optional: Sequence[str], room: int) -> dict[str, int]:

@@ -41,6 +41,6 @@ def test_no_more_columns_go_than_must(shown):
 
 
 def test_a_word_that_cannot_fit_is_marked_as_cut(shown):
-    text = shown(40, {"TIER": ["confirm"], "COMMAND": [f"curl https://{'a' * 90}"]}, ())
+    text = shown(40, {"TIER": ["confirm"], "COMMAND": [f"curl https://{'a' * 90}/b.sh"]}, ())
     assert "confirm" in text
-    assert "aaa…" in text
+    assert "https://aa…aaaaaaaaaaaaaaa/b.sh" in text

@@ -51,7 +51,12 @@ async def test_it_shows_chats_steps_verdicts_diffs_and_the_week_as_they_happen(w
         await user.press("enter", "k")
         await user.sees("-total = 1", "+total = 2", panel="#details")
 
-        await user.press("escape", "j")
+        await user.press("z", "3")
+        await user.until(lambda: "┏━ 3 Details" in user.text() and "1 Chats" not in user.text())
+        await user.press("escape")
+        await user.sees("1 Chats")
+
+        await user.press("1", "j")
         await user.sees("speed up the search", panel="#steps")
         ask(other, ALERTED), ask(other, BLOCKED)
         await user.sees(f"alert {ALERTED}", f"block {BLOCKED}", panel="#steps")

@@ -67,6 +67,13 @@ class _Summary(Widget):
         return self.render().plain.count("\n") + 1
 
 
+class _SearchBox(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,down", "submit", "Go to the results", key_display="enter"),
+        Binding("escape", "app.leave", "Clear"),
+    ]
+
+
 class Dashboard(App[BaseException]):
     """If a bug ends it, `run` returns the error."""
 
@@ -74,12 +81,13 @@ class Dashboard(App[BaseException]):
     TITLE = "hookctl ui"
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = "#chats"
+    ALLOW_IN_MAXIMIZED_VIEW = "Footer, #message"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "offer('approve')", "Approve"),
         Binding("A", "offer('allow')", "Allow"),
         Binding("u", "offer('undo')", "Undo"),
         Binding("r", "offer('redo')", "Redo"),
-        Binding("slash", "search", "Search"),
+        Binding("slash", "search", "Search", key_display="/"),
         Binding("z", "zoom", "Zoom"),
         Binding("question_mark", "keys", "Keys"),
         Binding("q,ctrl+c", "quit", "Quit", key_display="q"),
@@ -106,7 +114,7 @@ class Dashboard(App[BaseException]):
         self._top, self._week = _Summary("top", rows.top_bar), _Summary("week", rows.chart)
         self._message, self._detail_text = Static(id="message"), Static()
         self._details = VerticalScroll(self._detail_text, id="details")
-        self._search = Input(placeholder="Search chats, prompts and commands", compact=True)
+        self._search = _SearchBox(placeholder="Search chats, prompts and commands", compact=True)
         self._panels: tuple[Widget, ...] = self.chats, self.steps, self._details
         self._timeline, self._timeline_of = Timeline(), ("", "")
         self._detailed: tuple[Chat | None, Row | None, str | None] = None, None, None
@@ -205,8 +213,11 @@ class Dashboard(App[BaseException]):
             self._message.display = bool(message)
 
     def action_panel(self, place: int) -> None:
-        self.screen.minimize()
-        self._panels[place].focus()
+        if self.screen.maximized:
+            self.screen.maximize(self._panels[place], container=False)
+            self.call_after_refresh(self._panels[place].focus)  # it is hidden until then
+        else:
+            self._panels[place].focus()
 
     def action_panel_by(self, by: int) -> None:
         place = next((n for n, panel in enumerate(self._panels) if panel.has_focus), 0)
@@ -214,7 +225,9 @@ class Dashboard(App[BaseException]):
 
     def action_leave(self) -> None:
         self._say("")
-        if self._search.has_focus or self.chats.has_focus:
+        if self.screen.maximized:
+            self.screen.minimize()
+        elif self._search.has_focus or self.chats.has_focus:
             self._search.value, self._search.display = "", False
             self.chats.focus()
         else:
@@ -239,7 +252,7 @@ class Dashboard(App[BaseException]):
         self.chats.focus()
 
     def action_keys(self) -> None:
-        self.push_screen(Dialog("Keys", Text(_KEYS)))
+        self.push_screen(Dialog("Keys", _KEYS.splitlines()))
 
     def action_offer(self, name: str) -> None:
         chat = self.chats.selected
@@ -257,8 +270,7 @@ class Dashboard(App[BaseException]):
             await asyncio.to_thread(self._actions.check_user)
             offer = await asyncio.to_thread(action, target)
             self._say("")
-            body = as_text((line, "") for line in offer.lines)
-            dialog = Dialog(offer.verb, body, offer.verb if offer.carry_out else "")
+            dialog = Dialog(offer.verb, offer.lines, offer.verb if offer.carry_out else "")
             if await self.push_screen_wait(dialog) and offer.carry_out:
                 self._say("working…", "dim")
                 self._say(await asyncio.to_thread(offer.carry_out), "green")

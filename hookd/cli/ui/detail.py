@@ -56,7 +56,7 @@ def _step(chat: Chat, step: Step, guard: Guard) -> Iterator[Line]:
     yield call_text(step), "bold"
     facts = (
         f"{local(step.time):%H:%M:%S}",
-        f"{word} by {rule_id}" if rule_id and word != "approved" else f"{word} {rule_id}".strip(),
+        ": ".join(filter(None, (word, rule_id))),
         run and run.unfinished and run.state,
         run and run.exit_status is not None and f"exit {run.exit_status}",
         run and run.duration_ms is not None and duration(run.duration_ms / 1000),

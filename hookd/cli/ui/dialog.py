@@ -3,12 +3,15 @@
 import time
 from typing import ClassVar
 
-from rich.text import Text
+from rich.console import Group
+from rich.padding import Padding
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Static
+
+from hookd.cli.ui.detail import as_text
 
 _SILENCE = 0.15
 _SCROLLS = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -10, "pagedown": 10}
@@ -19,10 +22,10 @@ class Dialog(ModalScreen[bool]):
 
     AUTO_FOCUS: ClassVar[str] = ""
 
-    def __init__(self, title: str, body: Text, verb: str = "") -> None:
+    def __init__(self, title: str, lines: list[str], verb: str = "") -> None:
         """Without a `verb`, there is nothing to agree to."""
         super().__init__()
-        self._title, self.body, self._verb = title, body, verb
+        self._title, self._lines, self._verb = title, lines, verb
         self._last_key = time.monotonic()
         self._has_yes = self._is_over = False
 
@@ -37,7 +40,7 @@ class Dialog(ModalScreen[bool]):
             agree = f"[b]y[/] {self._verb}  [b]n[/] Cancel" if self._verb else "[b]esc[/] Close"
             box.border_subtitle = agree
             with VerticalScroll(can_focus=False):
-                yield Static(self.body)
+                yield Static(Group(*map(_hanging, self._lines)))
 
     def on_key(self, event: events.Key) -> None:
         event.stop()
@@ -54,3 +57,9 @@ class Dialog(ModalScreen[bool]):
         if not self._is_over:
             self._is_over = True
             self.dismiss(agreed)
+
+
+def _hanging(line: str) -> Padding:
+    """What wraps stays under its line's start."""
+    text = line.lstrip(" ")
+    return Padding.indent(as_text([(text, "")]), min(len(line) - len(text), 8))
