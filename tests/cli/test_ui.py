@@ -51,7 +51,7 @@ async def test_it_shows_chats_steps_verdicts_diffs_and_the_week_as_they_happen(w
         await user.press("enter", "k")
         await user.sees("-total = 1", "+total = 2", panel="#details")
 
-        await user.press("z", "3")
+        await user.press("3", "z")
         await user.until(lambda: "┏━ 3 Details" in user.text() and "1 Chats" not in user.text())
         await user.press("escape")
         await user.sees("1 Chats")

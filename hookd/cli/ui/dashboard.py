@@ -213,11 +213,8 @@ class Dashboard(App[BaseException]):
             self._message.display = bool(message)
 
     def action_panel(self, place: int) -> None:
-        if self.screen.maximized:
-            self.screen.maximize(self._panels[place], container=False)
-            self.call_after_refresh(self._panels[place].focus)  # it is hidden until then
-        else:
-            self._panels[place].focus()
+        self.screen.minimize()
+        self._panels[place].focus()
 
     def action_panel_by(self, by: int) -> None:
         place = next((n for n, panel in enumerate(self._panels) if panel.has_focus), 0)
