@@ -63,7 +63,7 @@ class Confirmation(Hook):
             passed = replace(ruling.outcome, decision=Decision.ALLOW, reason="")
             return replace(ruling, outcome=passed, approved=True)
         subject = redact.head(tool.subject or tool.host_name, 300)
-        question = Question(call.chat.id, call.event.cwd, subject, rule)
+        question = Question(call.chat.id, call.event.cwd, subject, rule, call_id=tool_call.id)
         code = await self._pool.run(self._approvals.code_for, same_call, question)
         reason = (
             f"{ruling.outcome.reason}\nOnly the user can allow this. Ask them to reply "

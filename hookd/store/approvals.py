@@ -31,6 +31,8 @@ class Question(Struct, frozen=True):
     subject: str
     rule: str
     v: int = 1
+    call_id: str = ""
+    """Of the first try."""
 
 
 class Waiting(Struct, frozen=True):

@@ -99,6 +99,36 @@ async def test_text_that_is_typed_in_by_a_program_approves_nothing(warm, waiting
     assert len(Approvals(warm.paths).waiting()) == 1
 
 
+async def test_it_approves_the_selected_call_of_several_that_begin_alike(warm):
+    agent = Agent(warm)
+    first, second = ("echo some words\n" * 30 + CONFIRMED + end for end in ("", "-two"))
+    assert [ask(agent, each) for each in (first, second, "ls", second)].count("ask") == 3
+    async with opened(warm) as user:
+        await user.sees("5 of 5")
+        await user.press("2", "k", "a")
+        await user.sees("Nothing in this step waits")
+        await user.press("j", "a")
+        await user.sees(f"on {CONFIRMED}-two", "more lines y Approve")
+        await user.agrees()
+        await user.sees("Approved.")
+    assert [ask(agent, first), ask(agent, second)] == ["ask", "allow"]
+
+
+async def test_undo_takes_only_what_it_showed_and_knows_what_is_left(warm, waiting):
+    with waiting.turn("yes"):
+        waiting.write("a.py", "a\n")
+        waiting.write("b.py", "b\n")
+        warm.ctl("undo", "a.py", "--yes")
+        async with opened(warm) as user:
+            await user.sees("tidy the cart 1 file", "(continued) partly undone", panel="#steps")
+            await user.press("u")
+            await user.sees("remove b.py", "still at work")
+            waiting.write("b.py", "b\nand more\n")
+            await user.agrees()
+            await user.sees("has changed since the plan was shown")
+    assert (warm.project / "b.py").read_text() == "b\nand more\n"
+
+
 async def test_allow_shows_the_allowance_first_and_saves_it(warm, waiting):
     async with opened(warm) as user:
         await user.sees(f"ask {CONFIRMED}")
@@ -140,14 +170,14 @@ async def test_undo_and_redo_show_their_plans_first(warm, waiting):
         await user.sees("restore cart.py", "y Undo")
         cart.write_text("total = 'mine'\n")
         await user.agrees()
-        await user.sees("left alone")
+        await user.sees("Nothing was done")
         assert cart.read_text() == "total = 'mine'\n"
 
 
 async def test_search_finds_chats_that_have_ended(warm, waiting):
     old = Agent(warm, "chat-0")
     with old.turn("rename the invoices"), old.running("grep -r ledger ."):
-        pass
+        ask(old, "cat ledger.csv"), ask(old, "ls")
     with old.turn("something else"):
         pass
     old.send(kiro.end(**old.keys))
@@ -157,6 +187,9 @@ async def test_search_finds_chats_that_have_ended(warm, waiting):
         await user.until(lambda: [chat.id for chat in user.app.chats.items] == ["chat-0"])
         await user.sees("grep -r ledger", panel="#steps")
         assert "something else" not in user.text("#steps")
+        for found in ("grep -r ledger", "cat ledger.csv", "grep -r ledger"):
+            await user.sees(found, panel="#details")
+            await user.press("n")
         await user.press("/", *"zzz")
         await user.sees("No chat mentions", panel="#chats")
         await user.press("escape")

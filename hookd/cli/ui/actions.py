@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from hookd.cli.allow import propose
 from hookd.cli.audit import approve_code
-from hookd.cli.ui.overview import Chat
-from hookd.cli.ui.timeline import Row, Step, Timeline, Turn
+from hookd.cli.output import one_line
+from hookd.cli.ui.overview import ChatRow
+from hookd.cli.ui.rows import call_text
+from hookd.cli.ui.timeline import Row, StepRow, Timeline
 from hookd.cli.undo.attempt import ROWS_SHOWN, attempt
 from hookd.config import Settings
 from hookd.errors import HookdError
@@ -31,10 +33,18 @@ class Offer(NamedTuple):
 
 
 class Target(NamedTuple):
-    chat: Chat
+    chat: ChatRow
     timeline: Timeline
     row: Row | None
     """None if it is the chat as a whole that is meant."""
+
+    @property
+    def steps(self) -> list[StepRow]:
+        return [self.row] if isinstance(self.row, StepRow) else (self.row or self.timeline).steps
+
+    @property
+    def name(self) -> str:
+        return f"this {'step' if isinstance(self.row, StepRow) else 'turn' if self.row else 'chat'}"
 
 
 class Actions:
@@ -47,30 +57,41 @@ class Actions:
             raise HookdError("an agent started this screen, so it only shows; open your own")
 
     def approve(self, target: Target) -> Offer:
-        chat, row = target.chat, target.row
+        chat = target.chat
         where = f" in pane {chat.pane}" if chat.pane else ""
         if not chat.codes:
             if chat.pending:
                 raise HookdError(f"this agent asks you itself; answer it{where or ' in its tab'}")
             raise HookdError("nothing in this chat waits for a code")
-        waiting = (isinstance(row, Step) and row.code_in(chat)) or chat.codes[-1]
+        asking = [step for step in target.steps if step.code]
+        if target.row and not asking:
+            raise HookdError(f"nothing in {target.name} waits for a code, but another call does")
+        waiting = (asking and asking[-1].code) or chat.codes[-1]
         question = waiting.question
+        # The code keeps only the start of a call, and what matters may be at its end.
+        call = call_text(asking[-1]) if asking else question.subject
+        remedies = asking[-1].record.remedies if asking and asking[-1].record else ()
+        targets = dict.fromkeys(one_line(it.command or it.path or it.tool, 200) for it in remedies)
 
         def carry_out() -> str:
             if not approve_code(self._paths, waiting.code):
                 raise HookdError(f"the code {waiting.code} has been used or has expired")
             return f"Approved. Now tell the agent{where} to try again."
 
-        lines = [question.subject, "", f"in    {question.cwd}", f"rule  {question.rule}", ""]
-        lines.append(f"With the code {waiting.code}, this call passes once, within ten minutes.")
+        lines = [
+            f"With the code {waiting.code}, the call below passes once, within ten minutes.",
+            f"  in    {question.cwd}",
+            f"  rule  {question.rule}",
+            *(f"  on    {target}" for target in targets if target not in ("", call)),
+            "",
+            *call.split("\n"),
+        ]
         return Offer("Approve", lines, carry_out)
 
     def allow(self, target: Target) -> Offer:
-        row = target.row
-        steps = [row] if isinstance(row, Step) else (row or target.timeline).steps
-        stopped = [step.record for step in steps if step.record and step.was_stopped]
+        stopped = [step.record for step in target.steps if step.record and step.was_stopped]
         if not stopped:
-            raise HookdError(f"nothing was stopped in {_name(row)}")
+            raise HookdError(f"nothing was stopped in {target.name}")
         proposal = propose(self._paths, stopped[-1])
 
         def carry_out() -> str:
@@ -80,15 +101,12 @@ class Actions:
         return Offer("Allow", proposal.lines, carry_out)
 
     def undo(self, target: Target) -> Offer:
-        row = target.row
-        steps = [row] if isinstance(row, Step) else (row or target.timeline).steps
-        changed = [step.changed for step in steps if step.changed]
+        changed = [step.changed for step in target.steps if step.changed]
         if not changed:
-            raise HookdError(f"there are no changes to undo in {_name(row)}")
-        last = ([each for each in changed if not each.is_undone] or changed)[-1]
-        selection = (
-            Selection(step=last.step.id) if isinstance(row, Step) else Selection(turn=last.turn.id)
-        )
+            raise HookdError(f"there are no changes to undo in {target.name}")
+        last = ([each for each in changed if each.standing] or changed)[-1]
+        is_step = isinstance(target.row, StepRow)
+        selection = Selection(step=last.step.id) if is_step else Selection(turn=last.turn.id)
         return self._reverse(StepKind.UNDO, last.root, selection, target.chat)
 
     def redo(self, target: Target) -> Offer:
@@ -97,7 +115,7 @@ class Actions:
             raise HookdError("this chat has no changes, so there is no undo to reverse")
         return self._reverse(StepKind.REDO, changed[-1].root, Selection(), target.chat)
 
-    def _reverse(self, kind: StepKind, root: str, selection: Selection, chat: Chat) -> Offer:
+    def _reverse(self, kind: StepKind, root: str, selection: Selection, chat: ChatRow) -> Offer:
         with opening.opened(self._paths, self._settings, root) as project:
             shown = attempt(project, kind, selection, ROWS_SHOWN, act=False)
 
@@ -106,6 +124,8 @@ class Actions:
                 plan = shown.plan
                 done = attempt(project, kind, plan.selection, None, act=True, agreed=plan)
             said = "Undone; r reverses that." if kind is StepKind.UNDO else "Redone."
+            if not done.plan.doable:
+                raise HookdError("nothing was done, as the files have changed since; try again")
             if not (left := done.left):
                 return said
             first = f"{left[0].name} ({left[0].note})"
@@ -114,7 +134,3 @@ class Actions:
         warning = ["", "The agent is still at work."] * (chat.state == "working")
         lines = [*shown.lines(), *warning]
         return Offer(kind.capitalize(), lines, carry_out if shown.plan.doable else None)
-
-
-def _name(row: Row | None) -> str:
-    return "this chat" if row is None else "this turn" if isinstance(row, Turn) else "this step"

@@ -34,7 +34,12 @@ class Changed(Struct, frozen=True):
     paths: tuple[str, ...]
     is_counted: bool
     """False if it changed more paths than these."""
-    is_undone: bool
+    undone: int
+    """How many of them."""
+
+    @property
+    def standing(self) -> int:
+        return len(self.paths) - self.undone
 
 
 class Changes:
@@ -75,13 +80,15 @@ def _changed(history: History) -> Iterator[Changed]:
     for step in history.steps.values():
         first = list(islice(history.store.log.of_step(step.id), _MAX_COUNTED))
         if changes := git.meaningful(first):
+            groups = dict(gathered(changes, git.whole(changes)))
+            undone = sum(any(map(history.is_undone, group)) for group in groups.values())
             yield Changed(
                 history.store.root,
                 history.turns[step.turn],
                 step,
-                paths=tuple(path for path, _ in gathered(changes, git.whole(changes))),
+                paths=tuple(groups),
                 is_counted=len(first) < _MAX_COUNTED,
-                is_undone=any(map(history.is_undone, changes)),
+                undone=undone,
             )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import ClassVar
 
 from rich.text import Text
@@ -24,9 +24,9 @@ from hookd.cli.ui.changes import Changes
 from hookd.cli.ui.detail import as_text, details
 from hookd.cli.ui.dialog import Dialog
 from hookd.cli.ui.journal import Turns
-from hookd.cli.ui.overview import Chat, Overview, OverviewReader
+from hookd.cli.ui.overview import ChatRow, Overview, OverviewReader
 from hookd.cli.ui.picker import Picker
-from hookd.cli.ui.timeline import Row, Step, Timeline, TimelineReader
+from hookd.cli.ui.timeline import Row, StepRow, Timeline, TimelineReader, is_found
 from hookd.dispatch.configuration import Configuration
 from hookd.errors import HookdError, describe
 from hookd.paths import Paths
@@ -40,7 +40,7 @@ h l ← →    Change panel; so do tab and 1 2 3
 enter esc  Go into a chat or step, and back
 J K        Scroll the details from any panel
 z          Give the panel the whole screen
-/          Search all chats of the journal
+/          Search all chats; n and N go to the next match
 
 a  Approve the waiting call, once
 A  Allow the stopped call from now on
@@ -65,6 +65,18 @@ class _Summary(Widget):
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return self.render().plain.count("\n") + 1
+
+
+class _Details(VerticalScroll):
+    ALLOW_MAXIMIZE = True
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("k", "scroll_up", show=False),
+        Binding("j", "scroll_down", show=False),
+        Binding("ctrl+u", "page_up", show=False),
+        Binding("ctrl+d", "page_down", show=False),
+        Binding("g", "scroll_home", show=False),
+        Binding("G", "scroll_end", show=False),
+    ]
 
 
 class _SearchBox(Input):
@@ -95,8 +107,8 @@ class Dashboard(App[BaseException]):
         Binding("h,left", "panel_by(-1)", show=False),
         Binding("escape", "leave", show=False),
         *(Binding(str(place + 1), f"panel({place})", show=False) for place in range(3)),
-        Binding("j", "scroll_details(1)", show=False),
-        Binding("k", "scroll_details(-1)", show=False),
+        Binding("n", "find(1)", show=False),
+        Binding("N", "find(-1)", show=False),
         Binding("J", "scroll_details(3)", show=False),
         Binding("K", "scroll_details(-3)", show=False),
     ]
@@ -109,15 +121,15 @@ class Dashboard(App[BaseException]):
         self._changes, self._actions = Changes(paths, settings), Actions(paths, settings)
         self._overviews = OverviewReader(paths, turns)
         self._timelines = TimelineReader(paths, turns, self._changes)
-        self.chats = Picker[Chat]("chats", rows.chat_lines, lines=2)
+        self.chats = Picker[ChatRow]("chats", rows.chat_lines, lines=2)
         self.steps = Picker[Row]("steps", rows.timeline_line, lines=1)
         self._top, self._week = _Summary("top", rows.top_bar), _Summary("week", rows.chart)
         self._message, self._detail_text = Static(id="message"), Static()
-        self._details = VerticalScroll(self._detail_text, id="details")
+        self._details = _Details(self._detail_text, id="details")
         self._search = _SearchBox(placeholder="Search chats, prompts and commands", compact=True)
         self._panels: tuple[Widget, ...] = self.chats, self.steps, self._details
         self._timeline, self._timeline_of = Timeline(), ("", "")
-        self._detailed: tuple[Chat | None, Row | None, str | None] = None, None, None
+        self._detailed: tuple[ChatRow | None, Row | None, str | None] = None, None, None
         self._wake, self._next_poll = asyncio.Event(), 0.0
         self.is_acting = False
 
@@ -178,7 +190,7 @@ class Dashboard(App[BaseException]):
         whose, listed = (chat.id if chat else "", query), timeline.rows(query)
         index = None
         if whose != self._timeline_of:
-            index = _first_place(chat, listed) if chat else 0
+            index = _first_place(chat, listed, query) if chat else 0
             about = f" · {printable(f'{chat.host} {chat.id[:13]}')}" if chat else ""
             self.steps.border_title = Content(f"2 Turns and steps{about}")
         elif timeline != self._timeline and self.steps.index >= len(self.steps.items) - 1:
@@ -222,9 +234,7 @@ class Dashboard(App[BaseException]):
 
     def action_leave(self) -> None:
         self._say("")
-        if self.screen.maximized:
-            self.screen.minimize()
-        elif self._search.has_focus or self.chats.has_focus:
+        if self._search.has_focus or self.chats.has_focus:
             self._search.value, self._search.display = "", False
             self.chats.focus()
         else:
@@ -243,6 +253,12 @@ class Dashboard(App[BaseException]):
         self.screen.minimize()
         self._search.display = True
         self._search.focus()
+
+    def action_find(self, way: int) -> None:
+        listed, here = self.steps.items, self.steps.index
+        places = ((here + way * n) % len(listed) for n in range(1, len(listed) + 1))
+        if (found := _first_found(listed, places, self.steps.search)) is not None:
+            self.steps.action_move(found - here)
 
     def on_input_submitted(self) -> None:
         self._search.display = bool(self._search.value)
@@ -271,6 +287,8 @@ class Dashboard(App[BaseException]):
             if await self.push_screen_wait(dialog) and offer.carry_out:
                 self._say("working…", "dim")
                 self._say(await asyncio.to_thread(offer.carry_out), "green")
+            elif offer.carry_out:
+                self._say("cancelled; only y by itself confirms", "dim")
         except (HookdError, OSError) as error:
             self._say(describe(error), "yellow")
         finally:
@@ -278,7 +296,13 @@ class Dashboard(App[BaseException]):
             self._wake.set()
 
 
-def _first_place(chat: Chat, listed: list[Row]) -> int:
-    """The step that waits, or else the last."""
-    waiting = (n for n, row in enumerate(listed) if isinstance(row, Step) and row.code_in(chat))
+def _first_place(chat: ChatRow, listed: list[Row], query: str) -> int:
+    """What the search has found, else the step that waits, else the last."""
+    if (found := _first_found(listed, range(len(listed)), query)) is not None:
+        return found
+    waiting = (n for n, row in enumerate(listed) if isinstance(row, StepRow) and row.code)
     return max(waiting if chat.pending else (), default=len(listed) - 1)
+
+
+def _first_found(listed: Sequence[Row], places: Iterable[int], query: str) -> int | None:
+    return next((place for place in places if is_found(listed[place], query)), None)

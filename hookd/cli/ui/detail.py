@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from hookd.cli.ui.changes import Changes
-from hookd.cli.ui.overview import Chat
-from hookd.cli.ui.rows import VERDICT_STYLES, call_text, verdict
-from hookd.cli.ui.timeline import Row, Step, Turn
+from hookd.cli.ui.overview import ChatRow
+from hookd.cli.ui.rows import VERDICT_STYLES, call_text, undone, verdict
+from hookd.cli.ui.timeline import Row, StepRow, TurnRow
 from hookd.errors import HookdError, describe
 from hookd.guard import Guard
 from hookd.support.text import encodable, escaped
@@ -25,12 +25,12 @@ def as_text(lines: Iterable[Line]) -> Text:
     return Text("\n").join(Text(encodable(escaped(text)), style) for text, style in lines)
 
 
-def details(chat: Chat, row: Row, changes: Changes, guard: Guard) -> Text:
-    if isinstance(row, Turn):
+def details(chat: ChatRow, row: Row, changes: Changes, guard: Guard) -> Text:
+    if isinstance(row, TurnRow):
         lines = list(_turn(row))
         diffs = {(each.root, Selection(turn=each.turn.id)): None for each in row.changed}
     else:
-        lines = list(_step(chat, row, guard))
+        lines = list(_step(row, guard))
         diffs = {(c.root, Selection(step=c.step.id)): None for c in filter(None, [row.changed])}
     for root, selection in diffs:
         try:
@@ -40,8 +40,8 @@ def details(chat: Chat, row: Row, changes: Changes, guard: Guard) -> Text:
     return as_text(lines)
 
 
-def _turn(turn: Turn) -> Iterator[Line]:
-    yield turn.prompt or "No prompt was recorded.", "bold"
+def _turn(turn: TurnRow) -> Iterator[Line]:
+    yield turn.heading, "bold"
     entry = turn.entry
     yield f"{local(turn.time):%Y-%m-%d %H:%M}  {entry.summary if entry else ''}".rstrip(), "dim"
     if entry:
@@ -50,7 +50,7 @@ def _turn(turn: Turn) -> Iterator[Line]:
         yield from [(f"reply   {entry.reply}", "")] * bool(entry.reply)
 
 
-def _step(chat: Chat, step: Step, guard: Guard) -> Iterator[Line]:
+def _step(step: StepRow, guard: Guard) -> Iterator[Line]:
     record, run, word = step.record, step.run, verdict(step)
     rule_id = record.rule if record else step.intervention.rule if step.intervention else ""
     yield call_text(step), "bold"
@@ -60,10 +60,10 @@ def _step(chat: Chat, step: Step, guard: Guard) -> Iterator[Line]:
         run and run.unfinished and run.state,
         run and run.exit_status is not None and f"exit {run.exit_status}",
         run and run.duration_ms is not None and duration(run.duration_ms / 1000),
-        step.changed and step.changed.is_undone and "undone",
+        undone([step.changed]) if step.changed else "",
     )
     yield "  ".join(fact for fact in facts if fact), VERDICT_STYLES.get(word, "dim")
-    if step.code_in(chat):
+    if step.code:
         yield "Press a to approve it once, or A to allow it from now on.", "yellow"
     if record and record.not_inspected:
         yield f"Not inspected: {record.not_inspected}", ""

@@ -12,6 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from hookd.cli.ui.detail import as_text
+from hookd.support.text import counted
 
 _SILENCE = 0.15
 _SCROLLS = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -10, "pagedown": 10}
@@ -26,6 +27,7 @@ class Dialog(ModalScreen[bool]):
         """Without a `verb`, there is nothing to agree to."""
         super().__init__()
         self._title, self._lines, self._verb = title, lines, verb
+        self._keys = f"[b]y[/] {verb}  [b]n[/] Cancel" if verb else "[b]esc[/] Close"
         self._last_key = time.monotonic()
         self._has_yes = self._is_over = False
 
@@ -37,10 +39,17 @@ class Dialog(ModalScreen[bool]):
     def compose(self) -> ComposeResult:
         with Vertical() as box:
             box.border_title = self._title
-            agree = f"[b]y[/] {self._verb}  [b]n[/] Cancel" if self._verb else "[b]esc[/] Close"
-            box.border_subtitle = agree
+            box.border_subtitle = self._keys
             with VerticalScroll(can_focus=False):
                 yield Static(Group(*map(_hanging, self._lines)))
+
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(self._tell_of_more)
+
+    def _tell_of_more(self) -> None:
+        if more := self.query_one(VerticalScroll).max_scroll_y:
+            keys = f"[b]j k[/] {counted(more, 'more line')}  {self._keys}"
+            self.query_one(Vertical).border_subtitle = keys
 
     def on_key(self, event: events.Key) -> None:
         event.stop()

@@ -28,7 +28,7 @@ EARLIER = "earlier"
 """The state of a chat that the daemon does not list. As a rule, it has ended."""
 
 
-class Chat(Struct, frozen=True, kw_only=True):
+class ChatRow(Struct, frozen=True, kw_only=True):
     id: str
     project: str
     title: str
@@ -50,7 +50,7 @@ class Week(Struct, frozen=True):
 
 class Overview(Struct, frozen=True):
     query: str
-    chats: list[Chat]
+    chats: list[ChatRow]
     week: Week
     states: Counter[str]
     """Of the open chats, whatever the query."""
@@ -73,7 +73,7 @@ class OverviewReader:
             self._open = control.call(self._paths, "sessions", seconds=1)
         except (HookdError, OSError, ValueError) as error:
             # The chats outlast a restart, so they keep their places meanwhile.
-            self._open = [chat | {"stale": True} for chat in self._open]
+            self._open = [chat | {"stale": chat["state"] != "done"} for chat in self._open]
             trouble = "not running" if isinstance(error, control.NotRunning) else "not answering"
         # Naming them runs tmux, so it is done only now and then.
         panes = {chat["session_id"]: chat.get("pane") for chat in self._open}, time.time() // 10
@@ -91,9 +91,9 @@ class OverviewReader:
         listed += [chat for chat in journalled.values() if chat.id not in chats]
         return Overview(query, listed, week, states, trouble, minutes)
 
-    def _journalled(self, query: str) -> dict[str, Chat]:
+    def _journalled(self, query: str) -> dict[str, ChatRow]:
         """The latest chats that mention the query."""
-        chats: dict[str, Chat] = {}
+        chats: dict[str, ChatRow] = {}
         for turn in chain.from_iterable(self._turns.by_file(query)):
             if known := chats.get(turn.session_id):
                 if turn.prompt:  # the first prompt names the task best
@@ -117,12 +117,12 @@ class OverviewReader:
         return Week(days, dict(sorted(counts.items(), key=lambda each: -sum(each[1]))))
 
 
-def _fits(chat: Chat, query: str) -> bool:
+def _fits(chat: ChatRow, query: str) -> bool:
     return mentions((chat.title, chat.project, chat.pending, chat.id), query)
 
 
-def _open_chat(chat: dict[str, Any], panes: dict[str, str]) -> Chat:
-    return Chat(
+def _open_chat(chat: dict[str, Any], panes: dict[str, str]) -> ChatRow:
+    return ChatRow(
         id=chat["session_id"],
         project=chat["project"],
         title=chat["title"],
@@ -135,10 +135,10 @@ def _open_chat(chat: dict[str, Any], panes: dict[str, str]) -> Chat:
     )
 
 
-def _asking_chat(waiting: Waiting) -> Chat:
+def _asking_chat(waiting: Waiting) -> ChatRow:
     """Codes work with no daemon."""
     question, age = waiting.question, _age(timestamps.iso(waiting.asked))
-    return Chat(
+    return ChatRow(
         id=question.session_id,
         project=question.cwd,
         title=question.subject,
@@ -148,8 +148,8 @@ def _asking_chat(waiting: Waiting) -> Chat:
     )
 
 
-def _earlier_chat(turn: Turn) -> Chat:
-    return Chat(
+def _earlier_chat(turn: Turn) -> ChatRow:
+    return ChatRow(
         id=turn.session_id,
         project=turn.project,
         title=turn.prompt or turn.summary,

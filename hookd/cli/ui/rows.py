@@ -6,8 +6,8 @@ import os
 from rich.text import Text
 
 from hookd.cli.ui.changes import Changed
-from hookd.cli.ui.overview import EARLIER, Chat, Overview
-from hookd.cli.ui.timeline import Row, Step, Turn
+from hookd.cli.ui.overview import EARLIER, ChatRow, Overview
+from hookd.cli.ui.timeline import Row, StepRow, TurnRow
 from hookd.hosts.tools import SHELL_NAMES
 from hookd.store.journal.selection import name_of
 from hookd.support.text import counted, printable
@@ -36,7 +36,7 @@ _MAX_PROJECTS = 4
 _MAX_TEXT = 400
 
 
-def chat_lines(chat: Chat, width: int) -> list[Text]:
+def chat_lines(chat: ChatRow, width: int) -> list[Text]:
     mark, style = _STATES[chat.state]
     state = f"{chat.state} {chat.age}".strip()
     if chat.state == EARLIER:
@@ -50,19 +50,18 @@ def chat_lines(chat: Chat, width: int) -> list[Text]:
 
 
 def timeline_line(row: Row, width: int) -> list[Text]:
-    if isinstance(row, Turn):
-        prompt = _line(row.prompt) or "(no prompt recorded)"
-        left = Text.assemble((f"{local(row.time):%a %H:%M} ", "blue"), (prompt, "bold"))
+    if isinstance(row, TurnRow):
+        left = Text.assemble((f"{local(row.time):%a %H:%M} ", "blue"), (_line(row.heading), "bold"))
         return [_between(left, Text(_extent(row.changed), "dim"), width)]
     word = verdict(row)
     left = Text.assemble((f"{word:>9} ", VERDICT_STYLES.get(word, "dim")), _line(call_text(row)))
     ending = _ENDINGS.get(row.run.unfinished or row.run.state, "") if row.run else ""
-    right = Text.assemble((ending, "red"), (_extent([row.changed]), "dim"))
+    right = Text.assemble((ending, "red"), (_extent([row.changed] if row.changed else []), "dim"))
     right.rstrip()
     return [_between(left, right, width)]
 
 
-def verdict(step: Step) -> str:
+def verdict(step: StepRow) -> str:
     if not (record := step.record):
         word = step.intervention.decision if step.intervention else ""
         return word.replace("not inspected", "unchecked")
@@ -79,7 +78,7 @@ def verdict(step: Step) -> str:
     return "unchecked" if record.not_inspected else record.tier
 
 
-def call_text(step: Step) -> str:
+def call_text(step: StepRow) -> str:
     """A command speaks for itself. Files and arguments need their tool."""
     record = step.record
     if record and record.decision == "approve":
@@ -124,14 +123,17 @@ def top_bar(overview: Overview, width: int) -> Text:
     return _between(Text("  ").join(parts), Text(paused, "bold magenta"), width)
 
 
-def _extent(changed: list[Changed] | list[Changed | None]) -> str:
-    found = [each for each in changed if each]
-    if not found:
+def undone(changed: list[Changed]) -> str:
+    if not any(each.undone for each in changed):
         return ""
-    if all(each.is_undone for each in found):
-        return "undone"
-    count = counted(len({path for each in found for path in each.paths}), "file")
-    return count if all(each.is_counted for each in found) else f"over {count}"
+    return "partly undone" if any(each.standing for each in changed) else "undone"
+
+
+def _extent(changed: list[Changed]) -> str:
+    if not changed:
+        return ""
+    count = counted(len({path for each in changed for path in each.paths}), "file")
+    return undone(changed) or (count if all(it.is_counted for it in changed) else f"over {count}")
 
 
 def _line(text: str) -> str:

@@ -46,7 +46,7 @@ def attempt(
         reversal = Reversal(project, kind)
         if not (plan := reversal.plan(selection)):
             raise HookdError(f"there is nothing to {kind}; see: hookctl changes")
-        if agreed and not plan.paths <= agreed.paths:
+        if agreed and not plan.is_within(agreed):
             raise HookdError("the project has changed since the plan was shown; run this again")
         if act:
             reversal.carry_out(plan)

@@ -36,6 +36,13 @@ class Plan(Struct):
         """Those that the user is asked about."""
         return {action.path for action in self.doable if action.source}
 
+    def is_within(self, agreed: "Plan") -> bool:
+        """An agent that is still at work may have added to the turn meanwhile."""
+        shown = {change.id: change.after for change in agreed.changes}
+        return self.paths <= agreed.paths and all(
+            change.id in shown and change.after.matches(shown[change.id]) for change in self.changes
+        )
+
 
 class Reversal:
     """Good for one transaction, in which the store has caught up with the disk."""
