@@ -35,6 +35,7 @@ from hookd.store import audit as log
 from hookd.store.approvals import Approvals, Question
 from hookd.store.audit import Record, spool_record
 from hookd.store.audit.writer import approval_record
+from hookd.store.chats import Chats
 from hookd.support.text import counted
 from hookd.support.timestamps import iso, local
 from hookd.worktree.project import project_root
@@ -122,9 +123,8 @@ def _print_ranking(rules: list[Noise], *, as_json: bool) -> None:
         ]
         headings = "RULE", "STOPPED", "APPROVED", "ALERTS", "LAST", "EXAMPLE"
         table(headings, rows, optional=("ALERTS", "LAST"))
-        if noisiest := max(
-            (it for it in rules if it.approved), key=attrgetter("approved"), default=None
-        ):
+        suspects = (it for it in rules if it.approved and 3 * it.approved >= it.stopped)
+        if noisiest := max(suspects, key=attrgetter("approved"), default=None):
             say(f"Approvals suggest false alarms; see hookctl rules {noisiest.rule}")
     else:
         say("No rule has fired in these records.")
@@ -206,12 +206,15 @@ def approve_code(paths: Paths, code: str) -> Question | None:
 
 
 def _list_waiting(paths: Paths, *, as_json: bool) -> None:
-    now = time.time()
+    now, chats = time.time(), Chats(paths, persistent=False)
     listed = [
         _described(paths, each.code, each.question)
         | {"asked": iso(each.asked), "waiting_seconds": max(round(now - each.asked), 0)}
+        | {"chat_is_open": each.question.session_id in chats}
         for each in Approvals(paths).waiting()
     ]
+    # A code outlasts its chat, since that may be resumed.
+    listed.sort(key=lambda each: not each["chat_is_open"])
     if as_json:
         print_json(listed)
     elif listed:
@@ -219,7 +222,7 @@ def _list_waiting(paths: Paths, *, as_json: bool) -> None:
         table(headings, map(_waiting_row, listed), optional=("CHAT", "RULE"))
         say(f"To let one pass once: hookctl approve {listed[0]['code']}")
     else:
-        say("Nothing is waiting. A call that is refused with a code is listed here for an hour.")
+        say("Nothing is waiting. A call that is refused with a code shows here for an hour.")
         say("To see what was stopped earlier: hookctl audit --tier confirm")
 
 
@@ -237,5 +240,6 @@ def _described(paths: Paths, code: str, question: Question) -> dict[str, Any]:
 def _waiting_row(each: dict[str, Any]) -> tuple[str, ...]:
     minutes, seconds = divmod(each["waiting_seconds"], 60)
     waited = f"{minutes} min" if minutes else f"{seconds} s"
+    waited += "" if each["chat_is_open"] else " (chat not open)"
     chat, project = each["session_id"][:13], os.path.basename(each["project"]) or "/"
     return each["code"], waited, chat, project, each["rule"], one_line(each["command"], 300)

@@ -150,6 +150,9 @@ def forget(
         raise typer.BadParameter(
             "say what to forget: TEXT, --session, --project, --on, --since or --until"
         )
+    if selection.project:
+        trees = {entry.project for entry in _read(Selection(project=selection.project))}
+        selection = replace(selection, work_trees=tuple(trees))
     if dry_run or (sys.stdin.isatty() and not yes):
         found = _print(context, _read(selection), text)
         if dry_run:

@@ -47,7 +47,7 @@ def _sample(turn: Turn) -> str:
     if turn.commits or turn.pull_requests:
         return ""
     if turn.reply:
-        return f'"{one_line(turn.reply, _SAMPLE - 2)}"'
+        return f'"{one_line(summary.gist(turn.reply), _SAMPLE - 2)}"'
     telling = [command for command in turn.commands if command.state] or turn.commands
     return telling[-1].command if telling else ""
 

@@ -55,6 +55,7 @@ class CallRecord(Struct, frozen=True, kw_only=True):
     rule: str
     reason: str
     approved: bool
+    paused: bool
     uninspected: str
     no_rule_applies: bool
     arguments: str
@@ -104,6 +105,7 @@ def record_of(call: Call, ruling: Ruling, paths: Paths) -> CallRecord:
         rule=outcome.rule,
         reason=redact.head(ruling.why, MAX_COMMAND),
         approved=ruling.approved,
+        paused=ruling.paused,
         uninspected=ruling.uninspected,
         no_rule_applies=ruling.no_rule_applies and not outcome.rule,
         arguments=_arguments(tool) if tool and is_before and not subject else "",
@@ -147,7 +149,7 @@ def _command_run(call: Call, tool: Tool, command: str) -> CommandRun:
     ms = _duration_ms(call, call.tool_call)
     error = tool.failure and redact.tail(tool.failure.rstrip(), MAX_ERROR).strip()
     command = shortened(command, MAX_COMMAND)
-    unfinished: Unfinished = "interrupted" if was_interrupted(call.event.payload) else ""
+    unfinished: Unfinished = "interrupted" if was_interrupted(call.event) else ""
     return CommandRun(command, tool.exit_status, ms, error, call.tool_call.id, unfinished)
 
 

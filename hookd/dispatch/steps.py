@@ -64,7 +64,7 @@ def step_of(call: Call, record: CallRecord, reflogs: dict[str, int]) -> Step | N
     return replace(
         step,
         text=record.subject,
-        reason="interrupted" if results.was_interrupted(call.event.payload) else step.reason,
+        reason="interrupted" if results.was_interrupted(call.event) else step.reason,
         commands=record.commands,
         files=record.files,
         lines=call.lines[-1] if call.lines else None,
@@ -81,7 +81,7 @@ def _before_tool(step: Step, call: Call, record: CallRecord) -> Step:
     tool, tool_call, allowed = call.event.tool, call.tool_call, record.decision is Decision.ALLOW
     subject = shortened(record.subject or record.tool, MAX_COMMAND)
     if record.rule:
-        passed = "approved" if record.approved else "alert"
+        passed = "approved" if record.approved else "paused" if record.paused else "alert"
         decision = passed if allowed else record.decision.value
         step = replace(
             step, intervention=Intervention(decision, record.rule, subject, record.call_id)
@@ -109,7 +109,7 @@ def _after_tool(step: Step, call: Call, tool: Tool, record: CallRecord) -> Step:
     if _is_only_counted(tool):
         return replace(step, tools=(_use(tool),))
     use = _use(tool)
-    if results.was_interrupted(call.event.payload):
+    if results.was_interrupted(call.event):
         use = replace(use, unfinished="interrupted")
     elif tool.failure is not None:
         use = replace(use, failed=1)

@@ -12,7 +12,7 @@ from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook, Severity
 from hookd.dispatch.record import CallRecord
 from hookd.events import FROM_AGENTS, Event, EventKind
-from hookd.store.chats import Change, Chat, Chats
+from hookd.store.chats import Chat, Chats, Transition
 from hookd.support import system, timestamps
 from hookd.titles import notification
 from hookd.titles.terminal import Terminal, device_of
@@ -50,7 +50,7 @@ class Announcer(Hook):
                 if self._notify.enabled and change.is_news and change.status in self._notify.states:
                     self._ring(chat, change)
 
-    def _ring(self, chat: Chat, change: Change) -> None:
+    def _ring(self, chat: Chat, change: Transition) -> None:
         if chat.id in self._behind or not (chat.agent and system.is_running(*chat.agent)):
             return
         dialect = hosts.DIALECTS.get(chat.host)
@@ -70,7 +70,7 @@ class Announcer(Hook):
         self._behind.pop(chat_id).close()
 
 
-def _words(chat: Chat, change: Change) -> tuple[str, str]:
+def _words(chat: Chat, change: Transition) -> tuple[str, str]:
     state = change.status.capitalize()
     if chat.private:
         return state, "A private chat"
@@ -79,7 +79,7 @@ def _words(chat: Chat, change: Change) -> tuple[str, str]:
     return heading, (change.pending and change.pending.command) or change.reason
 
 
-def _event(chat: Chat, change: Change) -> Event:
+def _event(chat: Chat, change: Transition) -> Event:
     """Such hooks pass what they get to other services, so a private chat has no words."""
     words = {
         "title": chat.title,

@@ -6,7 +6,8 @@ from hookd.dispatch.call import Call, Ruling
 from hookd.dispatch.hook import Hook, Severity
 from hookd.dispatch.record import CallRecord
 from hookd.events import AFTER_TOOL, FROM_AGENTS, Decision, EventKind
-from hookd.hosts.dialect import asks_permission, subagent, text, was_interrupted
+from hookd.hosts.dialect import asks_permission, subagent, text
+from hookd.hosts.results import was_interrupted
 from hookd.store.chats import Chat, Chats, Pending, Run
 from hookd.support import redact
 from hookd.support.text import encodable, shortened

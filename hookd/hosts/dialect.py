@@ -244,14 +244,6 @@ def asks_permission(event: Event) -> bool:
     return event.kind is EventKind.PERMISSION_REQUEST
 
 
-def was_interrupted(event: Event) -> bool:
-    """Whether the host says that the turn was cut short, as by Esc or a "no"."""
-    payload = event.payload
-    if event.kind is EventKind.STOP:
-        return text(payload, "status") in ("aborted", "error")
-    return event.kind is EventKind.POST_TOOL_USE_FAILURE and payload.get("is_interrupt") is True
-
-
 def subagent(event: Event) -> str:
     """The id of the subagent that an event is about, where the host tells."""
     named = text(event.payload, "agent_id", "subagent_id")[:_MAX_ID]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from hookd.events import Tool
+from hookd.events import Event, EventKind, Tool
 from hookd.hosts.dialect import Payload, text
 
 _READ_AT_EACH_END = 8000
@@ -56,11 +56,13 @@ def _ends(whole: str) -> str:
     return (first.rpartition("\n")[0] or first) + "\n" + last.partition("\n")[2]
 
 
-def was_interrupted(payload: Payload) -> bool:
-    """Whether the host says that the user cut this tool call or this turn short."""
-    response = payload.get("tool_response")
+def was_interrupted(event: Event) -> bool:
+    """Whether the host says that this tool call or this turn was cut short, as by Esc."""
+    payload, response = event.payload, event.payload.get("tool_response")
+    if event.kind is EventKind.STOP:
+        return text(payload, "status") in ("aborted", "error")
     said = payload.get("is_interrupt"), isinstance(response, dict) and response.get("interrupted")
-    return True in said or text(payload, "status") == "aborted"
+    return True in said
 
 
 def last_reply(payload: Payload) -> str:

@@ -46,6 +46,8 @@ def on(
     """
     if not events or not all(isinstance(event, str) for event in events):
         raise TypeError('name the events, as in @hookd.on("PreToolUse")')
+    if set(events) >= set(EventKind):  # `on(*EventKind)` means whatever an agent sends
+        events = tuple(event for event in events if event != EventKind.STATE_CHANGE)
     options = {
         "matcher": matcher,
         "tool_match": tool_match,

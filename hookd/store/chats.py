@@ -106,7 +106,7 @@ class Chat(Struct, kw_only=True):
         return "stale" if self.stale else "idle" if self.idle else self.state
 
 
-class Change(Struct, frozen=True):
+class Transition(Struct, frozen=True):
     """A chat's move from one status to another, or from one question to the next."""
 
     previous: Status
@@ -167,7 +167,7 @@ class Chats:
         self._heard: dict[str, float] = {}  # on a clock that neither jumps nor counts sleep
         self._just_ended: dict[str, None] = {}
         self.on_title_forgotten: Callable[[Chat], None] = lambda _: None
-        self.changes: dict[str, list[Change]] = {}
+        self.changes: dict[str, list[Transition]] = {}
         """By chat: those that are yet to be announced."""
         self.configure(Settings())
         for chat in _stored(paths):
@@ -256,7 +256,7 @@ class Chats:
             if is_news or chat.state != state:
                 chat.since = time.time()
         if chat.id in self:
-            change = Change(previous, status, reason, chat.pending, is_news, by_event)
+            change = Transition(previous, status, reason, chat.pending, is_news, by_event)
             self.changes.setdefault(chat.id, []).append(change)
         self.save(chat)
 

@@ -37,6 +37,10 @@ def test_what_waits_is_listed_and_its_approval_is_ranked_once(warm, ctl):
     assert PUSH in ctl("audit", "--by-rule", "--rule", "git.*")
     assert "No rule has fired" in ctl("audit", "--by-rule", "--tier", "block")
 
+    assert crontab["chat_is_open"]
+    warm.shim(kiro.end())
+    assert "(chat not open)" in ctl("approve")
+
 
 def logged(home, *changes):
     log = AuditLog(home.paths)

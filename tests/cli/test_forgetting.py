@@ -2,10 +2,11 @@ import json
 
 import pytest
 
-from tests.harness import kiro
+from tests.harness import kiro, undo
 from tests.harness.agent import Agent
 from tests.harness.commands import CONFIRMED
 from tests.harness.home import write
+from tests.harness.undo import git, repository
 
 
 def titles(home):
@@ -69,3 +70,14 @@ def test_a_file_that_forget_does_not_edit_is_named(home, ctl):
     notes = write(home.paths.plugin_data / "notes" / "seen.txt", 'the "Swordfish" bug\n')
     assert f"still in {notes}" in ctl("journal", "forget", '"swordfish"', code=1)
     assert notes.exists()
+
+
+def test_a_repository_is_forgotten_with_its_deleted_work_trees(warm, ctl):
+    repository(shop := warm.root / "shop", {"a": "1"})
+    git(shop, "worktree", "add", "-q", tree := warm.root / "wip")
+    agent = undo.Agent(warm, cwd=tree)
+    with agent.turn("rename the invoices"):
+        warm.shim(kiro.shell(f"{CONFIRMED}-invoices", **agent.keys))
+    tree.rename(warm.root / "elsewhere")
+    assert "Forgot" in ctl("journal", "forget", "--project", "shop", "--yes")
+    assert b"invoices" not in warm.stored_bytes()

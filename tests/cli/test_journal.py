@@ -70,7 +70,9 @@ def test_the_report_leads_with_outcomes_under_each_repository(home, ctl):
         turn("fix the cart total", project=old, files_changed=("old.py",), reply="Shall I?"),
         turn("yes", project="/gone", repository=str(shop), commits=("Round *once*",),
              pull_requests=("https://github.com/acme/my_shop/pull/12",), commands=MADE,
-             files_changed=("cart.py",), lines_added=10, lines_removed=2, reply="Fixed."),
+             files_changed=("cart.py",), lines_added=10, lines_removed=2,
+             reply="## Summary\n\n**Fixed.**\n- one\n- two"),
+        turn("ok", project=shop, reply="Anything else?"),
         turn("thanks", project=shop, reply="You are welcome."),
     )  # fmt: skip
     assert ctl("journal", "report", "--project", "shop").splitlines()[2:] == [

@@ -7,6 +7,8 @@ from itertools import pairwise
 
 import pytest
 
+from hookd.events import FROM_AGENTS, EventKind
+from hookd.plugins import api
 from hookd.titles import notification
 from tests.harness import kiro, plugins
 from tests.harness.agent import Agent
@@ -140,3 +142,9 @@ def test_plugins_test_fires_it(home, ctl):
     assert (tried["hooks"][0]["exit_code"], tried["decision"]) == (2, "allow")
     assert "no match: waiting" in ctl("plugins", "test", "--state", "done")
     assert "did you mean `done`" in ctl("plugins", "test", "--state", "don", code=2)
+
+
+def test_a_function_on_every_kind_gets_only_what_agents_send(monkeypatch):
+    monkeypatch.setattr(api, "registered", [])
+    api.on(*EventKind)(print)
+    assert {each.declaration["event"] for each in api.registered} == FROM_AGENTS

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from hookd.support.redact import redact
 from hookd.support.redact.certain import secrets_in
 from tests.harness import kiro
 
@@ -21,12 +22,14 @@ KEY = f"-----BEGIN EC PRIVATE KEY-----\n{KEY_LINE}\n{KEY_LINE}\n-----END EC PRIV
         ("postgres://app:Tr0ub4dor@db/shop", "a password in a URL"),
         ("DB_PASSWORD='Tr0ub4dor&3'", "a password"),
         ("the password is Tr0ub4dor.", "a password"),
+        ("the db_pass is Xk9fj3LqW7zP", "a password"),
         ('{"api_key": "9f8Kd72hSm10Qx7LpZ4e"}', "a key or token"),
         ("Authorization: Bearer 9f8Kd72hSm10Qx7LpZ4e", "a key or token"),
     ],
 )
 def test_what_is_certain(text, kind):
     assert list(secrets_in(text).values()) == [kind]
+    assert not any(secret[:40] in redact(text) for secret in secrets_in(text))
 
 
 @pytest.mark.parametrize(

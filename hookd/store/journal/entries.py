@@ -61,7 +61,7 @@ class ToolUse(Struct, frozen=True):
 
 class Intervention(Struct, frozen=True):
     decision: str
-    """ask, block, alert or approved; `not inspected` if that never reached the agent."""
+    """ask, block, alert, approved or paused; `not inspected` if that never reached the agent."""
     rule: str
     command: str
     call_id: str = ""

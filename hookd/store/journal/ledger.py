@@ -117,7 +117,8 @@ class Ledger:
             begun = replace(
                 chat.steps[place].emptied(), intervention=chat.steps[place].intervention
             )
-            chat.steps[place : place + 1] = [begun] if begun.has_content else []
+            # The first step tells when the turn began.
+            chat.steps[place : place + 1] = [begun] if begun.has_content or not place else []
         if chat:
             for place in self._held_by(step):
                 chat.steps[place] = replace(chat.steps[place], asked="yes")

@@ -8,7 +8,7 @@ from hookd.store.journal.entries import Turn
 from hookd.store.journal.markdown import as_code, as_link, as_text
 from hookd.store.journal.selection import name_of, repository_of
 from hookd.support import timestamps
-from hookd.support.text import counted, printable, shortened
+from hookd.support.text import counted, shortened
 
 _MAX_LISTED = 15
 _MAX_FILES = 8
@@ -54,10 +54,12 @@ def _topics(work: Work) -> Iterator[str]:
     replies: dict[str, str] = {}
     latest: dict[str, str] = {}
     for turn, topic in work:
-        reply = shortened(printable(turn.reply), _MAX_REPLY)
+        reply = shortened(summary.gist(turn.reply), _MAX_REPLY)
+        is_aside = not topic and not turn.did_something
         if topic := topic or latest.get(turn.session_id, ""):
             latest[turn.session_id] = topic
-            replies[topic] = reply or replies.get(topic, "")
+            earlier = replies.get(topic, "")
+            replies[topic] = (earlier or reply) if is_aside else (reply or earlier)
         elif reply:
             replies[reply] = ""
     listed = (

@@ -17,7 +17,7 @@ from hookd.worktree import git
 _repository_now = lru_cache(1024)(git.repository)
 
 
-class Selection(Struct, frozen=True, forbid_unknown_fields=True):
+class Selection(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Every condition that is given must hold."""
 
     text: str = ""
@@ -25,6 +25,8 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
     """A chat's id, or the start of it."""
     project: str = ""
     """A folder's name, or an absolute path. A repository's takes in its linked work trees."""
+    work_trees: tuple[str, ...] = ()
+    """Known to be the project's. Git cannot tell of one that is deleted."""
     since: str = ""
     until: str = ""
     failed: bool = False
@@ -57,6 +59,8 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
         return self(step)
 
     def _is_in_project(self, entry: Entry | Step) -> bool:
+        if entry.project in self.work_trees:
+            return True
         folders = entry.project, repository_of(entry)
         if self.project.startswith("/"):
             return any(is_within(folder, self.project) for folder in folders)

@@ -1,10 +1,11 @@
 """A turn in one line, with what came of it first."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 from hookd.store.journal.entries import UNFINISHED_WORDS, ToolUse, Turn
-from hookd.support.text import counted, shortened
+from hookd.support.text import counted, printable, shortened
 
 _MAX_SUBJECT = 60
 _TOOLS_NAMED = 3
@@ -73,3 +74,10 @@ def _tools(uses: Iterable[ToolUse]) -> str:
     if more := names[_TOOLS_NAMED:]:
         return f"used {joined(*names[:_TOOLS_NAMED])} and {counted(len(more), 'more tool')}"
     return f"used {joined(*names)}" if names else ""
+
+
+def gist(reply: str) -> str:
+    """Its first paragraph of prose. Agents write Markdown, whose marks only clutter one line."""
+    prose = re.sub(r"(?m)^ {0,3}(?:#{1,6} .*|```.*)$", "", reply).strip() or reply
+    first = re.split(r"\n(?:\s*\n|(?=\s*(?:[-*]|\d+\.) ))", prose, maxsplit=1)[0]
+    return printable(re.sub(r"^[-*] |\*\*(?=\w)|(?<=[\w:.])\*\*|`", "", first))

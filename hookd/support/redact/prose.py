@@ -141,7 +141,8 @@ RULES = (
     Rule(HINTS, _after_labels),
     Rule(
         "pass",
-        r"(?i)\bpass(?:word|phrase|code)(?: (?:for|of|to|on)(?: \S{1,40}){1,3}?)? (?:is|was):? "
+        r"(?i)(?:\bpass(?:word|phrase|code)|_pass)"
+        r"(?: (?:for|of|to|on)(?: \S{1,40}){1,3}?)? (?:is|was):? "
         rf"(?:now |still )?(?!{_DESCRIPTION}|<[a-z]{{1,8}}>|[“«]|\*\*[`\"'])",
         needs=(" is", " was"),
     ),
