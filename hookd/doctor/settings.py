@@ -54,7 +54,15 @@ def recorded_failures(setup: Setup, status: Status | None) -> Iterator[Diagnosis
     said = setup.source.error.splitlines()
     said += discover(setup.paths, setup.source.current.settings).problems
     log = setup.source.current.settings.log_file(setup.paths)
-    for failure in status["problems"] if status else Problems(setup.paths).current():
-        if not any(error and " ".join(error.split())[:200] in failure for error in said):
+    problems = Problems(setup.paths)
+    of_the_disk, unguarded = problems.of_the_disk(), setup.paths.unguarded
+    for failure in status["problems"] if status else problems.current():
+        if any(error and " ".join(error.split())[:200] in failure for error in said):
+            continue
+        if failure in of_the_disk:
+            fix = f"see that {setup.paths.kiro} has room and may be written to"
+        elif str(unguarded) in failure:
+            fix = f"read the causes in {unguarded}, then delete it"
+        else:
             fix = f"remove the cause (see {log}), then: hookctl reload"
-            yield problem("failures", failure, fix)
+        yield problem("failures", failure, fix)

@@ -1,6 +1,7 @@
 from hookd.dispatch.configuration import load_configuration
 from hookd.doctor import settings
 from hookd.doctor.setup import Setup
+from hookd.store.problems import Problems
 from tests.harness.home import write
 
 
@@ -27,3 +28,12 @@ def test_includes_are_checked(home):
     assert (missing.level, ignored.level) == ("problem", "note")
     assert "gone.yaml" in missing.message and "the rest of your settings apply" in missing.fix
     assert ignored.message.endswith("ignored: enabled")
+
+
+def test_unguarded_calls_get_a_fix_that_clears_them(home):
+    Problems(home.paths).note_unguarded("no answer")
+    setup = Setup(home.paths, load_configuration(home.paths), [], str(home.project))
+    [found] = settings.recorded_failures(setup, None)
+    assert found.fix == f"read the causes in {home.paths.unguarded}, then delete it"
+    home.paths.unguarded.unlink()
+    assert not list(settings.recorded_failures(setup, None))
