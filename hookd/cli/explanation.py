@@ -15,6 +15,7 @@ from hookd.errors import HookdError
 from hookd.events import Tier
 from hookd.guard.paths.own_files import INCLUDED
 from hookd.guard.paths.protected import PROTECTED
+from hookd.guard.rules.allowance import may_be_lifted
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.paths import Paths
 
@@ -64,7 +65,7 @@ def explanation(
         "safer": rule.safer,
         "conditions": _conditions(rule, layers),
         "examples": asdict(rule.examples),
-        "to_change": list(_advice(rule, tier, (choosing or defining)[-1:], layers, paths)),
+        "to_change": list(_advice(rule, tier, (choosing or defining)[-1:], paths)),
     }
 
 
@@ -114,12 +115,10 @@ def _conditions(rule: Rule, layers: Sequence[Layer]) -> dict[str, Any]:
     return {key: value for key, value in asdict(rule).items() if value and key in _CONDITIONS}
 
 
-def _advice(
-    rule: Rule, tier: Tier, deciding: Sequence[Layer], layers: Sequence[Layer], paths: Paths
-) -> Iterator[str]:
-    if tier >= Tier.CONFIRM and not rule.id.startswith("self."):
+def _advice(rule: Rule, tier: Tier, deciding: Sequence[Layer], paths: Paths) -> Iterator[str]:
+    if tier is Tier.CONFIRM and may_be_lifted(rule.id):
         yield "After a false alarm, run `hookctl allow --last`."
-    if _patterns(rule, layers):
+    if _patterns(rule, deciding):
         yield "For another tier, move the pattern to another list under `patterns` in its file."
     elif deciding and deciding[0].kind == "project":
         yield f"For another tier, edit {deciding[0].path}, which your settings cannot loosen."

@@ -24,6 +24,8 @@ class Allowed(Struct, frozen=True, omit_defaults=True):
     """Where the command runs, if not at the top of the project."""
     project: str = ""
     """Without it, every project."""
+    digest: str = ""
+    """Of a command, path or input that cannot be shown whole. It counts in their place."""
 
 
 class Allow(Struct, frozen=True):

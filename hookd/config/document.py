@@ -47,6 +47,11 @@ class Document:
         except ValueError as error:
             raise DocumentError(f"{source}: {error}; save it as UTF-8") from None
 
+    @property
+    def is_empty(self) -> bool:
+        """It has at most blank lines, comments and a null."""
+        return not self.root.tag
+
     def has(self, key: str) -> bool:
         """Whether that key stands at the top."""
         is_mapping = isinstance(self.root, yaml.MappingNode)

@@ -45,22 +45,28 @@ class Findings:
         self.lingers = False
 
     def hit(
-        self, rule: Rule | str, subject: str, lifted: Tier, script: str, on: FindRemedy | None
+        self,
+        rule: Rule | str,
+        subject: str,
+        lifted: Tier,
+        script: str,
+        on: FindRemedy | None,
+        stands: bool = False,
     ) -> Hit:
         """What it comes to if a rule fires. The user has allowed its subject up to `lifted`."""
         found = shipped_rule(rule) if isinstance(rule, str) else rule
         if found is None:
             raise LookupError(f"no pack has the rule {rule}")
         tier = self.rulebook.tier(found)
-        if not may_be_lifted(found.id):
+        if stands := stands or not may_be_lifted(found.id):
             lifted, on = Tier.PASS, None
         if tier <= lifted:
             return NO_HIT
         has_remedy = tier is Tier.CONFIRM and len(self._asks) <= MAX_REMEDIES
         remedy = on(found.id) if on and has_remedy else None
-        if remedy and self._allowance.covers(remedy, found):
+        if remedy and self._allowance.lifts(remedy, found):
             return NO_HIT
-        return Hit(found, tier, subject, script=script, remedy=remedy)
+        return Hit(found, tier, subject, script=script, remedy=remedy, stands=stands)
 
     def report(
         self,
@@ -69,14 +75,15 @@ class Findings:
         on: FindRemedy | None = None,
         lifted: Tier = Tier.PASS,
         script: str = "",
+        stands: bool = False,
     ) -> None:
         if not (isinstance(rule, str) or self.is_for_this_tool(rule)):
             return
         self.fired.add(rule if isinstance(rule, str) else rule.id)
-        if (hit := self.hit(rule, subject, lifted, script, on)).tier > self._firm.tier:
+        if (hit := self.hit(rule, subject, lifted, script, on, stands)).tier > self._firm.tier:
             self._firm = hit
         if hit.tier is Tier.CONFIRM:
-            self._asks.setdefault(hit.remedy or hit.rule.id, hit)
+            self._asks.setdefault(hit.remedy or (hit.rule.id, hit.stands), hit)
 
     def is_for_this_tool(self, rule: Rule) -> bool:
         return not rule.tool or any(name.fits(rule.tool) for name in self.tool_names)

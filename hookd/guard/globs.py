@@ -12,6 +12,7 @@ _GLOB = re.compile(r"[*?\[(]")
 # The last part of a path that names all that a folder holds: *, .*, *.*, .[!.]*, !(keep) and so on.
 _EVERYTHING = re.compile(rf"(?:\[(?:[!^]|[\w-]*a-z)[^\]]*\]|[.?*])*\*|!\(.*\)\*?|{EVERY}")
 _PRIVATE = "/private/tmp", "/private/var", "/private/etc"
+_ANY_NAME = str.maketrans(dict.fromkeys((SOME, EVERY, UNKNOWN), "*"))
 _MAX_PATH = 4096
 
 
@@ -44,6 +45,11 @@ def emptied_folder(path: str) -> str | None:
 def above_picks(path: str) -> str:
     """The folder below which a filter such as `find` picks the files, or else all of `path`."""
     return path.partition(f"/{SOME}")[0].partition(f"/{EVERY}")[0]
+
+
+def picks_of(path: str) -> str:
+    """A glob for how the paths end that such a filter picks. Empty if there is no filter."""
+    return path[len(above_picks(path)) :].translate(_ANY_NAME).replace("/*/", "/")
 
 
 def could_be(pattern: str, path: str) -> bool:

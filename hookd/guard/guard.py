@@ -58,9 +58,9 @@ class Guard:
         # What fits in a quota is quick anyway.
         disk = RecordedDisk() if self._new_disk is Disk and not quota else self._new_disk()
         places = Places(self._home, cwd, disk)
-        rules = self._projects.rules(places.project, cwd, disk)
+        rules = self._projects.rules(places.project, cwd, disk, quota)
         policy = PathPolicy(disk, places, self._own, env.get("TMPDIR", ""))
-        rulebooks = Rulebooks(rules.rulebook, cwd, lambda at: self._rules(at, disk).rulebook)
+        rulebooks = Rulebooks(rules.rulebook, cwd, lambda at: self._rules(at, disk, quota).rulebook)
         inspection = Inspection(tool, cwd, rulebooks, self.allowance, policy, quota)
         # An agent whose folder is not on this disk sees other files than we do.
         inspection.trail.is_lost = not disk.exists(cwd)
@@ -83,8 +83,8 @@ class Guard:
         """The rules in force in a folder, its project's included."""
         return self._rules(self._folder(cwd), self._new_disk())
 
-    def _rules(self, folder: str, disk: Disk) -> ProjectRules:
-        return self._projects.rules(Places(self._home, folder, disk).project, folder, disk)
+    def _rules(self, folder: str, disk: Disk, quota: int | None = None) -> ProjectRules:
+        return self._projects.rules(Places(self._home, folder, disk).project, folder, disk, quota)
 
     def _folder(self, cwd: str) -> str:
         if not cwd.startswith("/"):

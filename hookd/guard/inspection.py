@@ -56,7 +56,7 @@ class Inspection:
         if rulebooks.own.is_slow:
             self.effort.take_time()
         self.trail = Trail()
-        self.remedies = Remedies(tool, cwd, self.places, self.disk, self.trail)
+        self.remedies = Remedies(tool, cwd, policy, self.trail, self.findings.commands)
         self.git_aliases: dict[str, str] = {}
         self.searches: dict[str, Search] = {}
         """While a `find` acts on what it picks: by the paths that stand for that."""
@@ -76,6 +76,7 @@ class Inspection:
         lifted: Tier,
         stake: Stake | None = None,
         on: FindRemedy | None = None,
+        stands: bool = False,
     ) -> None:
         """With a `stake`, a weighing may lower the rule. Without `on`, it is on the whole call."""
         on = on or partial(self.remedies.call, found=subject if scope.script else "")
@@ -83,10 +84,10 @@ class Inspection:
         if scope.script and self._ordinary.excuses(rule_id, subject, scope):
             return
         if not (stake and self._has_room_for_stakes()):
-            findings.report(rule, subject, on, lifted, scope.script)
+            findings.report(rule, subject, on, lifted, scope.script, stands)
             return
         findings.fired.add(rule_id)
-        if (hit := findings.hit(rule, subject, lifted, scope.script, on)).tier:
+        if (hit := findings.hit(rule, subject, lifted, scope.script, on, stands)).tier:
             is_certain = stake.is_certain and not self.rulebook.has_set_tier(hit.rule)
             findings.stakes.append(replace(stake, hit=hit, is_certain=is_certain))
 
@@ -150,7 +151,10 @@ class Inspection:
     def check_protected(self, access: Access, path: str, scope: Scope, lifted: Tier) -> None:
         for protection in self.rulebook.joined(self.rulebooks.at([path])).protections:
             for each in protection.touched(access, path, self.places, self.disk, self.effort):
-                self._report_on_path(PROTECTED, Effect(access, each), scope, lifted)
+                # Allowing a change to some of a folder's files must not allow it to the folder.
+                is_picked = fixed_part(path) != path and not self.disk.exists(path)
+                on = partial(self.remedies.picked, path=path, scope=scope) if is_picked else None
+                self._report_on_path(PROTECTED, Effect(access, each), scope, lifted, on=on)
 
     def note(self, access: Access, spelling: str, scope: Scope) -> None:
         """Adds an effect that no rule on paths judges."""
@@ -213,32 +217,43 @@ class Inspection:
         )
         if is_tidying and self._ordinary.includes(scope.script):
             broken = []  # It is then no more than `rm -r` of that folder.
+        stands = not untracked and self.policy.may_reach_own_files(access, path)
         for each in broken:
             rule_id = "git.clean" if untracked and each in _DELETES_ALL else each
             stake = self._stake(access, path) if rule_id in _WEIGHED else None
-            self._report_on_path(rule_id, Effect(access, path), scope, lifted, stake)
+            self._report_on_path(rule_id, Effect(access, path), scope, lifted, stake, stands=stands)
         if access in CHANGES:
             self.check_protected(access, path, scope, lifted)
         if access in _DESTROYS and spared != UNSAVED and not set(_WEIGHED).intersection(broken):
             for each in self.trail.now_at(path):
-                self._stake_what_passes(access, each, scope, lifted)
+                self._stake_what_passes(access, each, scope, lifted, stands)
         if access is not Access.READ:
             self.trail.add(access, path)
         return broken
 
     def _report_on_path(
-        self, rule_id: str, effect: Effect, scope: Scope, lifted: Tier, stake: Stake | None = None
+        self,
+        rule_id: str,
+        effect: Effect,
+        scope: Scope,
+        lifted: Tier,
+        stake: Stake | None = None,
+        on: FindRemedy | None = None,
+        stands: bool = False,
     ) -> None:
         access, path = effect
-        on = partial(self.remedies.path, access=access, path=path, scope=scope)
+        on = on or partial(self.remedies.path, access=access, path=path, scope=scope)
         with self.findings.under(self.rulebook.joined(self.rulebooks.at([path]))):
-            self.report(rule_id, path, scope, max(lifted, self.allowance.of_path(path)), stake, on)
+            lifted = max(lifted, self.allowance.of_path(path))
+            self.report(rule_id, path, scope, lifted, stake, on, stands)
 
     def _stake(self, access: Access, path: str) -> Stake:
         is_certain = self._is_certain(path) and self.policy.is_in_sight(fixed_part(path))
         return Stake(self._files(access, path), is_certain=is_certain)
 
-    def _stake_what_passes(self, access: Access, path: str, scope: Scope, lifted: Tier) -> None:
+    def _stake_what_passes(
+        self, access: Access, path: str, scope: Scope, lifted: Tier, stands: bool
+    ) -> None:
         may_be_there = self.disk.exists(path) or not path.isascii() or is_glob(path)
         may_be_there = may_be_there or self.disk.is_hidden(path)
         if not (may_be_there and self.policy.may_hold_work(path) and self._has_room_for_stakes()):
@@ -247,7 +262,8 @@ class Inspection:
         on = partial(self.remedies.path, access=access, path=path, scope=scope)
         with findings.under(self.rulebook.joined(self.rulebooks.at([path]))):
             if_unsaved, if_saved = (
-                findings.hit(rule, path, lifted, scope.script, on) for rule in (UNSAVED, _SAVED)
+                findings.hit(rule, path, lifted, scope.script, on, stands)
+                for rule in (UNSAVED, _SAVED)
             )
         if_saved = NO_HIT if access is Access.WRITE else if_saved
         if if_unsaved.tier or if_saved.tier:

@@ -5,15 +5,17 @@ from functools import partial
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from hookd.config.allow import Allowed
 from hookd.events import Tier
 from hookd.guard.effects import Access
 from hookd.guard.inspection import Inspection
 from hookd.guard.marks import UNKNOWN, derived_from
 from hookd.guard.naming import name_of
+from hookd.guard.rules.remedy import Remedy
 from hookd.guard.scope import Scope
 from hookd.guard.stakes import Stake
+from hookd.guard.steering import is_neutral
 from hookd.guard.trail import fixed_part
 from hookd.shell.syntax import Node
 
@@ -27,9 +29,11 @@ class Context(Struct, frozen=True):
     """The highest tier that the user's allowed commands lift."""
     files: Sequence[str] = ()
     """Those of which the input is a copy. They are read only if it turns out to be code."""
+    wrappers: Sequence[list[str]] = ()
+    """Those around it that may choose its target, each with its own words."""
 
     def reading(self, stdin: str, files: Sequence[str] = ()) -> "Context":
-        return Context(stdin, self.privileged, self.lifted, files)
+        return Context(stdin, self.privileged, self.lifted, files, self.wrappers)
 
 
 class Follower(Protocol):
@@ -69,13 +73,14 @@ class Invocation(Struct):
         subject, on = " ".join([self.program, *shown]), partial(self.remedy, statement=statement)
         self.inspection.report(rule_id, subject, self.scope, self.context.lifted, stake, on)
 
-    def remedy(self, rule_id: str, statement: str = "") -> Allowed:
+    def remedy(self, rule_id: str, statement: str = "") -> Remedy:
         words, given = [self.program, *self.args], self.code or self.stdin
         if not any(statement in each for each in (given, *words)):
             given = f"{given}\n{statement}"
         size = sum(map(len, words)) + len(given)
         self.inspection.effort.spend(size // 512 + len(self.scope.variables) // 64)
-        return self.inspection.remedies.command(rule_id, words, given, self.scope)
+        wrappers = self.context.wrappers
+        return self.inspection.remedies.command(rule_id, words, given, self.scope, wrappers)
 
     def touch(self, access: Access, spellings: Iterable[str], spared: str = "") -> None:
         """`spared` is a rule that this access cannot break, whatever the path."""
@@ -132,7 +137,9 @@ class Invocation(Struct):
 
     def run(self, words: list[str]) -> str:
         """Follows another program that this one starts, and returns what it prints."""
-        return self.walker.run(words, self.scope, self.context)
+        start = len(self.args) - len(words)
+        own_words = self.args[:start] if self.args[start:] == words else self.args
+        return self.walker.run(words, self.scope, self._as_wrapper(own_words))
 
     def run_wrapped(self, words: list[str]) -> str | None:
         """Like `run`, where options that we do not know may come before the program."""
@@ -146,7 +153,13 @@ class Invocation(Struct):
             scope.variables["@"] = parameters
         if name:
             scope.variables["0"] = scope.variables["BASH_SOURCE"] = [name]
-        return self.walker.run_script(text, scope, self.context)
+        context = self.context if name else self._as_wrapper(self.args)  # A script is no wrapper.
+        return self.walker.run_script(text, scope, context)
+
+    def _as_wrapper(self, own_words: list[str]) -> Context:
+        if is_neutral(self.program, own_words):
+            return self.context
+        return replace(self.context, wrappers=(*self.context.wrappers, [self.program, *own_words]))
 
     def name_script(self, words: list[str]) -> None:
         """Applies the user's rules for `deploy.sh` where a shell is told to read that file."""

@@ -3,78 +3,118 @@
 import contextlib
 import json
 import os
+import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
 
 from hookd.config.allow import Allowed
 from hookd.events import Tool
-from hookd.guard.disk import Disk
 from hookd.guard.effects import Access
 from hookd.guard.marks import SOME, UNKNOWN, legible
 from hookd.guard.naming import name_of
-from hookd.guard.paths.places import Places
+from hookd.guard.paths.access import PathPolicy
 from hookd.guard.rules.options import arguments_of, folder_option
+from hookd.guard.rules.remedy import Remedy
 from hookd.guard.scope import Scope
+from hookd.guard.steering import switches_context
 from hookd.guard.trail import Git, Trail
 from hookd.paths import is_within
-from hookd.support import redact
 from hookd.worktree.project import repository_root
 
-FindRemedy = Callable[[str], Allowed]
+FindRemedy = Callable[[str], Remedy]
 """Takes the rule's id. It is only called for a rule that asks."""
 
 _GIT_ON_PATHS = "checkout", "restore", "clean", "checkout-index", "worktree", "submodule"
 _COMPOSE_FILES = [f"{a}compose.{b}" for a in ("", "docker-") for b in ("yaml", "yml")]
-_SECRET_LENGTHS = range(4, 4096)
+_MAY_BE_HEAD = re.compile(f"HEAD|@|{UNKNOWN}")
+_SET_BY_THE_SHELL = "HOME", "OLDPWD", "_"
 
 
 class Remedies:
     """Those of one call. What only running it would tell is known by the call's whole text."""
 
-    def __init__(self, tool: Tool, cwd: str, places: Places, disk: Disk, trail: Trail) -> None:
-        self._tool, self._places, self._disk, self._trail = tool, places, disk, trail
-        self._top = places.project or cwd
-        self._cwd = cwd
+    def __init__(
+        self, tool: Tool, cwd: str, policy: PathPolicy, trail: Trail, commands: list[list[str]]
+    ) -> None:
+        """`commands` grows as the call is followed."""
+        self._tool, self._cwd, self._trail, self._commands = tool, cwd, trail, commands
+        self._places, self._disk, self._paths = policy.places, policy.disk, policy.own.paths
+        self._top = self._places.project or cwd
+        self._switches: list[list[str]] = []
+        self._looked_at = 0
 
-    def call(self, rule: str, found: str = "") -> Allowed:
-        """`found` is what it fired on in a script, which may be edited."""
-        tool, project = self._tool, self._from_home(self._top)
+    def call(self, rule: str, found: str = "", branch: str = "") -> Remedy:
+        """`found` is what it fired on beyond the call's text, as in a script that may be edited."""
+        tool, text, found = self._tool, self._text, legible(found)
+        entry = Allowed(rule, branch=branch, project=self._from_home(self._top))
         if tool.command is None:
-            given = tool.subject or json.dumps(tool.input, ensure_ascii=False, sort_keys=True)
-            return Allowed(rule, tool=tool.name, input=legible(given), project=project)
-        folder = self._folder(os.path.normpath(os.path.join(self._cwd, tool.cwd or "")))
-        command, found = legible(tool.command.strip()), legible(found)
-        return Allowed(rule, command, input=found, folder=folder, project=project)
+            entry = replace(entry, tool=tool.name, input=f"{text}\n{found}" if found else text)
+        else:
+            folder = self._folder(os.path.normpath(os.path.join(self._cwd, tool.cwd or "")))
+            entry = replace(entry, command=text, input=found, folder=folder)
+        return Remedy(entry, self._paths, text, (found,) if found else ())
 
-    def path(self, rule: str, access: Access, path: str, scope: Scope) -> Allowed:
+    def path(self, rule: str, access: Access, path: str, scope: Scope) -> Remedy:
         if UNKNOWN in path or SOME in path or scope.is_remote:
-            return self.call(rule, path if scope.script else "")
+            return self.picked(rule, path, scope)
         verb = "chmod" if access in (Access.CHMOD, Access.CHMOD_TREE) else access.split()[0]
-        return Allowed(
-            rule, path=self._short(path), access=verb, project=self._from_home(self._top)
+        project = self._from_home(self._top)
+        return Remedy(
+            Allowed(rule, path=self._short(path), access=verb, project=project), self._paths
         )
 
-    def command(self, rule: str, words: list[str], given: str, scope: Scope) -> Allowed:
+    def picked(self, rule: str, path: str, scope: Scope) -> Remedy:
+        """For a path that stands for files which the call picks as it runs."""
+        return self.call(rule, path if scope.script else "")
+
+    def command(
+        self, rule: str, words: list[str], given: str, scope: Scope, wrappers: Sequence[list[str]]
+    ) -> Remedy:
         """`given` is its input, or the code in which the rule fired."""
-        program, args = name_of(words[0]), words[1:]
+        program, args, given = name_of(words[0]), words[1:], given.strip()
         # As in `RAILS_ENV=production`, a variable may be what picks the target.
-        variables = [f"{name}={scope.text(name)}" for name in sorted(scope.exported)]
-        command = shlex.join([*variables, *words])
+        inherited = (scope.variables.keys() & scope.env.keys()).difference(_SET_BY_THE_SHELL)
+        variables = {name: scope.text(name) for name in sorted(scope.exported | inherited)}
+        assigned = (f"{name}={shlex.quote(value)}" for name, value in variables.items())
+        command = " ".join([*assigned, shlex.join(words)])
         folder = os.path.normpath(os.path.join(scope.folder, folder_option(program, args)))
         operands = arguments_of(program, args).operands
-        branch = self._pushed_branch(operands, folder) if program == "git" else ""
-        known = command + given + folder + branch
-        if self._tool.command is None or scope.is_remote or legible(known) != known:
-            found = f"{' '.join(words)}\n{given}".strip() if scope.script else ""
-            return self.call(rule, _without_secrets(found, scope))
-        return Allowed(
+        is_git_here = program == "git" and not scope.is_remote
+        branch = self._pushed_branch(operands, folder) if is_git_here else ""
+        steering = [*self._earlier_switches(), *wrappers]
+        parts = given, *args, *variables.values(), *(it for each in steering for it in each[1:])
+        known = command + given + folder
+        is_unsure = legible(known) != known or (branch and Git.MOVED_HEAD in self._trail.git)
+        if steering or is_unsure or scope.is_remote or self._tool.command is None:
+            pieces = (piece for part in parts for piece in legible(part).split("…"))
+            is_all_said = not scope.script and all(each in self._text for each in pieces)
+            found = "\n".join([*map(shlex.join, steering), command, given])
+            return self.call(rule, "" if is_all_said else found, branch)
+        entry = Allowed(
             rule,
-            _without_secrets(command, scope),
-            input=_without_secrets(given.strip(), scope),
+            command,
+            input=given,
             branch=branch,
             folder=self._folder(self._acts_on(program, operands, folder)),
             project=self._from_home(self._top),
         )
+        return Remedy(entry, self._paths, self._text, parts)
+
+    @cached_property
+    def _text(self) -> str:
+        tool = self._tool
+        if tool.command is not None:
+            return legible(tool.command.strip())
+        return legible(tool.subject or json.dumps(tool.input, ensure_ascii=False, sort_keys=True))
+
+    def _earlier_switches(self) -> list[list[str]]:
+        unseen = self._commands[self._looked_at : -1]
+        self._looked_at += len(unseen)
+        self._switches += filter(switches_context, unseen)
+        return self._switches
 
     def _acts_on(self, program: str, operands: list[str], folder: str) -> str:
         """Git and Compose do the same from any folder below theirs. Terraform does not."""
@@ -89,10 +129,9 @@ class Remedies:
         return folder
 
     def _pushed_branch(self, operands: list[str], folder: str) -> str:
-        if operands[:1] != ["push"] or (operands[2:] and "HEAD" not in " ".join(operands)):
+        refs = " ".join(operands[2:])
+        if operands[:1] != ["push"] or (refs and not _MAY_BE_HEAD.search(refs)):
             return ""
-        if Git.MOVED_HEAD in self._trail.git:
-            return UNKNOWN
         root = repository_root(folder, self._places.home, self._disk.exists)
         with contextlib.suppress(OSError):
             git = f"{root}/.git"
@@ -116,13 +155,3 @@ class Remedies:
     def _from_home(self, path: str) -> str:
         home = self._places.home
         return legible(f"~{path[len(home) :]}" if home != "/" and is_within(path, home) else path)
-
-
-def _without_secrets(text: str, scope: Scope) -> str:
-    """Once a variable is filled in, its name no longer tells the redactor what it holds."""
-    for name in (*scope.variables, *scope.env) if text else ():
-        value = scope.text(name)
-        is_used = len(value) in _SECRET_LENGTHS and value in text
-        if is_used and redact.redact(f"{name}={value}") == f"{name}={redact.MARK}":
-            text = text.replace(value, redact.MARK)
-    return text

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from hookd.config.allow import Allowed
 from hookd.config.security import Rule
 from hookd.events import Tier
 from hookd.guard.effects import Access
+from hookd.guard.rules.remedy import Remedy
 
 
 class Hit(Struct, frozen=True):
@@ -19,8 +19,10 @@ class Hit(Struct, frozen=True):
     stake: str = ""
     script: str = ""
     """The file in which it fired."""
-    remedy: Allowed | None = None
+    remedy: Remedy | None = None
     """If it asks: the narrowest allowance that would keep it from asking."""
+    stands: bool = False
+    """It guards hookd itself, so neither an allowance nor a pause lifts it."""
 
 
 NO_HIT = Hit(Rule("", Tier.PASS, ""), Tier.PASS)

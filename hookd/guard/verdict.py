@@ -9,7 +9,6 @@ from hookd.config.allow import Allowed
 from hookd.events import Tier
 from hookd.guard.effects import Effects
 from hookd.guard.marks import legible
-from hookd.guard.rules.allowance import as_stored, may_be_lifted
 from hookd.guard.stakes import NO_HIT, Hit, Stake
 from hookd.support.text import printable
 
@@ -59,13 +58,14 @@ class Verdict(Struct, frozen=True):
         found = dict.fromkeys(hit.remedy for hit in self.asks)
         if self.tier is not Tier.CONFIRM or None in found or len(found) > MAX_REMEDIES:
             return ()
-        return tuple(dict.fromkeys(map(as_stored, filter(None, found))))
+        stored = dict.fromkeys(each.stored() for each in found if each)
+        return () if None in stored else tuple(filter(None, stored))
 
     def while_paused(self) -> "Verdict":
         """What a pause lifts comes down to an alert."""
         if self.tier is not Tier.CONFIRM:
             return self
-        standing = [hit for hit in self.asks if not may_be_lifted(hit.rule.id)]
+        standing = [hit for hit in self.asks if hit.stands]
         return self.ruled_by(standing) if standing else replace(self, tier=Tier.ALERT)
 
     def ruled_by(self, hits: Iterable[Hit]) -> "Verdict":

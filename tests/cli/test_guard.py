@@ -85,7 +85,8 @@ def test_one_rule_is_explained_with_where_its_tier_comes_from(home, ctl):
     for text in (str(team), "This goes live.", "`shipit`", "`--prod`", "shipit --prod"):
         assert text in ctl("rules", "team.deploy")
     assert "`one` or `two`" in ctl("rules", "patterns.alert")
-    assert "hookctl allow --last" in ctl("rules", "git.push-force")
+    assert "hookctl allow --last" in ctl("rules", "git.stash-drop")
+    assert "hookctl allow --last" not in ctl("rules", "files.wipe")
 
 
 def test_an_unknown_rule_gets_near_matches(home):

@@ -88,6 +88,8 @@ def test_a_relative_path_is_found_beside_linked_settings(home):
     [
         (None, "hooks.yaml:3: hooks.security_validator.include[0]: No such file"),
         ("", "team.yaml:1: the file is empty"),
+        ("\n# soon\n", "team.yaml:1: the file is empty"),
+        ("---\nnull\n", "team.yaml:1: the file is empty"),
         ("rules: [\n", "team.yaml:2: not valid YAML"),
         ("protect: [*.lock]", "starts with * in 'single quotes'"),
         ("protect:\n- !keep", "team.yaml:2: protect: '' can never match; write it in quotes"),
@@ -131,6 +133,16 @@ def test_settings_that_are_not_saved_yet_get_their_includes(home):
 def test_a_projects_own_file_can_be_included(home):
     path = write(home.project / ".kiro/config/hooks.yaml", wrapped(POLICY.split("tiers")[0]))
     assert load(home, include=path).current.guard.rules_at(str(home.project)).problem == ""
+
+
+def test_a_project_and_a_policy_may_use_one_id(home):
+    write(home.root / "team.yaml", POLICY)
+    own = "rules: [{id: team.deploy, tier: confirm, program: launch, reason: Ours.}]"
+    write(home.project / ".kiro/config/hooks.yaml", wrapped(f"{own}\ntiers: {{git.clean: block}}"))
+    commands = "shipit", "launch", "git clean -f"
+    assert tiers(home, load(home), *commands) == ["block", "confirm", "block"]
+    lowered = load(home, "tiers: {team.deploy: pass}")
+    assert tiers(home, lowered, *commands) == ["pass", "confirm", "block"]
 
 
 def test_a_daemon_follows_the_policy_and_keeps_its_last_good_version(warm):

@@ -1,12 +1,15 @@
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from hookd.errors import SettingError
 from hookd.guard.effects import Access
+from hookd.guard.effort import OverQuotaError
 from hookd.guard.losses import weigh
 from hookd.guard.paths import protected
+from hookd.guard.tools.calls import written_call
 from tests.guard.conftest import World
 from tests.harness.guard import judge, judge_file
 from tests.harness.home import write
@@ -149,6 +152,25 @@ def test_a_folder_too_large_to_search_asks(shop, monkeypatch):
 def test_a_pattern_that_cannot_match_is_refused(world, pattern):
     with pytest.raises(SettingError, match="can never match"):
         world.configure(f"protect: [{pattern}]")
+
+
+@pytest.mark.parametrize("pattern", ["*a*a*a*b", "*a*/*a*/b", "a/**/a/**/a/**/a/**/b"])
+def test_a_pattern_that_could_be_slow_is_refused(world, pattern):
+    world.configure("protect: ['**/packages/*/src/**/*.gen.*']")
+    with pytest.raises(SettingError, match="too many stars"):
+        world.configure(f"protect: ['{pattern}']")
+
+
+@pytest.mark.parametrize("command", ["ls", "touch db/a"])
+def test_reading_and_compiling_fit_in_no_quota(world, command):
+    text = "hooks: {security_validator: {protect: [db/]}}"
+    write(world.project / ".kiro/config/hooks.yaml", text)
+    inspect = partial(world.guard.inspect, written_call(command), str(world.project), {})
+    if command != "ls":
+        world.judge("ls")
+    with pytest.raises(OverQuotaError):
+        inspect(250)
+    assert inspect(None).tier == inspect(250).tier
 
 
 def test_pathspec_is_not_loaded_without_need(home):

@@ -112,8 +112,8 @@ def _judged_again(guard: Guard, record: Record) -> Verdict | None:
 def _why_not(record: Record, again: Verdict | None) -> HookdError:
     if again and again.tier < Tier.CONFIRM and record.rule != "files.unsaved":
         return AlreadyAllowedError("the guard no longer stops this, so there is nothing to allow")
-    if own := again and [hit.rule.id for hit in again.asks if not may_be_lifted(hit.rule.id)]:
-        return HookdError(f"{own[0]} stops it too, which protects hookd itself; do it yourself")
+    if own := again and [hit.rule.id for hit in again.asks if hit.stands]:
+        return HookdError(f"{own[0]} stops it, and here that protects hookd itself; do it yourself")
     if again and again.tier is Tier.CONFIRM:
         return HookdError(f"no short list of allowances covers this call; {_ONCE}")
     return HookdError(f"the record does not tell what to allow; have the agent try again, {_ONCE}")
@@ -138,8 +138,14 @@ def _lines(paths: Paths, entries: Sequence[Allowed], guard: Guard, record: Recor
         lines += [f"    # {why}" for why in [_rule(guard, entry, record).reason] if why]
     where = f"in {entries[0].project}" if entries[0].project else "in every project"
     lines.append(f"The guard then no longer asks about this {where}, whatever would be lost.")
-    if any(entry.command for entry in entries):
+    if any(entry.command and not entry.digest for entry in entries):
         lines.append("A plain command's options may be spelt and ordered in any way.")
-    if any(redact.MARK in entry.command + entry.input + entry.path for entry in entries):
-        lines.append(f"No secret is saved: {redact.MARK} stands for any.")
-    return [*lines, "Other targets and other rules are still stopped."]
+    if any(entry.digest for entry in entries):
+        lines.append("The digest stands for secrets and scripts. If they change, it asks again.")
+    if all(entry.path for entry in entries):
+        return [*lines, "Other paths and other rules are still stopped."]
+    return [
+        *lines,
+        "Other commands and other rules are still stopped. This one passes on any target",
+        "that it finds as it runs, or that an earlier call has chosen.",
+    ]

@@ -226,7 +226,7 @@ class Walker:
         self._findings.commands.append(words)
         program, args = name_of(words[0]), words[1:]
         if (lifted := self.inspection.allowance.of_command(program, args)) > context.lifted:
-            context = Context(context.stdin, context.privileged, lifted)
+            context = replace(context, lifted=lifted, files=())
         cmd = Invocation(program, args, scope, context, self)
         folders = () if scope.is_remote else scope.folders
         named = folder_option(program, args) or (scope.text("GIT_DIR") if program == "git" else "")

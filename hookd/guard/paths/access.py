@@ -82,6 +82,13 @@ class PathPolicy:
             if not (is_plain_delete and _BUILD_OUTPUT.fullmatch(path)):
                 yield rule
 
+    def may_reach_own_files(self, access: Access, path: str) -> bool:
+        """Short of naming one, which breaks a rule of its own."""
+        is_wide = access in (Access.DELETE_TREE, Access.MOVE) or SOME in path or EVERY in path
+        if not is_wide or access in (Access.READ, Access.CHMOD, Access.CHMOD_TREE):
+            return False
+        return self.own.may_be_among(self.usual(path), self.places, self.disk)
+
     def is_in_sight(self, path: str) -> bool:
         """Far from the project, a missing path may be one that only the agent's sandbox has."""
         home, project = self.places.home, self.places.project

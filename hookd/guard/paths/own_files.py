@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hookd.guard.disk import Disk
 from hookd.guard.effects import WHOLE_TREE, Access
-from hookd.guard.globs import above_picks, could_be, covers, is_glob, normal, reaches_into
+from hookd.guard.globs import above_picks, could_be, covers, is_glob, normal, picks_of, reaches_into
 from hookd.guard.paths.places import Places
 from hookd.guard.paths.spelling import Spellings
 from hookd.hosts import HOSTS
@@ -39,6 +40,7 @@ class OwnFiles:
         self._backed_up = tuple(f"{each}/" for path in backed_up for each in _spellings(path, disk))
         home = str(paths.home)
         self.socket = normal(str(paths.socket))
+        self.paths = paths
         self.keys = normal(str(paths.audit_key)), normal(str(paths.undo_key))
         self.telos = normal(str(paths.telos))
         self._kiro = _spellings(paths.kiro, disk)
@@ -109,6 +111,21 @@ class OwnFiles:
                 registered = rule == "self.other-agents" and _is_registration(own, places, disk)
                 return "self.registration" if registered else rule
         return ""
+
+    def may_be_among(self, path: str, places: Places, disk: Disk) -> bool:
+        """Whether one may be in a tree, or among the files that a filter picks from it."""
+        above = above_picks(path)
+        picks = picks_of(path).lower()
+        in_project = [places.project + each for each in _IN_PROJECT if places.project]
+        for own in () if path.endswith(LITTER) else (*self._rules, *in_project):
+            if not (covers(above, own) and disk.exists(own)):
+                continue
+            if self._rules.get(own) == "self.program" and _is_project_work(own, path, places):
+                continue
+            # A folder of hookd's may hold a file of any name.
+            if disk.is_folder(own) or fnmatchcase(f"{own.lower()}/", f"*{picks}/*"):
+                return True
+        return False
 
     def is_backed_up(self, path: str) -> bool:
         """A TELOS note has copies of its own, whatever undo keeps."""

@@ -6,7 +6,6 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,8 +14,7 @@ from hookd.errors import SettingError
 from hookd.guard.disk import Disk
 from hookd.guard.effects import Access
 from hookd.guard.effort import Effort
-from hookd.guard.globs import above_picks, is_glob, normal
-from hookd.guard.marks import EVERY, SOME, UNKNOWN
+from hookd.guard.globs import above_picks, is_glob, normal, picks_of
 from hookd.guard.paths.own_files import LITTER
 from hookd.guard.paths.places import Places
 from hookd.guard.trail import fixed_part
@@ -30,8 +28,11 @@ CHANGES = frozenset({Access.WRITE, Access.APPEND, Access.MOVE, Access.DELETE, Ac
 
 _MAX_ENTRIES = 20_000
 _MAX_FOUND = 20
+_MAX_PLACES = 32
+_MAX_STARS = 3
 _AT_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\})(?=/|$)")
-_ANY_NAME = str.maketrans(dict.fromkeys((SOME, EVERY, UNKNOWN), "*"))
+# Without RE2, each of these multiplies the time of a match by the length of a name.
+_STAR = re.compile(r"(?<![/\\*])\*+|(?<=/)\*(?!/|$)\**")
 # A package's own `migrations` are not the user's.
 _NOT_SEARCHED = {".git", *built.CACHES, *built.FETCHED_OR_BUILT}
 
@@ -53,6 +54,8 @@ class Protection:
         self._patterns, self._folder = patterns, folder
         for pattern in patterns:
             _check(pattern)
+        self._is_slow = any(_stars(each) == _MAX_STARS for each in patterns)
+        self._placed: dict[tuple[str, ...], _Placed] = {}
 
     def touched(
         self, access: Access, path: str, places: Places, disk: Disk, effort: Effort
@@ -62,11 +65,16 @@ class Protection:
             return []
         roots = repository_root(path, places.home, disk.exists), places.project
         projects = {self._folder} if self._folder else set(filter(None, roots))
-        placed = _place(self._patterns, places.home, tuple(sorted(projects)))
+        placed = self._placed.get(key := tuple(sorted(projects)))
+        if placed is None or self._is_slow:
+            effort.take_time()
+        if placed is None:
+            if len(self._placed) >= _MAX_PLACES:
+                self._placed.clear()
+            placed = self._placed[key] = _place(self._patterns, places.home, key)
         if placed.matches(path if disk.is_file(path) else f"{path}/"):
             return [path]
-        named = above_picks(path)
-        picks = path[len(named) :].translate(_ANY_NAME).replace("/*/", "/")
+        named, picks = above_picks(path), picks_of(path)
         found = (
             held
             for each in _expanded(named or "/", disk, effort)
@@ -132,7 +140,6 @@ def _entries(folder: str, disk: Disk) -> list[tuple[str, bool]]:
         return []
 
 
-@lru_cache(32)
 def _place(patterns: tuple[str, ...], home: str, projects: tuple[str, ...]) -> _Placed:
     from pathspec import GitIgnoreSpec  # Only those who protect something pay for it.
 
@@ -162,13 +169,21 @@ def _anchors(pattern: str, home: str, projects: Sequence[str]) -> list[tuple[str
     return [(folder, rest) for folder in projects]
 
 
+def _stars(pattern: str) -> int:
+    return len(_STAR.findall("/" + pattern.strip().removeprefix("!").removeprefix("**/")))
+
+
 def _check(pattern: str) -> None:
     path = pattern.strip().removeprefix("!")
     if not path.strip("./") or ".." in path.split("/") or re.search(r"\\(?![ *?\[\]#!])|\n", path):
         fix = "write it in quotes, like 'db/', '!db/seed' or '~/notes', with no `..` or backslash"
         raise SettingError((*KEY, "protect"), f"{pattern!r} can never match; {fix}")
+    if _stars(pattern) > _MAX_STARS:
+        fix = f"use {_MAX_STARS} at most, or split it into several patterns"
+        raise SettingError((*KEY, "protect"), f"{pattern!r} has too many stars; {fix}")
     try:
-        _place((pattern,), "/home", ("/project",))
+        if "[" in pattern:  # Nothing else can be wrong by now, and compiling is slow.
+            _place((pattern,), "/home", ("/project",))
     except (ValueError, re.error):
         fix = "write it as a line of .gitignore"
         raise SettingError((*KEY, "protect"), f"{pattern!r} is no valid pattern; {fix}") from None

@@ -15,6 +15,7 @@ _TMUX_RUNS = names("""
 """)
 _TYPES = names("send-text send-key write-chars write key type")
 _TYPING_VALUED = names("--pane-id -p -m --match -t --match-tab --window --delay --repeat")
+_KEYS = {"space": " ", **dict.fromkeys(names("enter kpenter c-m c-j c-c c-u"), "\n")}
 _SPAWNED = r"(?m)(?:^|[;{])\s*spawn +(?:-\w+ +)*([^;\n}]+)"
 
 
@@ -36,7 +37,10 @@ def _tmux_command(cmd: Invocation, words: list[str]) -> None:
     valued = _TMUX_VALUED | {"-w", "-h", "-d", "-T"} if "popup" in action else _TMUX_VALUED
     words = Arguments(rest, valued, in_order=True).operands
     if action in ("send", "send-key", "send-keys"):
-        _type(cmd, " ".join("\n" if word in ("Enter", "C-m") else word for word in words))
+        keys = [_KEYS.get(word.lower(), word) for word in words]
+        # tmux types nothing between its arguments, though their author may think so.
+        for text in dict.fromkeys((" ".join(keys), "".join(keys))):
+            _type(cmd, text)
     elif action in _TMUX_RUNS:
         run_words(cmd, words)
 

@@ -1,10 +1,7 @@
 """The commands, paths and single questions that the user has allowed."""
 
-import hashlib
 from fnmatch import fnmatchcase
 from os.path import realpath
-
-from msgspec.structs import replace
 
 from hookd.config.allow import Allow, Allowed
 from hookd.config.security import KEY, Rule
@@ -16,18 +13,16 @@ from hookd.guard.marks import UNKNOWN
 from hookd.guard.naming import name_of
 from hookd.guard.rules.likeness import essence
 from hookd.guard.rules.matching import ANY_WORDS, WILDCARD
+from hookd.guard.rules.remedy import Remedy
 from hookd.paths import Paths, is_within
 from hookd.shell.parser import read
 from hookd.shell.syntax import Bare, Command, Word
-from hookd.support import redact
-from hookd.support.text import escaped, printable
 
-_MAX_TEXT = 1000
-_MAX_EXCERPT = 200
 _NEEDS = {
     "access": ["path"],
     "input": ["command", "tool"],
-    "branch": ["command"],
+    "branch": ["command", "tool"],
+    "digest": ["command", "path", "tool"],
     "folder": ["command"],
 }
 
@@ -51,7 +46,7 @@ class Allowance:
         self._rules: dict[str, list[Allowed]] = {}
         for number, allowed in enumerate(allow.rules):
             _check(allowed, number)
-            self._rules.setdefault(allowed.rule, []).append(as_stored(allowed))
+            self._rules.setdefault(allowed.rule, []).append(allowed)
 
     def of_command(self, program: str, words: list[str]) -> Tier:
         """The highest tier lifted for a command. Only an exact entry lifts a block."""
@@ -67,10 +62,15 @@ class Allowance:
         return Tier.CONFIRM if any(is_within(path, each) for each in self._paths) else Tier.PASS
 
     def covers(self, asked: Allowed, rule: Rule) -> bool:
-        """Whether an entry under `rules` answers a question."""
-        entries = self._rules.get(asked.rule, ())
-        asked = as_stored(asked) if entries else asked
-        return any(self._answers(entry, asked, rule) for entry in entries)
+        """Whether an entry under `rules` answers a question as the audit log holds it."""
+        return any(self._answers(entry, asked, rule) for entry in self._rules.get(asked.rule, ()))
+
+    def lifts(self, remedy: Remedy, rule: Rule) -> bool:
+        """Whether one answers a question that is being asked."""
+        if self.covers(remedy.exact, rule):
+            return True
+        has_digest = any(entry.digest for entry in self._rules.get(rule.id, ()))
+        return bool(has_digest and (stored := remedy.stored()) and self.covers(stored, rule))
 
     def _answers(self, entry: Allowed, asked: Allowed, rule: Rule) -> bool:
         def place(spelling: str) -> str:
@@ -79,17 +79,22 @@ class Allowance:
         is_plainly_here = entry.project in ("", asked.project)
         if not (is_plainly_here or realpath(place(entry.project)) == realpath(place("."))):
             return False
+        if not (entry.path or entry.command or entry.tool):
+            return True
+        if entry.digest != asked.digest:
+            return False
         if entry.path:
             is_there = bool(asked.path) and place(entry.path) == place(asked.path)
             return is_there and entry.access in ("", asked.access)
-        if not (entry.command or entry.tool):
-            return True
         is_anywhere = not (entry.project or entry.folder)
+        is_same_text = bool(entry.digest) or (
+            entry.input == asked.input and self._is_same_command(entry.command, asked.command, rule)
+        )
         return (
-            (entry.tool, entry.input) == (asked.tool, asked.input)
+            is_same_text
+            and entry.tool == asked.tool
             and entry.branch in ("", asked.branch)
             and (is_anywhere or place(entry.folder) == place(asked.folder))
-            and self._is_same_command(entry.command, asked.command, rule)
         )
 
     def _is_same_command(self, first: str, second: str, rule: Rule) -> bool:
@@ -106,19 +111,6 @@ class Allowance:
 def may_be_lifted(rule_id: str) -> bool:
     """By an allowance or a pause."""
     return not rule_id.startswith("self.")
-
-
-def as_stored(allowed: Allowed) -> Allowed:
-    """Fit for the audit log and the settings: without secrets, and with a digest for long text."""
-
-    def stored(text: str) -> str:
-        if len(text) <= _MAX_TEXT and len(shown := escaped(redact.redact(text))) <= _MAX_TEXT:
-            return shown
-        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
-        return f"{printable(redact.head(text, _MAX_EXCERPT))} sha256:{digest}"
-
-    command, path, given = map(stored, (allowed.command, allowed.path, allowed.input))
-    return replace(allowed, command=command, path=path, input=given)
 
 
 def _check(allowed: Allowed, number: int) -> None:

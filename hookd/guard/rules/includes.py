@@ -120,17 +120,16 @@ class PolicyReader:
 
 def _read(path: str, complain: Callable[[str], DocumentError]) -> bytes:
     try:
-        data = files.read_regular(path, MAX_SETTINGS_BYTES)
+        return files.read_regular(path, MAX_SETTINGS_BYTES)
     except OSError as error:
         raise complain(f"{describe(error)}; put the policy file there, or mend the path") from None
-    if not data:  # as a failed download leaves it, or an editor for an instant
-        raise DocumentError(f"{path}:1: the file is empty; to mean no rules, write `rules: []`")
-    return data
 
 
 def _parse(data: bytes, path: str) -> _Source:
     """A policy, with or without the wrapping of a settings file. Raises DocumentError."""
     document = Document.decode(data, path)
+    if document.is_empty:  # as a failed download leaves it, or an editor for an instant
+        raise DocumentError(f"{path}:1: the file is empty; to mean no rules, write `rules: []`")
     if document.has("hooks"):
         policy = _Source(document.read(Settings).hooks.security_validator, document)
     else:

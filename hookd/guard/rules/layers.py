@@ -11,6 +11,7 @@ from msgspec.structs import astuple, replace
 from hookd.config.security import Layer, Patterns, SecuritySettings
 from hookd.events import Tier
 from hookd.guard.paths.protected import PROTECTED
+from hookd.guard.rules.allowance import may_be_lifted
 from hookd.guard.rules.packs import shipped_rule
 
 _OF_A_POLICY = "rules", "patterns", "tiers", "protect", "strict_mode", "include"
@@ -25,7 +26,7 @@ def permitted(policy: SecuritySettings) -> SecuritySettings:
 
 def _lowest(rule_id: str) -> Tier:
     rule = shipped_rule(rule_id)
-    if rule and (rule.tier is Tier.BLOCK or rule_id == PROTECTED or rule_id.startswith("self.")):
+    if rule and (rule.tier is Tier.BLOCK or rule_id == PROTECTED or not may_be_lifted(rule_id)):
         return rule.tier
     return Tier.PASS
 

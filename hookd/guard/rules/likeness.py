@@ -29,6 +29,8 @@ def essence(words: list[str], rule: Rule) -> tuple[object, ...]:
     """The program, its operands in order, and its options by their long names."""
     count = next((at for at, word in enumerate(words) if "=" not in word), 0)
     program, args = name_of(words[count]), words[count + 1 :]
+    if program == "find":  # Its words act in their order.
+        return (words,)
     if program in ("docker-compose", "podman-compose"):
         program, args = program.removesuffix("-compose"), ["compose", *args]
     action = "".join(arguments_of(program, args).operands[:1])

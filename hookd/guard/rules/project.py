@@ -12,6 +12,7 @@ from hookd.config.security import KEY, Layer, SecuritySettings
 from hookd.config.source import load_settings
 from hookd.errors import DocumentError, SettingError, describe
 from hookd.guard.disk import Disk
+from hookd.guard.effort import OverQuotaError
 from hookd.guard.rules.rulebook import Rulebook
 from hookd.paths import is_within
 from hookd.support import files
@@ -51,21 +52,33 @@ class Projects:
         self._user_settings = user_settings
         self._cache: dict[str, ProjectRules] = {}
 
-    def rules(self, project: str, folder: str, disk: Disk) -> ProjectRules:
-        """Those of the project, and of each of its folders on the way down to `folder`."""
+    def rules(
+        self, project: str, folder: str, disk: Disk, quota: int | None = None
+    ) -> ProjectRules:
+        """Those of the project, and of each of its folders on the way down to `folder`.
+
+        Reading a file fits in no `quota`, and then raises OverQuotaError.
+        """
         found = self.plain
         below = folder[len(project) :].split("/")[1:] if is_within(folder, project) else []
         for each in accumulate([project, *below], "{}/{}".format) if project else ():
             path = each + _FILE
             if path != self._user_settings and (stamp := disk.stamp(path)):
-                found = self._on_top_of(found, path, (*found.stamps, stamp), disk)
+                found = self._on_top_of(found, path, (*found.stamps, stamp), disk, quota)
         return found
 
     def _on_top_of(
-        self, outer: ProjectRules, path: str, stamps: tuple[files.Stamp, ...], disk: Disk
+        self,
+        outer: ProjectRules,
+        path: str,
+        stamps: tuple[files.Stamp, ...],
+        disk: Disk,
+        quota: int | None,
     ) -> ProjectRules:
         known = self._cache.get(path, outer)
         if known.stamps != stamps:
+            if quota:
+                raise OverQuotaError
             try:
                 data = disk.read(path, _MAX_BYTES)
                 known = load_settings(data, path, lambda found: _build(found, path, outer))

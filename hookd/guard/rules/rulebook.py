@@ -38,10 +38,15 @@ class Rulebook:
         self._tiers: dict[str, Tier] = dict(base._tiers) if base else {}
         self._indexes: list[Index] = [*(base._indexes if base else ()), Index()]
         self._packs = packs.packs_by_program()
+        ids: set[str] = set()
         for number, rule in enumerate(settings.rules):
-            # The user may have included the project's own file.
-            if not (base and base.own_rules.get(rule.id) == rule):
-                self._add_rule(rule, (*KEY, "rules", number))
+            key = *KEY, "rules", number
+            if rule.id in ids or packs.shipped_rule(rule.id):
+                fix = "to re-tier it use `tiers`"
+                raise SettingError((*key, "id"), f"another rule has this id; {fix}")
+            ids.add(rule.id)
+            if self.own_rules.get(rule.id) != rule:  # The user may have included this very file.
+                self._add_rule(rule, key)
         for name, tier in _PATTERN_TIERS.items():
             for number, entry in enumerate(getattr(settings.patterns, name)):
                 pattern, tool = (entry, ()) if isinstance(entry, str) else astuple(entry)
@@ -73,7 +78,10 @@ class Rulebook:
         return self._room > BUDGET
 
     def tier(self, rule: Rule) -> Tier:
-        return self._tiers.get(rule.id, rule.tier)
+        tier = self._tiers.get(rule.id, rule.tier)
+        # Lowering a rule leaves a project's namesake of it as it is.
+        is_namesake = tier < rule.tier and self.own_rules.get(rule.id, rule) != rule
+        return rule.tier if is_namesake else tier
 
     def has_set_tier(self, rule: Rule) -> bool:
         """Whether the user or a project has chosen it."""
@@ -110,15 +118,13 @@ class Rulebook:
         raise SettingError((*KEY, "tiers", rule_id), f"no rule has this id; {hint}")
 
     def _add_rule(self, rule: Rule, key: KeyPath) -> None:
-        if rule.id in self.own_rules or packs.shipped_rule(rule.id):
-            raise SettingError((*key, "id"), "another rule has this id; to re-tier it use `tiers`")
         _check_shape(rule, key)
         searches = {
             pattern: self._compile(pattern, (*key, field))
             for field in ("matches", "unless_matches")
             if (pattern := getattr(rule, field))
         }
-        self.own_rules[rule.id] = rule
+        self.own_rules.setdefault(rule.id, rule)  # If the base has the id too, both rules apply.
         self._indexes[-1].add(Matcher(rule, searches.__getitem__))
 
     def _compile(self, source: str, key: KeyPath) -> Search:

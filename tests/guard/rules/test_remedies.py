@@ -47,15 +47,27 @@ def test_an_allowance_covers_every_spelling_and_no_other_target(world, case):
     assert world.guard.inspect(written_call(call), str(other), {}).asks
 
 
-def test_a_push_that_names_no_branch_is_allowed_for_the_current_one(world):
-    head = write(world.project / ".git/HEAD", "ref: refs/heads/wip\n")
-    allow(world, world.judge("git push -f origin HEAD").remedies())
-    assert world.tier("git push -f origin HEAD") == "pass"
+@pytest.mark.parametrize("ref", ["HEAD", "@", "$(git branch --show-current)"])
+def test_a_push_that_names_no_branch_is_allowed_for_the_current_one(world, ref):
+    head, push = (
+        write(world.project / ".git/HEAD", "ref: refs/heads/wip\n"),
+        f"git push -f origin {ref}",
+    )
+    allow(world, world.judge(push).remedies())
+    assert world.tier(push) == "pass"
     head.write_text("ref: refs/heads/main\n")
-    assert world.tier("git push -f origin HEAD") == "confirm"
+    assert world.tier(push) == "confirm"
 
 
-@pytest.mark.parametrize("line", ["git push -f origin %s", "ssh dev rm -rf /srv/%s"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git push -f origin %s",
+        "ssh dev rm -rf /srv/%s",
+        "aws-vault exec %s -- terraform destroy",
+        "kubectx %s; kubectl delete namespace app",
+    ],
+)
 def test_a_script_is_not_allowed_what_is_later_written_into_it(world, line):
     write(world.project / "Makefile", f"reset:\n\t{line % 'a'}\n")
     allow(world, world.judge("make reset").remedies())
@@ -76,11 +88,78 @@ def test_blocks_own_rules_and_very_many_questions_have_no_remedy(world, command)
     assert world.judge(command).remedies() == ()
 
 
-def test_a_secret_in_a_variable_is_in_no_remedy(world):
-    verdict = world.judge(
-        "git push -f $API_TOKEN $NAME", env={"API_TOKEN": "x7Kq2mZp", "NAME": "main"}
-    )
-    assert [each.command for each in verdict.remedies()] == ["git push -f [REDACTED] main"]
+@pytest.mark.parametrize(
+    "command",
+    [
+        "export DB_PASSWORD='two words x9'; dropdb b",
+        'mysql -p"$MYSQL_PWD" -e "DROP TABLE a"',
+        'sqlcmd -P "$DB" -Q "DROP TABLE a"',
+        'ssh dev sqlcmd -P "$DB" -Q "\'DROP TABLE a\'"',
+        "sh reset.sh",
+        "python x.py",
+    ],
+)
+def test_secrets_scripts_and_the_environment_are_kept_only_as_a_digest(world, command):
+    env = {"MYSQL_PWD": "it's x9", "DB": "Qwertyx9"}
+    write(world.project / "reset.sh", "export LICENCE=ABx9\ndropdb dev\n")
+    write(world.project / "x.py", "import psycopg2\npsycopg2.connect('x9').execute('DROP TABLE a')")
+    (entry,) = world.judge(command, env=env).remedies()
+    assert entry.digest and "x9" not in repr(entry) and "words" not in entry.command
+    allow(world, (entry,))
+    assert world.tier(command, env=env) == "pass"
+
+
+def test_a_digest_needs_the_key_and_a_plain_entry_does_not(world):
+    secret = "mysql -pHunter2x9 -e 'DROP TABLE a'"
+    plain = world.judge(DOWN).remedies()
+    assert not world.paths.audit_key.exists()
+    allow(world, (*plain, *(first := world.judge(secret).remedies())))
+    world.paths.audit_key.unlink()
+    write(world.paths.audit_head, "")
+    assert (world.tier(DOWN), world.tier(secret)) == ("pass", "confirm")
+    assert world.judge(secret).remedies() == () and not world.paths.audit_key.exists()
+    world.paths.audit_key.write_bytes(b"k" * 32)
+    (second,) = world.judge(secret).remedies()
+    assert second.digest != first[0].digest
+
+
+def test_a_variable_of_the_environment_that_is_set_anew_counts(world):
+    allow(world, world.judge("terraform destroy").remedies())
+    assert world.tier("AWS_PROFILE=prod; terraform destroy", env={"AWS_PROFILE": "a"}) == "confirm"
+
+
+@pytest.mark.parametrize(
+    "command", ["find . -type f -empty -delete", "rm -r m*", "git clean -fd ."]
+)
+def test_allowing_a_pick_of_protected_files_does_not_allow_their_folder(world, command):
+    write(world.project / "migrations/1.sql", "")
+    world.configure(protect := "protect: migrations/")
+    allow(world, world.judge(command).remedies(), protect)
+    assert not [hit for hit in world.judge(command).asks if hit.rule.id == "files.protected"]
+    assert world.judge("rm -rf migrations").rule == "files.protected"
+
+
+@pytest.mark.parametrize(
+    ("command", "stands"),
+    [
+        ("find ~ -name hooks.yaml -delete", True),
+        ("find ~ -name '*.json' -exec rm {} +", True),
+        ("find ~ -mtime +9 -delete", True),
+        ("rm -rf ~/code/shop", True),
+        ("find ~ -name '*.orig' -delete", False),
+        ("rm -rf ~/data", False),
+        ("git clean -fd", False),
+    ],
+)
+def test_nothing_lifts_a_question_on_what_may_be_hookds_own(world, command, stands):
+    write(world.paths.settings, "")
+    write(world.paths.kiro / "hooks/hookd.json", "")
+    write(world.project / ".kiro/config/hooks.yaml", "")
+    asked = world.judge(command)
+    assert str(asked.tier) == "confirm"
+    assert (asked.while_paused().tier == asked.tier, not asked.remedies()) == (stands, stands)
+    world.configure(f"allow: {{rules: [{{rule: {asked.rule}}}]}}")
+    assert (world.tier(command) == "confirm") == stands
 
 
 def test_entries_written_by_hand(world):
