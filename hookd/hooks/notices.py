@@ -6,6 +6,7 @@ from hookd.events import EventKind, paragraphs
 from hookd.store.chats import MAX_OPEN_CHATS
 from hookd.store.problems import Problems
 from hookd.support.text import shortened
+from hookd.support.threads import ThreadPool
 
 _MAX_LINE = 400
 
@@ -17,13 +18,15 @@ class Notices(Hook):
 
     def __init__(self, problems: Problems) -> None:
         self._problems = problems
+        self._pool = ThreadPool("reading a project's settings", timeout=3)
         self._told_of_the_disk: set[str] = set()
 
     async def prepare(self, call: Call, context: str) -> str:
         problems, where_to_look = self._news_of_the_disk(call.chat.id), "hookctl status"
         if call.event.kind is EventKind.SESSION_START:
+            rules = await self._pool.run(call.configuration.guard.rules_at, call.event.cwd)
             problems = self._problems.tell()
-            if in_project := call.configuration.guard.rules_at(call.event.cwd).problem:
+            if in_project := rules.problem:
                 problems.append(" ".join(in_project.split()))
                 where_to_look = "hookctl doctor"
         if not problems:
