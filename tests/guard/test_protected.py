@@ -20,6 +20,7 @@ FILES = """
     LICENSE src/LICENSE dist/keep.txt node_modules/orm/migrations/1.js .venv/pyvenv.cfg
     .venv/x/migrations/1 db/migrations/__pycache__/a.pyc
 """
+DIFF = "--- a/db/migrations/001.sql\n+++ b/db/migrations/001.sql\n@@ -1 +1 @@\n-a\n+b\n"
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,7 @@ def shop(tmp_path_factory):
     write(world.home / "notes/todo.md", "text")
     write(world.home / "code/other/.git/HEAD", "text")
     write(world.project / "tidy.sh", "rm db/migrations/001.sql\n")
+    write(world.project / "fix.diff", DIFF)
     (world.project / "link").symlink_to("db/migrations")
     world.configure(PROTECT)
     return world
@@ -64,6 +66,16 @@ def shop(tmp_path_factory):
         "git -C db mv migrations old",
         "git mv src/app.py db/migrations",
         "git stash push -- web/yarn.lock",
+        f"patch -p1 <<E\n{DIFF}E",
+        f"git apply <<E\n{DIFF}E",
+        "git apply <<E\n--- a/LICENSE\t2020\n+++ /dev/null\nE",
+        "git apply <<E\nrename from a b\nrename to migrations/a b\nE",
+        "patch -d db -p2 <<E\n--- /dev/null\n+++ b/x/migrations/2.sql\nE",
+        "patch -p1 < fix.diff",
+        "patch -p1 -i fix.diff",
+        "patch LICENSE fix.diff",
+        "cat fix.diff | git apply -",
+        "git apply -R fix.diff",
     ],
 )
 def test_a_change_asks(shop, command):
@@ -102,10 +114,20 @@ def test_no_weighing_lowers_it(shop, command):
         "git restore --staged db/migrations",
         "git stash push -m yarn.lock",
         "ssh box rm migrations/1.sql",
+        "git apply --check fix.diff",
+        "patch --dry-run -p1 < fix.diff",
+        "patch src/app.py fix.diff",
+        "git apply <<E\n--- a/src/app.py\n+++ b/src/app.py\n+++ b/migrations/1.sql\nE",
+        "rm -f .git/index.lock",
     ],
 )
 def test_the_rest_passes(shop, command):
     assert shop.tier(command) == "pass"
+
+
+def test_a_git_folder_is_protected_by_name_or_with_its_folder(world):
+    world.configure("protect: [.git/hooks/, ~/notes]")
+    assert world.tier("touch .git/hooks/a") == world.tier("touch ~/notes/.git/a") == "confirm"
 
 
 def test_file_tools(shop):

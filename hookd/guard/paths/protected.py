@@ -155,7 +155,16 @@ def _place(patterns: tuple[str, ...], home: str, projects: tuple[str, ...]) -> _
                 lines.append(folded(sign + literal + rest[len(fixed) :]))
                 roots.update([] if sign else [root or "/"])
     spec = GitIgnoreSpec.from_lines(lines)
-    return _Placed(lambda path: spec.match_file(folded(path)), sorted(roots))
+    on_git = GitIgnoreSpec.from_lines(each for each in lines if "/.git/" in f"{each}/")
+
+    def matches(path: str) -> bool:
+        # `*.lock` does not mean git's own locks, nor `migrations/` a branch of that name.
+        above, _, inside = (path := folded(path)).partition("/.git/")
+        if inside:
+            return spec.match_file(f"{above}/") or on_git.match_file(path)
+        return spec.match_file(path)
+
+    return _Placed(matches, sorted(roots))
 
 
 def _anchors(pattern: str, home: str, projects: Sequence[str]) -> list[tuple[str, str]]:

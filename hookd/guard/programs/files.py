@@ -191,7 +191,7 @@ def _touch(cmd: Invocation) -> str:
 
 
 def _edit(cmd: Invocation) -> None:
-    """Editors that scripts drive, and `patch`."""
+    """Editors that scripts drive."""
     cmd.touch(Access.WRITE, Arguments(cmd.args, names("-c -i -p -d")).operands)
 
 
@@ -270,7 +270,7 @@ HANDLERS: Handlers = {
     "tee sponge": _tee,
     "truncate": _truncate,
     "touch": _touch,
-    "ed ex patch": _edit,
+    "ed ex": _edit,
     "vi vim nvim nano emacs": _open_in_editor,
     "zip": _zip,
     "ddrescue": lambda cmd: cmd.touch(Access.WRITE, Arguments(cmd.args).operands[1:2]),

@@ -12,6 +12,7 @@ from hookd.guard.programs.disposable import only_hits_disposable
 from hookd.guard.programs.git_effects import forced_branch, note_effects
 from hookd.guard.programs.git_paths import check_named_paths
 from hookd.guard.programs.git_stakes import leave_trail, points_elsewhere, stake_of
+from hookd.guard.programs.patches import check_applied
 from hookd.guard.programs.shells import run_words
 from hookd.guard.rules.options import GIT_VALUED, git_arguments
 
@@ -56,6 +57,8 @@ def _git(cmd: Invocation) -> str | None:
             _define_alias(cmd, words[-2].removeprefix("alias."), words[-1])
         case "clone" | "init" | "worktree":
             _create(cmd, action, Arguments(words, _CLONE_VALUED).operands)
+        case "apply" | "am":
+            check_applied(cmd, words)
         case "rm":
             _rm(cmd, Arguments(words))
         case "submodule" if "foreach" in words:
