@@ -4,6 +4,7 @@ rules:
     tier: block
     program: hookctl
     subcommand: [stop|uninstall|approve|forget, journal forget, plugins new|import]
+    unless_matches: '^approve(?: --json)?(?:\n|$)'
     reason: Only the user may switch hookd off, add a plugin, erase records or approve a command.
     safer: Ask the user to run it in their own terminal.
     examples:
@@ -14,6 +15,7 @@ rules:
         - hookctl plugins import --yes draft
       no_match:
         - hookctl status
+        - hookctl approve
         - hookctl check 'hookctl stop'
         - hookctl plugins import --dry-run draft
   - id: self.allow
