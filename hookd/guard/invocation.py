@@ -56,6 +56,8 @@ class Invocation(Struct):
     scope: Scope
     context: Context
     walker: Follower
+    spelling: str
+    """The program as it was written, with its folder."""
     code: str = ""
     """That which is being read, if this is an interpreter."""
 
@@ -74,7 +76,7 @@ class Invocation(Struct):
         self.inspection.report(rule_id, subject, self.scope, self.context.lifted, stake, on)
 
     def remedy(self, rule_id: str, statement: str = "") -> Remedy:
-        words, given = [self.program, *self.args], self.code or self.stdin
+        words, given = [self.spelling, *self.args], self.code or self.stdin
         if not any(statement in each for each in (given, *words)):
             given = f"{given}\n{statement}"
         size = sum(map(len, words)) + len(given)
@@ -123,7 +125,7 @@ class Invocation(Struct):
         self.inspection.effort.spend(len(scope.variables) // 64)
         if folder:
             scope.folders = self.inspection.resolve_all(folder, scope)
-        return Invocation(self.program, self.args, scope, self.context, self.walker)
+        return Invocation(self.program, self.args, scope, self.context, self.walker, self.spelling)
 
     def remotely(self, folder: str = "") -> "Invocation":
         """This command on another machine, or in a container."""
@@ -133,13 +135,20 @@ class Invocation(Struct):
 
     def reading(self, stdin: str) -> "Invocation":
         context = self.context.reading(stdin)
-        return Invocation(self.program, self.args, self.scope, context, self.walker)
+        return Invocation(self.program, self.args, self.scope, context, self.walker, self.spelling)
 
     def run(self, words: list[str]) -> str:
         """Follows another program that this one starts, and returns what it prints."""
-        start = len(self.args) - len(words)
-        own_words = self.args[:start] if self.args[start:] == words else self.args
+        given = words if len(words) < 2 else words[1:]  # It may add the program: `uv run a.py`.
+        start = len(self.args) - len(given)
+        own_words = self.args[:start] if self.args[start:] == given else self.args
+        if own_words[-1:] == words[:1]:
+            own_words = own_words[:-1]
         return self.walker.run(words, self.scope, self._as_wrapper(own_words))
+
+    def become(self, words: list[str]) -> str:
+        """Like `run`, where this is only another way to start that program."""
+        return self.walker.run(words, self.scope, self.context)
 
     def run_wrapped(self, words: list[str]) -> str | None:
         """Like `run`, where options that we do not know may come before the program."""
@@ -165,7 +174,7 @@ class Invocation(Struct):
         """Applies the user's rules for `deploy.sh` where a shell is told to read that file."""
         name, rulebook = name_of(words[0]), self.inspection.rulebook
         if rulebook.knows(name) and not rulebook.ships_rules_for(name):
-            script = Invocation(name, words[1:], self.scope, self.context, self.walker)
+            script = Invocation(name, words[1:], self.scope, self.context, self.walker, words[0])
             self.walker.apply_rules(script, words)
 
     def skip_computed(self) -> None:

@@ -1,5 +1,6 @@
 """The name under which a program is known, however it was spelled."""
 
+import os
 import re
 
 from hookd.shell.syntax import Parameter, Word
@@ -9,6 +10,15 @@ _FAMILY = re.compile(
     r"|g(rm|find|sed|dd|cp|mv|ln|chmod|chown|shred|xargs|timeout|truncate)"
     r"|(.+)@[^@]*"
 )
+_INSTALLED = re.compile(
+    r"(?:/usr(?:/local)?|/opt/homebrew|/snap)?/s?bin|(?:\.\./)*(?:\.?v?env/bin|node_modules/\.bin)"
+)
+
+
+def folder_of(word: str) -> str:
+    """Where a program is, if that tells it from its namesakes, as for `billing/manage.py`."""
+    folder = os.path.dirname(word.removeprefix("./"))
+    return "" if _INSTALLED.fullmatch(folder) else folder
 
 
 def likely_program(word: Word) -> str:

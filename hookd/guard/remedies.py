@@ -14,7 +14,7 @@ from hookd.config.allow import Allowed
 from hookd.events import Tool
 from hookd.guard.effects import Access
 from hookd.guard.marks import SOME, UNKNOWN, legible
-from hookd.guard.naming import name_of
+from hookd.guard.naming import folder_of, name_of
 from hookd.guard.paths.access import PathPolicy
 from hookd.guard.rules.options import arguments_of, folder_option
 from hookd.guard.rules.remedy import Remedy
@@ -31,6 +31,7 @@ _GIT_ON_PATHS = "checkout", "restore", "clean", "checkout-index", "worktree", "s
 _COMPOSE_FILES = [f"{a}compose.{b}" for a in ("", "docker-") for b in ("yaml", "yml")]
 _MAY_BE_HEAD = re.compile(f"HEAD|@|{UNKNOWN}")
 _SET_BY_THE_SHELL = "HOME", "OLDPWD", "_"
+_SET_BY_A_VENV = "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "PATH", "PS1", "PYTHONHOME"
 
 
 class Remedies:
@@ -75,12 +76,12 @@ class Remedies:
     ) -> Remedy:
         """`given` is its input, or the code in which the rule fired."""
         program, args, given = name_of(words[0]), words[1:], given.strip()
-        # As in `RAILS_ENV=production`, a variable may be what picks the target.
-        inherited = (scope.variables.keys() & scope.env.keys()).difference(_SET_BY_THE_SHELL)
-        variables = {name: scope.text(name) for name in sorted(scope.exported | inherited)}
-        assigned = (f"{name}={shlex.quote(value)}" for name, value in variables.items())
-        command = " ".join([*assigned, shlex.join(words)])
         folder = os.path.normpath(os.path.join(scope.folder, folder_option(program, args)))
+        if program in ("terraform", "tofu"):  # It is all the same as a `cd`.
+            args = [word for word in args if not word.startswith("-chdir=")]
+        variables = _variables(scope)
+        assigned = (f"{name}={shlex.quote(value)}" for name, value in variables.items())
+        command = " ".join([*assigned, shlex.join([self._program(words[0], scope), *args])])
         operands = arguments_of(program, args).operands
         is_git_here = program == "git" and not scope.is_remote
         branch = self._pushed_branch(operands, folder) if is_git_here else ""
@@ -109,6 +110,14 @@ class Remedies:
         if tool.command is not None:
             return legible(tool.command.strip())
         return legible(tool.subject or json.dumps(tool.input, ensure_ascii=False, sort_keys=True))
+
+    def _program(self, word: str, scope: Scope) -> str:
+        """By its name if it is installed, and else by its path from where it runs."""
+        if self._places.in_project(word) and self._places.in_project(scope.folder):
+            word = os.path.relpath(word, scope.folder)
+        folder = folder_of(word)
+        is_on_path = folder.startswith("/") and folder in scope.env.get("PATH", "").split(":")
+        return name_of(word) if is_on_path or not folder else word.removeprefix("./")
 
     def _earlier_switches(self) -> list[list[str]]:
         unseen = self._commands[self._looked_at : -1]
@@ -155,3 +164,12 @@ class Remedies:
     def _from_home(self, path: str) -> str:
         home = self._places.home
         return legible(f"~{path[len(home) :]}" if home != "/" and is_within(path, home) else path)
+
+
+def _variables(scope: Scope) -> dict[str, str]:
+    """Those that the call sets. As in `RAILS_ENV=production`, one may be what picks the target."""
+    inherited = (scope.variables.keys() & scope.env.keys()).difference(_SET_BY_THE_SHELL)
+    names = scope.exported | inherited
+    if "VIRTUAL_ENV" in scope.variables:
+        names = names.difference(_SET_BY_A_VENV)
+    return {name: scope.text(name) for name in sorted(names)}

@@ -1,6 +1,7 @@
 """The commands that may choose another's target. In doubt one does, which costs one more ask."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from hookd.guard.arguments import names
@@ -8,7 +9,9 @@ from hookd.guard.marks import UNKNOWN
 from hookd.guard.naming import name_of
 
 _NEUTRAL = names("time timeout nice nohup command exec sh bash zsh dash")
-_NEUTRAL_IF_BARE = names("env npx bunx npm pnpm yarn bun bundle uv make gmake just")
+_NEUTRAL_IF_BARE = names("""
+    env npx pnpx bunx npm pnpm yarn bun bundle uv uvx poetry pdm make gmake just
+""")
 _IDLE = names("-- -y --yes -s --silent")
 _SWITCHERS = names("source . eval kubectx kubens kubie assume")
 _SWITCHES = names("""
@@ -17,6 +20,7 @@ _SWITCHES = names("""
 """)
 _SETS = ["config", "set"], ["account", "set"]
 _TAKE_ANY_WORDS = names("git echo printf grep rg ls cd mkdir [ test")
+_ACTIVATES = re.compile(r"(?:^|/)\.?v?env/bin/activate$")
 
 
 def is_neutral(program: str, own_words: Sequence[str]) -> bool:
@@ -35,6 +39,8 @@ def switches_context(words: Sequence[str]) -> bool:
     program = name_of(words[0])
     if program == "export":
         return UNKNOWN in "".join(words)
+    if program in ("source", ".") and _ACTIVATES.search(words[-1]):
+        return False
     if program in ("cp", "ln", "mv"):
         return os.path.basename(words[-1]).startswith(".env")
     operands = [word for word in words[1:12] if not word.startswith("-")][:4]

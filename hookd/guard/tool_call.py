@@ -92,7 +92,8 @@ def _check_sql(tool: Tool, sql: str, inspection: Inspection, scope: Scope) -> No
     inspection.effort.begin(sql := nameable(sql))
     try:
         check_statements(
-            Invocation(tool.host_name, [sql], scope, Context(), Walker(inspection)), sql
+            Invocation(tool.host_name, [sql], scope, Context(), Walker(inspection), tool.host_name),
+            sql,
         )
     except ExhaustedError:
         inspection.findings.skip("its SQL has too many statements")

@@ -8,6 +8,7 @@ import pytest
 from hookd.cli.allow import propose
 from hookd.errors import HookdError
 from hookd.store import audit, pause
+from hookd.store.approvals import Approvals
 from hookd.store.audit.stops import last_stop
 from hookd.support import timestamps
 from tests.harness import kiro
@@ -132,6 +133,59 @@ def test_the_last_stop_is_this_projects_only_while_it_is_recent(home, minutes_ag
     for record in (stop(home, "here", "a", minutes_ago), stop(home, "there", "a", cwd="/"), first):
         log.append(record)
     assert last_stop(home.paths, lambda each: each.cwd != "/").command == found
+
+
+@pytest.mark.parametrize(("minutes_ago", "is_offered"), [(30, True), (90, False)])
+def test_a_stop_that_nothing_lifts_does_not_hide_a_recent_one(home, ctl, minutes_ago, is_offered):
+    log = audit.AuditLog(home.paths)
+    log.append(stop(home, DOWN, "container.down-volumes", minutes_ago))
+    log.append(stop(home, "git stash drop", "git.stash-drop", 3, cwd="/"))
+    log.append(stop(home, "hookctl undo -y", "self.undo", 2))
+    log.append(stop(home, "hookctl stop", "self.control", 1, tier="block", decision="block"))
+    if is_offered:
+        assert "Nothing can allow the last stop, by self.control" in ctl(*LAST)
+        assert DOWN in home.paths.settings.read_text()
+    else:
+        with pytest.raises(HookdError, match="protects hookd"):
+            ctl(*LAST)
+
+
+def test_an_allowance_holds_in_every_worktree(home, ctl):
+    (home.project / ".git").rmdir()
+    home.run(["git", "init"])
+    home.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "--allow-empty", "-ma"])
+    first, second = home.root / "first", home.project / "trees/second"
+    for tree in (first, second):
+        home.run(["git", "worktree", "add", str(tree)])
+    home.start()
+    assert decide(home, "terraform -chdir=dev destroy", cwd=str(first)) == "ask"
+    assert "other worktrees" in ctl(*LAST)
+    assert json.loads(ctl("allow", "--json"))[0]["project"] == "~/app"
+    for tree in map(str, (first, second, home.project)):
+        assert decide(home, "terraform -chdir=dev destroy", cwd=tree, session=tree) == "allow"
+        assert decide(home, "terraform destroy", cwd=tree, session=tree) == "ask"
+
+
+def test_allowing_a_call_withdraws_its_code_and_no_other(warm, ctl):
+    mcp = "@github/delete_repository"
+    for call in (kiro.shell("git stash drop"), kiro.tool(mcp, {"repo": "kept"})):
+        warm.shim(call)
+    for call in (kiro.shell(DOWN), kiro.tool(mcp, {"repo": "a"}), kiro.write(warm.root / ".zshrc")):
+        warm.shim(call)
+        warm.shim(call)
+        assert len(Approvals(warm.paths).waiting()) == 3
+        ctl(*LAST)
+        assert len(Approvals(warm.paths).waiting()) == 2
+
+
+def test_a_chat_no_longer_waits_once_its_call_is_allowed(warm, ctl):
+    def state():
+        return json.loads(ctl("sessions", "--json"))[0]["state"]
+
+    warm.shim(kiro.shell(DOWN))
+    wait_for(lambda: state() == "waiting")
+    ctl(*LAST)
+    wait_for(lambda: state() != "waiting")
 
 
 def test_a_pause_lifts_only_the_guards_questions(home, ctl):

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from msgspec import to_builtins
 
-from hookd.cli.allow.proposal import AlreadyAllowedError, propose
+from hookd.cli.allow.proposal import AlreadyAllowedError, is_liftable, propose
 from hookd.cli.allow.saving import rewrite, settings_file
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Yes
@@ -17,6 +17,7 @@ from hookd.config.allow import Allow
 from hookd.config.settings_file import SettingsFile
 from hookd.errors import HookdError
 from hookd.paths import Paths
+from hookd.store.audit import Record
 from hookd.store.audit.stops import last_stop
 from hookd.support import timestamps
 from hookd.worktree.project import project_root
@@ -60,6 +61,13 @@ def _allow_last(paths: Paths, *, everywhere: bool, yes: bool, as_json: bool) -> 
     if record is None:
         raise HookdError("no call has been stopped, so there is nothing to allow")
     tell, project = complain if as_json else say, project_of(record.cwd)
+
+    def is_wanted(each: Record) -> bool:
+        return is_liftable(each) and project_of(each.cwd) == project
+
+    if not is_liftable(record) and (earlier := last_stop(paths, is_wanted)) and is_wanted(earlier):
+        tell(f"Nothing can allow the last stop, by {record.rule}, so here is an earlier one.")
+        record = earlier
     ago = timestamps.ago(time.time() - timestamps.local(record.timestamp).timestamp())
     tell(f"Stopped {ago} ({local_time(record.timestamp)}) by {record.rule}")
     tell(f"in {project}{'' if project == here else ', which is not where you are'}:")

@@ -1,5 +1,7 @@
 """From the record of a stopped call to the entries that would let it pass."""
 
+import contextlib
+import os
 from collections.abc import Sequence
 
 from msgspec import Struct, to_builtins
@@ -17,11 +19,16 @@ from hookd.guard import Guard, Verdict
 from hookd.guard.rules.allowance import may_be_lifted
 from hookd.guard.tools.calls import written_call
 from hookd.hosts import tools
-from hookd.paths import Paths
+from hookd.paths import Paths, is_within
+from hookd.store.approvals import Approvals
 from hookd.store.audit import Record
+from hookd.store.audit.stops import tries_among
 from hookd.support import redact
+from hookd.worktree import git
 
 _ONCE = "approve it once, or use `hookctl pause`"
+# To give up one work tree is not to give up the repository.
+_ON_ONE_WORK_TREE = "files.delete-project", "files.git-folder"
 
 
 class AlreadyAllowedError(HookdError):
@@ -33,6 +40,7 @@ class Proposal(Struct, frozen=True):
     entries: list[Allowed]
     lines: list[str]
     """What will be saved, and what it covers."""
+    stopped: Record
 
     def save(self) -> None:
         """Raises HookdError, and then the file is as it was."""
@@ -42,6 +50,22 @@ class Proposal(Struct, frozen=True):
             return file.adding(new) if new else file.data
 
         rewrite(self.paths, change)
+        with contextlib.suppress(OSError):  # A code that stays expires by itself.
+            self._withdraw_codes()
+
+    def _withdraw_codes(self) -> None:
+        """A code bears the id of the first try, and the record may be of a later one."""
+        approvals = Approvals(self.paths)
+        questions = (each.question for each in approvals.waiting())
+        waiting = [it.call_id for it in questions if it.session_id == self.stopped.session_id]
+        tries = tries_among(self.paths, waiting, self.stopped)
+        approvals.withdraw(lambda question, _: question.call_id in tries)
+
+
+def is_liftable(record: Record) -> bool:
+    """Whether its rule and tier are such that an allowance could let it pass."""
+    is_the_guards = not record.rule.startswith("plugin:")
+    return is_the_guards and may_be_lifted(record.rule) and record.tier == str(Tier.CONFIRM)
 
 
 def propose(paths: Paths, record: Record, *, everywhere: bool = False) -> Proposal:
@@ -53,16 +77,28 @@ def propose(paths: Paths, record: Record, *, everywhere: bool = False) -> Propos
     asked = record.remedies or (again.remedies() if again else ())
     if not asked:
         raise _why_not(record, again)
-    wanted = [replace(each, project="") if everywhere else each for each in asked]
+    wanted = [
+        replace(each, project="") if everywhere else _for_repository(each, paths) for each in asked
+    ]
     # To see whether it is allowed everywhere, ask about a project that no entry names.
-    tried = [replace(each, project=each.project or "/?") for each in wanted]
+    tried = [replace(each, project="/?") if everywhere else each for each in asked]
     entries = [
         entry for entry, each in zip(wanted, tried, strict=True) if not _covers(guard, each, record)
     ]
     if not entries:
         raise AlreadyAllowedError("this is allowed already; `hookctl allow` lists the allowances")
     _verify(guard_for(paths, file.read(file.adding(entries))), record, asked, again)
-    return Proposal(paths, entries, _lines(paths, entries, guard, record))
+    return Proposal(paths, entries, _lines(paths, entries, guard, record), record)
+
+
+def _for_repository(entry: Allowed, paths: Paths) -> Allowed:
+    """An entry for the main work tree holds in the others too."""
+    top, home = paths.resolve(entry.project, ""), os.path.realpath(paths.home)
+    main = git.repository(top)
+    if main in ("", os.path.realpath(top)) or entry.rule in _ON_ONE_WORK_TREE:
+        return entry
+    is_at_home = home != "/" and is_within(main, home)
+    return replace(entry, project=f"~{main[len(home) :]}" if is_at_home else main)
 
 
 def _verify(after: Guard, record: Record, asked: Sequence[Allowed], before: Verdict | None) -> None:
@@ -138,8 +174,14 @@ def _lines(paths: Paths, entries: Sequence[Allowed], guard: Guard, record: Recor
         lines += [f"    # {why}" for why in [_rule(guard, entry, record).reason] if why]
     where = f"in {entries[0].project}" if entries[0].project else "in every project"
     lines.append(f"The guard then no longer asks about this {where}, whatever would be lost.")
+    if entries[0].project and os.path.isdir(
+        paths.resolve(f"{entries[0].project}/.git/worktrees", "")
+    ):
+        lines.append("That goes for the repository's other worktrees too.")
     if any(entry.command and not entry.digest for entry in entries):
-        lines.append("A plain command's options may be spelt and ordered in any way.")
+        lines.append("Common respellings of a plain command pass too. In doubt, the guard asks.")
+    if any(entry.access == "delete" for entry in entries):
+        lines.append("If it is a folder, what lies inside may be deleted too.")
     if any(entry.digest for entry in entries):
         lines.append("The digest stands for secrets and scripts. If they change, it asks again.")
     if all(entry.path for entry in entries):

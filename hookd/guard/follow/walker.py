@@ -227,7 +227,7 @@ class Walker:
         program, args = name_of(words[0]), words[1:]
         if (lifted := self.inspection.allowance.of_command(program, args)) > context.lifted:
             context = replace(context, lifted=lifted, files=())
-        cmd = Invocation(program, args, scope, context, self)
+        cmd = Invocation(program, args, scope, context, self, words[0])
         folders = () if scope.is_remote else scope.folders
         named = folder_option(program, args) or (scope.text("GIT_DIR") if program == "git" else "")
         if folders and named:

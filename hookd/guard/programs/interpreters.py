@@ -64,8 +64,9 @@ def _follow(cmd: Invocation, language: Language, code: str) -> None:
 
 def _run_named_script(cmd: Invocation, words: list[str]) -> str | None:
     """`python manage.py flush` is judged as `manage.py flush`."""
-    known = cmd.inspection.rulebook.knows(name_of(words[0]))
-    return cmd.run(words) if known else None
+    if not cmd.inspection.rulebook.knows(name_of(words[0])):
+        return None
+    return cmd.become(words) if cmd.args == words else cmd.run(words)
 
 
 _PYTHON = _Interpreter(Language.PYTHON, "-c", "-W -X")
@@ -95,7 +96,8 @@ def _python(cmd: Invocation) -> str | None:
     for file in (module.replace(".", "/") + end for end in (".py", "/__main__.py")):
         follow_file(replace(cmd, args=words), file, _PYTHON.follow)
     name = {"django": "django-admin", "awscli": "aws"}.get(module, module)
-    return cmd.run(["hookctl" if module.startswith("hookd.cli") else name, *words])
+    start = cmd.become if cmd.args[0] == "-m" else cmd.run
+    return start(["hookctl" if module.startswith("hookd.cli") else name, *words])
 
 
 def _bun(cmd: Invocation) -> str | None:

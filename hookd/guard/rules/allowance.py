@@ -1,5 +1,6 @@
 """The commands, paths and single questions that the user has allowed."""
 
+import re
 from fnmatch import fnmatchcase
 from os.path import realpath
 
@@ -11,12 +12,13 @@ from hookd.guard.disk import Disk
 from hookd.guard.globs import normal
 from hookd.guard.marks import UNKNOWN
 from hookd.guard.naming import name_of
-from hookd.guard.rules.likeness import essence
+from hookd.guard.rules.likeness import essence, plain_statement
 from hookd.guard.rules.matching import ANY_WORDS, WILDCARD
 from hookd.guard.rules.remedy import Remedy
 from hookd.paths import Paths, is_within
 from hookd.shell.parser import read
 from hookd.shell.syntax import Bare, Command, Word
+from hookd.worktree.git import repository
 
 _NEEDS = {
     "access": ["path"],
@@ -25,6 +27,14 @@ _NEEDS = {
     "digest": ["command", "path", "tool"],
     "folder": ["command"],
 }
+# Spelt another way, the same deed on the same target meets these rules.
+_ALSO_ANSWERS = {
+    "git.push-force": ["git.push-refspec"],
+    "git.push-refspec": ["git.push-force"],
+    "files.delete-outside": ["files.find-delete", "files.unsaved", "files.delete-work"],
+    "files.unsaved": ["files.find-delete"],
+}
+_MAY_LEAD_UP = re.compile(r"/\.[*?\[][^/]*/")  # In some shells, `.*` matches `..`.
 
 
 class Allowance:
@@ -46,7 +56,9 @@ class Allowance:
         self._rules: dict[str, list[Allowed]] = {}
         for number, allowed in enumerate(allow.rules):
             _check(allowed, number)
-            self._rules.setdefault(allowed.rule, []).append(allowed)
+            others = _ALSO_ANSWERS.get(allowed.rule, []) if allowed.command or allowed.path else []
+            for rule_id in (allowed.rule, *others):
+                self._rules.setdefault(rule_id, []).append(allowed)
 
     def of_command(self, program: str, words: list[str]) -> Tier:
         """The highest tier lifted for a command. Only an exact entry lifts a block."""
@@ -77,18 +89,21 @@ class Allowance:
             return normal(self._resolve(spelling, self._resolve(asked.project, "")))
 
         is_plainly_here = entry.project in ("", asked.project)
-        if not (is_plainly_here or realpath(place(entry.project)) == realpath(place("."))):
+        if not (is_plainly_here or _is_of_project(place("."), place(entry.project))):
             return False
         if not (entry.path or entry.command or entry.tool):
             return True
         if entry.digest != asked.digest:
             return False
         if entry.path:
-            is_there = bool(asked.path) and place(entry.path) == place(asked.path)
-            return is_there and entry.access in ("", asked.access)
+            allowed, path = place(entry.path), place(asked.path)
+            goes_with_it = asked.access == "delete" and not _MAY_LEAD_UP.search(path)
+            is_there = is_within(path, allowed) if goes_with_it else path == allowed
+            return bool(asked.path) and is_there and entry.access in ("", asked.access)
         is_anywhere = not (entry.project or entry.folder)
         is_same_text = bool(entry.digest) or (
-            entry.input == asked.input and self._is_same_command(entry.command, asked.command, rule)
+            plain_statement(entry.input, rule) == plain_statement(asked.input, rule)
+            and self._is_same_command(entry.command, asked.command, rule)
         )
         return (
             is_same_text
@@ -111,6 +126,11 @@ class Allowance:
 def may_be_lifted(rule_id: str) -> bool:
     """By an allowance or a pause."""
     return not rule_id.startswith("self.")
+
+
+def _is_of_project(top: str, project: str) -> bool:
+    """Whether it is that folder, or another work tree of its repository."""
+    return realpath(project) in (realpath(top), repository(top))
 
 
 def _check(allowed: Allowed, number: int) -> None:

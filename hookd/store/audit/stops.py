@@ -1,6 +1,7 @@
 """The call that was stopped last, found from the end of the log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from itertools import chain, islice
 
 from hookd.paths import Paths
 from hookd.store.audit import format
@@ -41,6 +42,24 @@ def last_stop(paths: Paths, is_preferred: Callable[[Record], bool]) -> Record | 
     stops = sorted(filter(_is_stop, requests.records.values()), key=lambda each: each.timestamp)
     preferred = (each for each in reversed(stops) if each.timestamp >= since and is_preferred(each))
     return next(preferred, stops[-1] if stops else None)
+
+
+def tries_among(paths: Paths, call_ids: Collection[str], record: Record) -> set[str]:
+    """Those of the ids under which the same chat has lately tried the same call."""
+    keys, unseen, found = format.keyring(paths), set(filter(None, call_ids)), set[str]()
+    spooled = (line for _, line in format.spool(paths))
+    for line in chain(spooled, islice(format.lines_backwards(paths), REACH)):
+        if not unseen:
+            break
+        if (link := format.open_line(line, keys)) and (tried := link.record).call_id in unseen:
+            unseen.remove(tried.call_id)
+            if _call(tried) == _call(record):
+                found.add(tried.call_id)
+    return found
+
+
+def _call(record: Record) -> tuple[str, ...]:
+    return record.session_id, record.cwd, record.tool, record.command
 
 
 def _is_stop(record: Record) -> bool:

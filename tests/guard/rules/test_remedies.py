@@ -1,5 +1,6 @@
 """What the allowance for one stopped call covers, and what it does not. Nothing is run."""
 
+import venv
 from pathlib import Path
 
 import pytest
@@ -121,6 +122,15 @@ def test_a_digest_needs_the_key_and_a_plain_entry_does_not(world):
     world.paths.audit_key.write_bytes(b"k" * 32)
     (second,) = world.judge(secret).remedies()
     assert second.digest != first[0].digest
+
+
+def test_a_virtual_environment_is_no_part_of_the_target(world):
+    venv.create(world.project / ".venv", symlinks=True)
+    allow(world, world.judge("source .venv/bin/activate && dropdb dev").remedies())
+    assert world.tier("dropdb dev") == world.tier(". .venv/bin/activate; dropdb dev") == "pass"
+    with (world.project / ".venv/bin/activate").open("a") as script:
+        script.write("export PGHOST=prod\n")
+    assert world.tier("source .venv/bin/activate && dropdb dev") == "confirm"
 
 
 def test_a_variable_of_the_environment_that_is_set_anew_counts(world):
