@@ -21,7 +21,8 @@ def history(setup: Setup) -> Iterator[Diagnosis]:
         return
     stores = Stores(paths, settings)
     root = os.path.realpath(project_root(setup.cwd, paths.home))
-    found = [problem("undo", each, "do that, then: hookctl doctor") for each in stores.troubles()]
+    troubles = (each.rpartition("; ") for each in stores.troubles())  # each ends with its fix
+    found = [problem("undo", message, fix) for message, _, fix in troubles]
     if stores.has(root):
         try:
             store = stores.open(root, timeout=10)

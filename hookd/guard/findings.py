@@ -58,11 +58,11 @@ class Findings:
         if found is None:
             raise LookupError(f"no pack has the rule {rule}")
         tier = self.rulebook.tier(found)
-        if stands := stands or not may_be_lifted(found.id):
-            lifted, on = Tier.PASS, None
+        if not may_be_lifted(found.id):
+            lifted, stands = Tier.PASS, True
         if tier <= lifted:
             return NO_HIT
-        has_remedy = tier is Tier.CONFIRM and len(self._asks) <= MAX_REMEDIES
+        has_remedy = not stands and tier is Tier.CONFIRM and len(self._asks) <= MAX_REMEDIES
         remedy = on(found.id) if on and has_remedy else None
         if remedy and self._allowance.lifts(remedy, found):
             return NO_HIT

@@ -63,7 +63,7 @@ class Silence(Hook):
                 chat.refused = Pending(left[0].subject, left[0].rule)
             if is_shown and not left:
                 is_over = chat.has_stopped or chat.stale
-                reason = "Its code was approved, or has expired"
+                reason = "Its call was approved or allowed, or its code has expired"
                 self._chats.move(chat, "idle" if is_over else "working", reason, by_event=False)
             elif chat.refused != before:
                 chat.pending = chat.refused if is_shown else chat.pending
