@@ -5,7 +5,6 @@ import sys
 
 import typer
 
-from hookd.cli.config import in_force
 from hookd.cli.output import complain
 from hookd.paths import Paths
 
@@ -18,11 +17,10 @@ def ui() -> None:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         complain("hookctl: ui needs a terminal; scripts have sessions, journal, audit and changes")
         raise typer.Exit(2)
-    gc.disable()  # collecting while so much loads would take a tenth of the start
+    gc.set_threshold(100_000)  # to collect as often as usual would take a tenth of the start
+    from hookd.cli.config import in_force
     from hookd.cli.ui.dashboard import Dashboard
 
-    gc.freeze()
-    gc.enable()
     paths = Paths()
     dashboard = Dashboard(paths, in_force(paths))
     if error := dashboard.run():

@@ -161,7 +161,7 @@ def test_allowing_a_pick_of_protected_files_does_not_allow_their_folder(world, c
         ("git clean -fd", False),
     ],
 )
-def test_nothing_lifts_a_question_on_what_may_be_hookds_own(world, command, stands):
+def test_only_a_listed_command_lifts_a_question_on_what_may_be_hookds_own(world, command, stands):
     write(world.paths.settings, "")
     write(world.paths.kiro / "hooks/hookd.json", "")
     write(world.project / ".kiro/config/hooks.yaml", "")
@@ -170,6 +170,8 @@ def test_nothing_lifts_a_question_on_what_may_be_hookds_own(world, command, stan
     assert (asked.while_paused().tier == asked.tier, not asked.remedies()) == (stands, stands)
     world.configure(f"allow: {{rules: [{{rule: {asked.rule}}}]}}")
     assert (world.tier(command) == "confirm") == stands
+    world.configure(f"allow: {{commands: ['{command.split()[0]} **']}}")
+    assert world.tier(command) == "pass"
 
 
 def test_entries_written_by_hand(world):
