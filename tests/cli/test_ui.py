@@ -130,8 +130,9 @@ async def test_undo_takes_only_what_it_showed_and_knows_what_is_left(warm, waiti
 
 
 async def test_allow_shows_the_allowance_first_and_saves_it(warm, waiting):
+    ask(waiting, BLOCKED)
     async with opened(warm) as user:
-        await user.sees(f"ask {CONFIRMED}")
+        await user.sees(f"block {BLOCKED}")
         await user.press("A")
         await user.sees("git.push-force", "y Allow")
         assert not warm.paths.settings.exists()
@@ -246,6 +247,13 @@ async def test_without_the_journal_and_the_audit_log_undo_still_tells_the_steps(
     async with opened(warm) as user:
         await user.sees("tidy the cart", "fs_write cart.py", panel="#steps")
         await user.sees("+total = 2", panel="#details")
+
+
+async def test_a_bug_ends_it_and_is_handed_to_hookctls_own_handler(home, monkeypatch):
+    monkeypatch.setattr("hookd.cli.ui.timeline.Timeline.rows", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        async with opened(home) as user:
+            await user.sees("what never shows")
 
 
 def test_it_needs_a_terminal(home):

@@ -92,7 +92,8 @@ class Actions:
         stopped = [step.record for step in target.steps if step.record and step.was_stopped]
         if not stopped:
             raise HookdError(f"nothing was stopped in {target.name}")
-        proposal = propose(self._paths, stopped[-1])
+        asked = [record for record in stopped if record.tier == "confirm"]  # no block is lifted
+        proposal = propose(self._paths, (asked or stopped)[-1])
 
         def carry_out() -> str:
             proposal.save()

@@ -10,10 +10,8 @@ from rich.text import Text
 from textual import on, work
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.geometry import Size
-from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import Footer, Input, Static
 from textual.worker import Worker, WorkerState
@@ -24,7 +22,8 @@ from hookd.cli.ui.changes import Changes
 from hookd.cli.ui.detail import as_text, details
 from hookd.cli.ui.dialog import Dialog
 from hookd.cli.ui.journal import Turns
-from hookd.cli.ui.overview import ChatRow, Overview, OverviewReader
+from hookd.cli.ui.overview import ChatRow, OverviewReader
+from hookd.cli.ui.panels import Details, SearchBox, Summary
 from hookd.cli.ui.picker import Picker
 from hookd.cli.ui.timeline import Row, StepRow, Timeline, TimelineReader, is_found
 from hookd.dispatch.configuration import Configuration
@@ -49,41 +48,6 @@ r  Redo: reverse the project's last undo
 
 Each first shows what it will do."""
 _NO_CHATS = "No chats yet. Start one in your agent, and it shows here. If not, run: hookctl doctor"
-
-
-class _Summary(Widget):
-    """Of the overview, drawn to whatever width it has."""
-
-    overview: reactive[Overview | None] = reactive(None, layout=True)
-
-    def __init__(self, id: str, draw: Callable[[Overview, int], Text]) -> None:
-        super().__init__(id=id)
-        self._draw = draw
-
-    def render(self) -> Text:
-        return self._draw(self.overview, self.size.width) if self.overview else Text()
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return self.render().plain.count("\n") + 1
-
-
-class _Details(VerticalScroll):
-    ALLOW_MAXIMIZE = True
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("k", "scroll_up", show=False),
-        Binding("j", "scroll_down", show=False),
-        Binding("ctrl+u", "page_up", show=False),
-        Binding("ctrl+d", "page_down", show=False),
-        Binding("g", "scroll_home", show=False),
-        Binding("G", "scroll_end", show=False),
-    ]
-
-
-class _SearchBox(Input):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,down", "submit", "Go to the results", key_display="enter"),
-        Binding("escape", "app.leave", "Clear"),
-    ]
 
 
 class Dashboard(App[BaseException]):
@@ -123,10 +87,10 @@ class Dashboard(App[BaseException]):
         self._timelines = TimelineReader(paths, turns, self._changes)
         self.chats = Picker[ChatRow]("chats", rows.chat_lines, lines=2)
         self.steps = Picker[Row]("steps", rows.timeline_line, lines=1)
-        self._top, self._week = _Summary("top", rows.top_bar), _Summary("week", rows.chart)
+        self._top, self._week = Summary("top", rows.top_bar), Summary("week", rows.chart)
         self._message, self._detail_text = Static(id="message"), Static()
-        self._details = _Details(self._detail_text, id="details")
-        self._search = _SearchBox(placeholder="Search chats, prompts and commands", compact=True)
+        self._details = Details(self._detail_text, id="details")
+        self._search = SearchBox(placeholder="Search chats, prompts and commands", compact=True)
         self._panels: tuple[Widget, ...] = self.chats, self.steps, self._details
         self._timeline, self._timeline_of = Timeline(), ("", "")
         self._detailed: tuple[ChatRow | None, Row | None, str | None] = None, None, None
@@ -271,7 +235,9 @@ class Dashboard(App[BaseException]):
         chat = self.chats.selected
         if not chat:
             self._say("there is no chat to act on")
-        elif chat.id == self._timeline_of[0] and not self.is_acting:
+        elif chat.id != self._timeline_of[0]:
+            self._say("this chat is still being read; press the key again")
+        elif not self.is_acting:
             row = None if self.chats.has_focus else self.steps.selected
             self.is_acting = True
             self._offer(getattr(self._actions, name), Target(chat, self._timeline, row))
