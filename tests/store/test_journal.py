@@ -4,6 +4,7 @@ import itertools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.json import encode
+from msgspec.structs import replace
 
 from hookd.store.history import kept_since
 from hookd.store.journal import ledger
@@ -141,3 +142,13 @@ def test_a_step_that_both_the_daemon_and_the_fallback_saw_counts_once(home):
     with contextlib.closing(open_journal(home)) as journal:
         journal.record(twice)
     assert [len(turn.commands) for turn in read(files_of(home))] == [1]
+
+
+def test_a_start_that_arrives_after_its_end_adds_no_second_command():
+    prompt, end = step("prompt", when="1"), step("work", when="3")
+    begun = (replace(end.commands[0], exit_status=None, unfinished="open"),)
+    start = replace(step("work", when="2"), begins="call", commands=begun)
+    book = ledger.Ledger()
+    steps = prompt, replace(end, ends="another id"), start, step("stop", when="4")
+    [turn] = [entry for each in steps for entry in book.apply(each)]
+    assert turn.commands == end.commands

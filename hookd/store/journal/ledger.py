@@ -113,6 +113,9 @@ class Ledger:
                 return
             assert step.ending
             chat.steps[place] = _with(chat.steps[place], answer=step.ending.answer)
+        if chat and step.begins and step.timestamp < chat.last.timestamp:
+            # A daemon that stalled still had this start, while the fallback saw the call end.
+            step = replace(step.emptied(), intervention=step.intervention)
         if chat and (place := self.start_of(step)) is not None:
             begun = replace(
                 chat.steps[place].emptied(), intervention=chat.steps[place].intervention
