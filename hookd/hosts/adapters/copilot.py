@@ -99,7 +99,8 @@ DIALECT = Dialect(
     read_tool=read_tool,
     read_result=read_result,
     write_reply=_write_reply,
-    context_cap=Cap(200_000, "bytes"),  # Twice as much is dropped whole.
+    # A start and its first prompt share the room. 200,000 bytes arrive, and twice that does not.
+    context_cap=Cap(100_000, "bytes"),
     blockable=TURN_ENDS | {EventKind.USER_PROMPT_SUBMIT, EventKind.PRE_TOOL_USE},
     context_events=TAKES_CONTEXT | AFTER_TOOL | {EventKind.PRE_TOOL_USE},
     notice_events=TAKES_CONTEXT | AFTER_TOOL | {EventKind.PRE_TOOL_USE, EventKind.STOP},
