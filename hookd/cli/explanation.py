@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from hookd.cli.output import say
+from hookd.cli.wrapping import hanging
 from hookd.config.security import Layer, Rule
 from hookd.errors import HookdError
 from hookd.events import Tier
@@ -148,11 +148,7 @@ def print_explanation(report: dict[str, Any]) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for label, texts in details.items():
         for number, text in enumerate(filter(None, texts)):
-            start = f"  {'' if number else label + ':':<11}"
-            wrapper = textwrap.TextWrapper(
-                width, start, " " * len(start), break_long_words=False, break_on_hyphens=False
-            )
-            say(wrapper.fill(text))
+            say(hanging(text, f"  {'' if number else label + ':':<11}", width))
 
 
 def _in_words(conditions: dict[str, Any]) -> Iterator[str]:

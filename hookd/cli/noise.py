@@ -28,7 +28,7 @@ def ranked(records: Iterable[Record]) -> list[Noise]:
         if not record.rule:
             continue
         noise = rules.setdefault(record.rule, Noise(record.rule))
-        if record.decision in ("ask", "block"):
+        if record.was_stopped:
             # Some agents announce one call twice.
             if not (record.call_id and (record.rule, record.call_id) in recent):
                 noise.stopped += 1

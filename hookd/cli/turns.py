@@ -4,11 +4,11 @@ import os
 import re
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator
 
 from hookd.cli.output import local_time, one_line, table
 from hookd.cli.pleasantry import is_pleasantry
+from hookd.cli.wrapping import hanging
 from hookd.store.journal import summary
 from hookd.store.journal.entries import UNFINISHED_WORDS, Entry, Turn, mentions
 from hookd.support.timestamps import duration
@@ -33,7 +33,7 @@ def _row(entry: Entry, searched: str) -> tuple[str, ...]:
     where = local_time(entry.timestamp)[:16], os.path.basename(entry.project), entry.session_id[:13]
     if not isinstance(entry, Turn):
         return *where, "(chat ended)", one_line(entry.summary)
-    prompt = one_line(entry.prompt, 60) or ("(continued)" if entry.continued else "(no prompt)")
+    prompt = one_line(entry.prompt, 60) or summary.no_prompt(entry)
     result = one_line(entry.summary, 160)
     sample = (
         _found(entry, searched) if searched and not mentions((prompt, result), searched) else ""
@@ -89,13 +89,6 @@ def fitted(markdown: str) -> str:
     width = shutil.get_terminal_size().columns
 
     def wrapped(item: re.Match[str]) -> str:
-        return textwrap.fill(
-            _BEFORE_MARKUP.sub("\0", item[2]),
-            width,
-            initial_indent=item[1],
-            subsequent_indent=" " * len(item[1]),
-            break_long_words=False,
-            break_on_hyphens=False,
-        ).replace("\0", " ")
+        return hanging(_BEFORE_MARKUP.sub("\0", item[2]), item[1], width).replace("\0", " ")
 
     return re.sub(r"(?m)^( *- )(.+)", wrapped, markdown)

@@ -170,7 +170,7 @@ def test_a_folder_too_large_to_search_asks(shop, monkeypatch):
     assert shop.tier("rm -r src") == "confirm"
 
 
-@pytest.mark.parametrize("pattern", ["''", "'!'", "../shared", r"'db\migrations'"])
+@pytest.mark.parametrize("pattern", ["''", "'!'", "../other", r"'db\migrations'"])
 def test_a_pattern_that_cannot_match_is_refused(world, pattern):
     with pytest.raises(SettingError, match="can never match"):
         world.configure(f"protect: [{pattern}]")

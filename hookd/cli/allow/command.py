@@ -11,7 +11,7 @@ from msgspec import to_builtins
 from hookd.cli.allow.proposal import AlreadyAllowedError, is_liftable, propose
 from hookd.cli.allow.saving import rewrite, settings_file
 from hookd.cli.config import in_force
-from hookd.cli.options import Json, Yes
+from hookd.cli.options import Json, Yes, confirm
 from hookd.cli.output import complain, local_time, one_line, print_json, say, table
 from hookd.config.allow import Allow
 from hookd.config.settings_file import SettingsFile
@@ -80,8 +80,6 @@ def _allow_last(paths: Paths, *, everywhere: bool, yes: bool, as_json: bool) -> 
     else:
         tell("\n".join(proposal.lines))
         if not yes:
-            from hookd.cli.undo.place import confirm
-
             confirm("Save it?")
         proposal.save()
         tell("Saved. Tell the agent to try again; `hookctl allow` lists what is allowed.")

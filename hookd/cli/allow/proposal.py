@@ -115,7 +115,7 @@ def _verify(after: Guard, record: Record, asked: Sequence[Allowed], before: Verd
 
 def _refuse_what_stands(record: Record) -> None:
     rule = record.rule
-    if record.decision not in ("ask", "block") and not (record.approved or record.paused):
+    if not (record.was_stopped or record.approved or record.paused):
         raise HookdError("this call was not stopped, so there is nothing to allow")
     if rule.startswith("plugin:"):
         name = rule.removeprefix("plugin:")

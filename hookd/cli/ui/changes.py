@@ -7,12 +7,12 @@ from itertools import islice
 
 from msgspec import Struct
 
-from hookd.cli.undo.wording import Wording, diff_text, gathered
+from hookd.cli.undo.wording import Wording, diff_text, gathered, net_changes
 from hookd.config import Settings
 from hookd.paths import Paths
 from hookd.support import files
 from hookd.undo import opening, records
-from hookd.undo.restore.history import History, Selection, runs
+from hookd.undo.restore.history import History, Selection
 from hookd.undo.restore.repositories import Repositories
 from hookd.undo.storage.store import DATABASE
 from hookd.undo.storage.stores import Stores
@@ -94,8 +94,5 @@ def _changed(history: History) -> Iterator[Changed]:
 
 def _diff(history: History, selection: Selection) -> Iterator[str]:
     wording = Wording(history, git := Repositories(history.store))
-    found = runs(git.meaningful(history.selected(selection)))
-    changes = [change for path in sorted(found) for change in found[path]]
-    for path, group in gathered(changes, git.whole(changes)):
-        for file in wording.diffs(path, group, _MAX_DIFF_BYTES):
-            yield from diff_text(file).split("\n")
+    for file in wording.diffs(net_changes(history, git, selection), _MAX_DIFF_BYTES):
+        yield from diff_text(file).split("\n")

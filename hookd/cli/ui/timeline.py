@@ -17,7 +17,7 @@ from hookd.paths import Paths
 from hookd.store.approvals import Waiting
 from hookd.store.audit import Record
 from hookd.store.audit.by_chat import RecordsByChat
-from hookd.store.journal import entries
+from hookd.store.journal import entries, summary
 from hookd.store.journal.entries import CommandRun, Intervention, mentions
 from hookd.support import timestamps
 
@@ -36,7 +36,7 @@ class StepRow(Struct, kw_only=True):
 
     @property
     def was_stopped(self) -> bool:
-        return bool(self.record and self.record.decision in ("ask", "block"))
+        return bool(self.record and self.record.was_stopped)
 
     def is_retry_of(self, first: "StepRow") -> bool:
         ours, theirs = self.record, first.record
@@ -57,9 +57,7 @@ class TurnRow(Struct, kw_only=True):
 
     @property
     def heading(self) -> str:
-        return self.prompt or (
-            "(continued)" if self.entry and self.entry.continued else "(no prompt)"
-        )
+        return self.prompt or summary.no_prompt(self.entry)
 
 
 Row = TurnRow | StepRow

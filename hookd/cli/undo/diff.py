@@ -8,7 +8,7 @@ import typer
 from hookd.cli.options import Json
 from hookd.cli.output import complain, print_json, say
 from hookd.cli.undo.place import Chat, Files, Folder, Place, Step, To, Turn
-from hookd.cli.undo.wording import Wording, diff_text, gathered
+from hookd.cli.undo.wording import Wording, diff_text, net_changes
 from hookd.errors import HookdError
 from hookd.undo.records import Change
 from hookd.undo.restore.history import History, Selection, runs
@@ -46,8 +46,7 @@ def diff(
     with place.read() as history:
         wording = Wording(history, git := Repositories(history.store))
         selection, changes = _changes(history, git, selection)
-        groups = gathered(changes, git.whole(changes))
-        files = [file for path, group in groups for file in wording.diffs(path, group)]
+        files = list(wording.diffs(changes))
     if as_json:
         print_json({"title": wording.title(selection), "files": files})
         return
@@ -61,8 +60,8 @@ def _changes(
 ) -> tuple[Selection, list[Change]]:
     selection = history.checked(selection)
     for each in history.latest_turns(selection) if selection.is_default else [selection]:
-        if found := runs(git.meaningful(history.selected(each))):
-            return each, [change for path in sorted(found) for change in found[path]]
+        if changes := net_changes(history, git, each):
+            return each, changes
     raise HookdError("there are no changes to show; see: hookctl changes")
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Annotated
@@ -83,10 +82,3 @@ class Place:
         others = ", ".join(root or str(self.paths.home) for root, _ in roots[:5])
         advice = f"with --project, name one of: {others}" if others else "no chat has run there"
         return f"{self.folder} has no undo history; {advice}"
-
-
-def confirm(question: str) -> None:
-    if not (sys.stdin and sys.stdin.isatty()):
-        complain("hookctl: with no terminal to ask in, this needs --yes")
-        raise typer.Exit(2)
-    typer.confirm(question, abort=True, err=not sys.stdout.isatty())

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from hookd.cli.options import Json, Yes
+from hookd.cli.options import Json, Yes, confirm
 from hookd.cli.output import complain, print_json, say
 from hookd.cli.undo.attempt import ROWS_SHOWN, attempt
-from hookd.cli.undo.place import Chat, Files, Folder, Place, Step, To, Turn, confirm
+from hookd.cli.undo.place import Chat, Files, Folder, Place, Step, To, Turn
 from hookd.cli.undo.wording import lines_of
 from hookd.support.text import counted
 from hookd.undo.records import StepKind

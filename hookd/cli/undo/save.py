@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from hookd.cli.options import Json, Yes
+from hookd.cli.options import Json, Yes, confirm
 from hookd.cli.output import print_json, say
-from hookd.cli.undo.place import Folder, Place, confirm
+from hookd.cli.undo.place import Folder, Place
 from hookd.errors import HookdError
 from hookd.paths import is_within
 from hookd.store.chats import Privacy

@@ -14,7 +14,7 @@ from hookd.support.text import counted, printable, shortened
 from hookd.undo import git_layout
 from hookd.undo.records import Change, Reach, Step, StepKind, Turn
 from hookd.undo.restore.actions import Action
-from hookd.undo.restore.history import History, Selection
+from hookd.undo.restore.history import History, Selection, runs
 from hookd.undo.restore.repositories import Repositories
 from hookd.undo.state import State, folders_above, is_at_or_below
 
@@ -112,10 +112,12 @@ class Wording:
         )
         return history.diff(read(old), read(new), *names)
 
-    def diffs(
-        self, path: str, group: list[Change], max_bytes: float = math.inf
-    ) -> Iterator[dict[str, str]]:
-        """For what `gathered` yields. Of a larger file there is only a note."""
+    def diffs(self, changes: list[Change], max_bytes: float = math.inf) -> Iterator[dict[str, str]]:
+        """File by file. Of a larger one there is only a note."""
+        for path, group in gathered(changes, self._git.whole(changes)):
+            yield from self._diffs(path, group, max_bytes)
+
+    def _diffs(self, path: str, group: list[Change], max_bytes: float) -> Iterator[dict[str, str]]:
         about = {"path": path, "name": self.name(path, group), "note": "", "diff": ""}
         if any(change.path != path for change in group):
             yield about | {"change": group[0].kind}
@@ -171,6 +173,12 @@ class Wording:
         except OSError:
             return real
         return real if relative.startswith("../") else "./" * relative.startswith("-") + relative
+
+
+def net_changes(history: History, git: Repositories, selection: Selection) -> list[Change]:
+    """What a diff shows, by path."""
+    found = runs(git.meaningful(history.selected(selection)))
+    return [change for path in sorted(found) for change in found[path]]
 
 
 def diff_text(file: dict[str, str]) -> str:

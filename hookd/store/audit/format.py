@@ -54,6 +54,10 @@ class Record(Struct, frozen=True, kw_only=True):
     """For an ask: what `hookctl allow` would save. The command may be too cut to tell. Redacted."""
 
     @property
+    def was_stopped(self) -> bool:
+        return self.decision in ("ask", "block")
+
+    @property
     def call(self) -> str:
         """A command or a file speaks for itself. Arguments need their tool."""
         has_arguments = self.command.startswith('{"') or not self.command

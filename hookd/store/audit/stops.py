@@ -64,4 +64,4 @@ def _call(record: Record) -> tuple[str, ...]:
 
 def _is_stop(record: Record) -> bool:
     """An agent's own try at `hookctl allow` must not hide the stop that it was meant for."""
-    return record.decision in ("ask", "block") and bool(record.tool) and record.rule != "self.allow"
+    return record.was_stopped and bool(record.tool) and record.rule != "self.allow"

@@ -28,6 +28,11 @@ def summary(turn: Turn) -> str:
     return said[0].upper() + said[1:]
 
 
+def no_prompt(turn: Turn | None) -> str:
+    """What stands in for a prompt that there is not."""
+    return "(continued)" if turn and turn.continued else "(no prompt)"
+
+
 def joined(*facts: str) -> str:
     return ", ".join(filter(None, facts))
 
