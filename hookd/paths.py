@@ -89,6 +89,11 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def from_home(path: str, home: str) -> str:
+    """With `~` for the home, if it lies there."""
+    return f"~{path[len(home) :]}" if home != "/" and is_within(path, home) else path
+
+
 def _absolute(env: Mapping[str, str], name: str) -> Path | None:
     # A relative value would name a different place in each project.
     value = env.get(name, "")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hookd.events import Tool
 from hookd.guard.tool_names import tool_name
@@ -56,7 +56,7 @@ def commits(tool: Tool) -> tuple[Commit, ...]:
     if not tool.command or not re.search("commit|cherry-pick|revert", tool.command):
         return ()
     printed = re.findall(_COMMITTED, results.output(tool))[:MAX_OUTCOMES]
-    if not (making := printed and _matching(_COMMITS, tool.command)):
+    if not (making := printed and _matching(_COMMITS, _simple_commands(tool.command))):
         return ()
     amends = LATEST if all("\0--amend\0" in each for each in making) else ""
     return tuple(
@@ -67,15 +67,16 @@ def commits(tool: Tool) -> tuple[Commit, ...]:
 def _created_by(command: str, output: str) -> list[str]:
     if not re.search(_LINK, output):
         return []
-    if not (creating := _matching(_CREATES, command)):
-        return _described(output) if _matching(_CREATES_BY_API, command) else []
+    ran = list(_simple_commands(command))
+    if not (creating := _matching(_CREATES, ran)):
+        return _described(output) if _matching(_CREATES_BY_API, ran) else []
     found = re.findall(_LINK_ALONE, output)
     older = {link for refusal, link in found if refusal}
     links = list(dict.fromkeys(link for _, link in found if link not in older))
-    if not _matching(_SHOWS, command):
+    if not _matching(_SHOWS, ran):
         return links
     # Others may have been listed too, before or after.
-    is_first = _matching(f"{_CREATES}|{_SHOWS}", command)[0] in creating
+    is_first = _matching(f"{_CREATES}|{_SHOWS}", ran)[0] in creating
     count = max(len(creating) - len(older), 0)
     return links[:count] if is_first else links[max(len(links) - count, 0) :]
 
@@ -85,8 +86,8 @@ def _described(output: str) -> list[str]:
     return (re.findall(_OWN_LINK, output) or re.findall(_LINK, output))[:1]
 
 
-def _matching(pattern: str, command: str) -> list[str]:
-    return [each for each in _simple_commands(command) if re.search(pattern, each, re.DOTALL)]
+def _matching(pattern: str, commands: Iterable[str]) -> list[str]:
+    return [each for each in commands if re.search(pattern, each, re.DOTALL)]
 
 
 def _simple_commands(script: str, depth: int = 1) -> Iterator[str]:

@@ -21,7 +21,7 @@ from hookd.guard.rules.remedy import Remedy
 from hookd.guard.scope import Scope
 from hookd.guard.steering import switches_context
 from hookd.guard.trail import Git, Trail
-from hookd.paths import is_within
+from hookd.paths import from_home
 from hookd.worktree.project import repository_root
 
 FindRemedy = Callable[[str], Remedy]
@@ -162,8 +162,7 @@ class Remedies:
         return self._from_home(path)
 
     def _from_home(self, path: str) -> str:
-        home = self._places.home
-        return legible(f"~{path[len(home) :]}" if home != "/" and is_within(path, home) else path)
+        return legible(from_home(path, self._places.home))
 
 
 def _variables(scope: Scope) -> dict[str, str]:

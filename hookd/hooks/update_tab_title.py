@@ -15,9 +15,8 @@ from hookd.paths import Paths
 from hookd.store.chats import Chat, Chats
 from hookd.support import system
 from hookd.titles.terminal import Terminal, device_of
-from hookd.titles.wording import fitted, folder_name, title_of
+from hookd.titles.wording import MARKERS, fitted, folder_name, title_of
 
-MARKERS = {"working": "● ", "waiting": "? ", "done": "✓ ", "idle": "○ ", "stale": "~ "}
 _RETITLING = {EventKind.SESSION_START, EventKind.USER_PROMPT_SUBMIT, EventKind.CONTEXT_CHANGE}
 
 
@@ -142,7 +141,7 @@ class UpdateTabTitle(Hook):
         if tab := self._tabs.get(self._devices.get(chat.id, "")):
             marked = self._settings.markers and (chat.turns or chat.state != "done")
             with contextlib.suppress(OSError):  # closed, and the chat will end soon
-                tab.terminal.show((MARKERS[chat.status] if marked else "") + chat.title)
+                tab.terminal.show((f"{MARKERS[chat.status]} " if marked else "") + chat.title)
 
     def _leave(self, chat: Chat) -> None:
         self._drawn.pop(chat.id, None)

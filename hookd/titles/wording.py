@@ -14,6 +14,7 @@ from hookd.support.text import printable
 from hookd.worktree import git
 
 MAX_TITLE = 48  # 50 with its marker
+MARKERS = {"working": "●", "waiting": "?", "done": "✓", "idle": "○", "stale": "~"}
 
 _FIELD = re.compile(r"\{(\w*)\}")
 _FIELDS: dict[str, Callable[[Chat], str]] = {

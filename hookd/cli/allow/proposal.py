@@ -19,7 +19,7 @@ from hookd.guard import Guard, Verdict
 from hookd.guard.rules.allowance import may_be_lifted
 from hookd.guard.tools.calls import written_call
 from hookd.hosts import tools
-from hookd.paths import Paths, is_within
+from hookd.paths import Paths, from_home
 from hookd.store.approvals import Approvals
 from hookd.store.audit import Record
 from hookd.store.audit.stops import tries_among
@@ -97,8 +97,7 @@ def _for_repository(entry: Allowed, paths: Paths) -> Allowed:
     main = git.repository(top)
     if main in ("", os.path.realpath(top)) or entry.rule in _ON_ONE_WORK_TREE:
         return entry
-    is_at_home = home != "/" and is_within(main, home)
-    return replace(entry, project=f"~{main[len(home) :]}" if is_at_home else main)
+    return replace(entry, project=from_home(main, home))
 
 
 def _verify(after: Guard, record: Record, asked: Sequence[Allowed], before: Verdict | None) -> None:
@@ -167,7 +166,7 @@ def _covers(guard: Guard, asked: Allowed, record: Record) -> bool:
 
 
 def _lines(paths: Paths, entries: Sequence[Allowed], guard: Guard, record: Record) -> list[str]:
-    shown = str(paths.settings).replace(f"{paths.home}/", "~/", 1)
+    shown = from_home(str(paths.settings), str(paths.home))
     lines = [f"To add to {shown}, under allow.rules:"]
     for entry in entries:
         lines += [f"  {line}" for line in item_lines(to_builtins(entry))]

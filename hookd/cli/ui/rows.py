@@ -12,14 +12,16 @@ from hookd.hosts.tools import SHELL_NAMES
 from hookd.store.journal.selection import name_of
 from hookd.support.text import counted, printable
 from hookd.support.timestamps import local
+from hookd.titles.wording import MARKERS
 
-_STATES = {
-    "waiting": ("?", "bold yellow"),
-    "working": ("●", "cyan"),
-    "done": ("✓", "green"),
-    "stale": ("~", "magenta"),
-    "idle": ("○", "dim"),
-    EARLIER: ("·", "dim"),
+_MARKERS = MARKERS | {EARLIER: "·"}
+_STATE_STYLES = {
+    "waiting": "bold yellow",
+    "working": "cyan",
+    "done": "green",
+    "stale": "magenta",
+    "idle": "dim",
+    EARLIER: "dim",
 }
 VERDICT_STYLES = {
     "ask": "bold yellow",
@@ -37,7 +39,7 @@ _MAX_TEXT = 400
 
 
 def chat_lines(chat: ChatRow, width: int) -> list[Text]:
-    mark, style = _STATES[chat.state]
+    mark, style = _MARKERS[chat.state], _STATE_STYLES[chat.state]
     state = f"{chat.state} {chat.age}".strip()
     if chat.state == EARLIER:
         state = f"{chat.age} ago" if chat.age else "just now"
@@ -69,13 +71,12 @@ def verdict(step: StepRow) -> str:
         return "approved"
     if record.paused:
         return "paused"
-    if record.decision != "allow":
-        # Where the host cannot ask, a question is a refusal with a code.
-        is_question = record.decision == "ask" or record.tier == "confirm"
-        return {"approved": "approved", "declined": "declined"}.get(
-            record.answer, "ask" if is_question else "block"
-        )
-    return "unchecked" if record.not_inspected else record.tier
+    if record.decision == "allow":
+        return "unchecked" if record.not_inspected else record.tier
+    if record.answer in ("approved", "declined"):
+        return record.answer
+    # Where the host cannot ask, a question is a refusal with a code.
+    return "ask" if record.decision == "ask" or record.tier == "confirm" else "block"
 
 
 def call_text(step: StepRow) -> str:
@@ -116,7 +117,7 @@ def top_bar(overview: Overview, width: int) -> Text:
     else:
         parts += [
             Text(f"{overview.states[state]} {state}", style)
-            for state, (_, style) in _STATES.items()
+            for state, style in _STATE_STYLES.items()
             if overview.states[state]
         ]
     paused = f"confirms paused, {overview.paused_minutes} min left" * bool(overview.paused_minutes)

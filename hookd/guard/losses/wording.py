@@ -5,7 +5,7 @@ import os
 
 from hookd.errors import HookdError
 from hookd.guard.losses.loss import Loss
-from hookd.paths import is_within
+from hookd.paths import from_home, is_within
 from hookd.store.custody import Custody
 from hookd.support.text import counted, printable, shortened
 
@@ -47,8 +47,8 @@ class Wording:
         slash = "/" * os.path.isdir(path)
         if self._project and is_within(path, self._project):
             path = os.path.relpath(path, self._project)
-        elif is_within(path, self._home):
-            path = f"~{path[len(self._home) :]}"
+        else:
+            path = from_home(path, self._home)
         return shortened(printable(path), 80) + slash
 
     def _lines(self, loss: Loss, paths: list[str]) -> dict[str, str]:
