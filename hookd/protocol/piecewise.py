@@ -1,59 +1,134 @@
 """Decoding a large payload without holding the interpreter's lock for long.
 
-One call to a JSON decoder cannot be interrupted, and takes 20 ms on 10 MB: even from a thread it
-would stall every other chat. Nearly all of such a payload is one string, a file or a command's
-output. So the inside of long strings is decoded in small pieces, and the rest as usual.
+One call to a JSON decoder cannot be interrupted, and takes 10 to 600 ms on 10 MB: even from a
+thread it would stall every other chat. So the text is cut at commas into runs, and each run is
+decoded by itself, between brackets that stand for the lists and objects that are open around it.
+The inside of a long string is left out of its run, and decoded in pieces too.
 """
 
+import codecs
 import os
 import re
-import time
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from hookd.protocol import lenient
+from hookd.protocol import bulky, lenient
 
-LARGE = 256 << 10
-_PIECE = 64 << 10
+LARGE = 64 << 10
+_PIECE = 16 << 10
 _ESCAPE = len(r"\u0000")
 _SURROGATE_PAIR = re.compile(rb"\\ud[89ab]..\\ud[c-f]", re.IGNORECASE)
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_CLOSING = bytes.maketrans(b"[{", b"]}")
+
+
+class _Irregular(Exception):
+    """It is nested too deeply, or repeats the key of a large value."""
+
+
+class _Run(NamedTuple):
+    text: bytes
+    """From one comma up to another."""
+    brackets: bytes
+    insides: list[list[str]]
+    """Of its long strings. In the text, each one's number stands between two marks."""
 
 
 def decode(data: bytes | memoryview, piece_size: int = _PIECE) -> Any:
     """The same as `lenient.decode`. Call it in a thread if `data` is LARGE."""
-    if len(data) <= piece_size:
+    if len(data) <= piece_size * (LARGE // _PIECE):
         return lenient.decode(data)
-    mark = os.urandom(16).hex()
-    skeleton: list[bytes] = []
-    insides: list[list[str]] = []
-    in_string = was_inside = False
-    at = 0
-    while at < len(data):
-        piece, quotes = _next_piece(bytes(data[at : at + piece_size]), piece_size)
-        at += len(piece)
-        _give_way(piece)
-        if (is_inside := in_string and not quotes) and not was_inside:
-            skeleton.append(f"{mark}{len(insides)}{mark}".encode())
-            insides.append([])
-        if is_inside:
-            insides[-1].append(lenient.decode(b'"%s"' % piece))
-        else:
-            skeleton.append(piece)
-        in_string, was_inside = in_string != bool(quotes % 2), is_inside
-    value = lenient.decode(b"".join(skeleton))
     try:
-        return _filled(value, mark, insides) if insides else value
-    except RecursionError:
+        return _decode_in_runs(data, piece_size)
+    except (_Irregular, RecursionError):
         return lenient.decode(data)
 
 
-def _give_way(piece: bytes | str) -> None:
-    """The event loop needs the lock back after each system call, and would queue every time."""
-    if len(piece) > _PIECE // 8:
-        time.sleep(0.0001)
+def _decode_in_runs(data: bytes | memoryview, piece_size: int) -> Any:
+    mark, first, last = (os.urandom(16).hex() for _ in range(3))
+    top: list[Any] = []
+    opened: list[Any] = [top]
+    brackets = b"["
+    for run in _runs(data, piece_size, mark):
+        closed, begun = _unmatched(run.brackets)
+        if closed >= len(opened) or len(opened) + len(begun) > lenient.MAX_DEPTH:
+            raise _Irregular
+        # In a run, the first member of each open container is the next one, or else a stand-in.
+        head = brackets.replace(b"{", b'{"%s":' % first.encode()) + b"0"
+        brackets = brackets[: len(opened) - closed] + begun
+        tail = (b',"%s"' if brackets.endswith(b"[") else b',"%s":0') % last.encode()
+        part = lenient.decode(head + run.text + tail + brackets[::-1].translate(_CLOSING))
+        _add(opened, _filled(part, mark, run.insides) if run.insides else part, first)
+        del opened[len(opened) - closed :]
+        _open(opened, len(begun), last)
+    if len(opened) > 1 or len(top) != 1:
+        raise ValueError("not JSON")
+    return top[0]
 
 
-def _next_piece(window: bytes, full_size: int) -> tuple[bytes, int]:
-    """The window, cut where no escape or character is split, and how many real quotes it has."""
+def _add(opened: list[Any], part: Any, first: str) -> None:
+    for whole in opened:
+        if isinstance(whole, list):
+            part, members = part[0], part[1:]
+            whole.extend(members)
+        else:
+            part, members = part.pop(first), part
+            whole.update(members)
+
+
+def _open(opened: list[Any], levels: int, last: str) -> None:
+    """Follow the last members down to the stand-in at the end of a run, and remove that."""
+    for _ in range(levels):
+        parent = opened[-1]
+        key = -1 if isinstance(parent, list) else next(reversed(parent))
+        if not (parent[key] and isinstance(parent[key], list | dict)):
+            raise _Irregular
+        parent[key] = bulky.copy(parent[key])
+        opened.append(parent[key])
+    inner = opened[-1]
+    if (inner.pop() if isinstance(inner, list) else inner.popitem()[0]) != last:
+        raise _Irregular
+
+
+def _unmatched(brackets: bytes) -> tuple[int, bytes]:
+    """How many that were open before they close, and those that they leave open."""
+    for _ in range(lenient.MAX_DEPTH // 2):
+        if b"]" not in (begun := brackets.lstrip(b"]}")) and b"}" not in begun:
+            return len(brackets) - len(begun), begun
+        brackets = brackets.replace(b"[]", b"").replace(b"{}", b"")
+    raise _Irregular
+
+
+def _runs(data: bytes | memoryview, piece_size: int, mark: str) -> Iterator[_Run]:
+    texts, brackets, insides = [b","], list[bytes](), list[list[str]]()
+    in_string = was_inside = False
+    at = len(codecs.BOM_UTF8) if data[:3] == codecs.BOM_UTF8 else 0
+    while at < len(data):
+        bulky.give_way()
+        piece, masked = _next_piece(bytes(data[at : at + piece_size]), piece_size)
+        if is_inside := in_string and b'"' not in masked:
+            if not was_inside:
+                texts.append(f"{mark}{len(insides)}{mark}".encode())
+                insides.append([])
+            insides[-1].append(lenient.decode(b'"%s"' % piece))
+            at += len(piece)
+        else:
+            comma = _last_comma(masked, in_string)
+            texts.append(piece[:comma])
+            between_quotes = masked[:comma].split(b'"')
+            outside = b"".join(between_quotes[in_string::2])
+            brackets.append(outside.translate(None, _ALL_BUT_BRACKETS))
+            in_string = in_string == bool(len(between_quotes) % 2)
+            at += len(texts[-1])
+            if comma:
+                yield _Run(b"".join(texts), b"".join(brackets), insides)
+                texts, brackets, insides = [], [], []
+        was_inside = is_inside
+    yield _Run(b"".join(texts), b"".join(brackets), insides)
+
+
+def _next_piece(window: bytes, full_size: int) -> tuple[bytes, bytes]:
+    """The window, cut where no escape or character is split; and that without escaped quotes."""
     masked = window.replace(b"\\\\", b"\\_")  # now every backslash begins an escape
     end = len(window)
     if end == full_size:
@@ -63,7 +138,17 @@ def _next_piece(window: bytes, full_size: int) -> tuple[bytes, int]:
         else:
             starts = (at for at in range(end, end - 4, -1) if window[at] & 0xC0 != 0x80)
             end = next(starts, end)
-    return window[:end], masked.count(b'"', 0, end) - masked.count(b'\\"', 0, end)
+    return window[:end], masked[:end].replace(b'\\"', b"\\_")
+
+
+def _last_comma(masked: bytes, begins_in_string: bool) -> int | None:
+    """Outside strings, and after the first byte."""
+    end = len(masked)
+    while (comma := masked.rfind(b",", 1, end)) > 0:
+        if masked.count(b'"', 0, comma) % 2 == begins_in_string:
+            return comma
+        end = max(masked.rfind(b'"', 0, comma), 0)
+    return None
 
 
 def _filled(value: Any, mark: str, insides: list[list[str]]) -> Any:
@@ -74,7 +159,8 @@ def _filled(value: Any, mark: str, insides: list[list[str]]) -> Any:
     if not isinstance(value, str) or mark not in value:
         return value
     text, number, end = value.split(mark)
-    for piece in (*insides[int(number)], end):
+    for count, piece in enumerate((*insides[int(number)], end), 1):
         text += piece  # grows in place, where `join` would copy it all in one go
-        _give_way(piece)
+        if not count % 8:
+            bulky.give_way()
     return text
