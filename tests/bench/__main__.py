@@ -1,4 +1,8 @@
-"""`make bench`, or some of it: `python -m tests.bench latency load`."""
+"""`make bench`, or some of it: `python -m tests.bench pause neighbours`.
+
+RUNS is how many fresh daemons a range is taken over, FILES the size of the usual project, and
+PAUSE the seconds before each call in the second table of `pause`.
+"""
 
 import contextlib
 import importlib
@@ -8,14 +12,17 @@ import pty
 import signal
 import sys
 import threading
+import time
 
 SECTIONS = (
+    "pause",
     "latency",
+    "neighbours",
     "load",
     "undo",
     "weighing",
+    "growth",
     "footprint",
-    "scaling",
     "ui",
     "plugins",
     "guard",
@@ -49,4 +56,6 @@ if __name__ == "__main__":
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for section in sys.argv[1:] or SECTIONS:
         print(f"\n## {section}")
+        started = time.monotonic()
         importlib.import_module(f"tests.bench.{section}").run()
+        print(f"({time.monotonic() - started:.0f} s)")

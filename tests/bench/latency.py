@@ -1,16 +1,17 @@
-"""Each kind of event through the whole shim, with every default hook on, beside other hooks."""
+"""Each kind of event, back to back, through the whole shim and with every default hook on."""
 
 import itertools
-import os
-import shutil
-import subprocess
+import json
 import sys
 
-from tests.bench import workload
-from tests.bench.timing import print_race, race, timer
+from tests.bench import chat, peers, workload
+from tests.bench.chat import Chat
+from tests.bench.timing import RUNS, print_race, race, spawn
 from tests.harness import kiro
-from tests.harness.home import REPOSITORY, Home, wait_for, write
+from tests.harness.home import Home, wait_for, write
 
+# Each start and prompt has undo look over the project, which in a large one would never end here.
+FILES, ROUNDS = 25, 300
 REGEX_HOOK = """\
 import json, re, sys
 command = json.load(sys.stdin)["tool_input"]["command"]
@@ -19,51 +20,52 @@ sys.exit(2 if re.search(r"push\\s+--force|mkfs|chmod\\s+777", command) else 0)
 
 
 def backups(home):
-    """The file is new each time, so each event has to store and sync a copy."""
-    for number in itertools.count():
-        yield kiro.write(home.telos("GOALS.md", workload.prose(30_000, number)))
+    """The file is new each time, so each call has to store and sync a copy."""
+    writer = Chat(home, "writer")
+    return lambda: writer.call(kiro.write(home.telos("GOALS.md", workload.prose(30_000))))[0]
 
 
-def other_hooks(home):
-    script = write(home.root / "hook.py", REGEX_HOOK)
-    found = {"cold Python regex hook": timer(home, workload.checks(), sys.executable, script)}
-    if (peer := shutil.which("cc-safety-net")) and (node := shutil.which("node")):
-        payloads = (each | {"tool_name": "Bash"} for each in workload.checks())
-        argv = node, os.path.realpath(peer), "hook", "--coding-cli"
-        found["cc-safety-net"] = timer(home, payloads, *argv)
-    return found
+def starts(home):
+    chats = itertools.cycle([Chat(home, f"start-{number}") for number in range(50)])
+    return lambda: next(chats).send(kiro.start())
 
 
-def on_the_c_library(home):
-    """What `shims/bare.c` is there to save."""
-    shim = home.scratch / "static-shim"
-    build = ["cc", "-std=c11", "-O2", "-static", "-o", shim, REPOSITORY / "shims/shim.c"]
-    if not shutil.which("cc") or subprocess.run(build, capture_output=True).returncode:
-        return {}
-    return {"command check, shim on the C library": timer(home, workload.checks(seed=1), shim)}
+def regex_hook(home):
+    argv = [sys.executable, str(write(home.root / "hook.py", REGEX_HOOK))]
+    commands = workload.filled(workload.READS)
+    return lambda: spawn(argv, json.dumps(kiro.shell(next(commands))).encode(), home.env)
+
+
+def one_run(home, large, shim, others):
+    for each in (home, large):
+        chat.start(each)
+        wait_for(each.paths.steering.exists)
+        each.rpc("reload")
+    usual = Chat(home)
+    events = {
+        **usual.checks(),
+        **(Chat(home, "libc", shim=shim).checks(", shim on the C library") if shim else {}),
+        "journal, after a command that only reads": lambda: usual.reading()[1],
+        "journal, after one that may write": lambda: usual.writing()[1],
+        "title, on a prompt": Chat(home, "prompts").prompt,
+        "context, 70 kB in 14 files": starts(home),
+        "context, 700 kB in 300 files": starts(large),
+    }
+    yield race(events, ROUNDS)
+    yield race({"backup, 30 kB file": backups(home), "among 300 files": backups(large)}, 30)
+    yield race(usual.checks() | others, 15, warm_up=2)
+    for each in (home, large):
+        chat.check_rows(each)
 
 
 def run():
     with Home() as home, Home() as large:
+        workload.make_project(home.project, FILES)
         workload.fill_telos(home, 70_000, 14)
         workload.fill_telos(large, 700_000, 300)
-        for each in (home, large):
-            each.start()
-            wait_for(each.paths.steering.exists)
-            each.rpc("reload")
-        starts = (kiro.start(session=f"start-{number % 50}") for number in itertools.count())
-        contenders = {
-            "command check": timer(home, workload.checks()),
-            **on_the_c_library(home),
-            "context, 70 kB in 14 files": timer(home, starts),
-            "context, 700 kB in 300 files": timer(large, starts),
-            "title (a prompt)": timer(home, map(kiro.prompt, workload.filled(workload.PROMPTS))),
-            "journal (a command's result)": timer(home, map(kiro.ran, workload.commands())),
-        }
-        print_race(race(contenders, 1000))
-        print()
-        others = other_hooks(home)
-        print_race(race({"command check": contenders["command check"], **others}, 40))
-        print()
-        homes = {"backup, 30 kB file": home, "backup, 30 kB among 300 files": large}
-        print_race(race({name: timer(each, backups(each)) for name, each in homes.items()}, 100))
+        others = {"a Python script with one regex": regex_hook(home), **peers.contenders(home)}
+        shim = chat.on_the_c_library(home)
+        runs = [list(one_run(home, large, shim, others)) for _ in range(RUNS)]
+        for table in zip(*runs, strict=True):
+            print()
+            print_race(*table)

@@ -1,22 +1,30 @@
-"""Many chats at once, and one chat's command check while another is busy."""
+"""Many chats at once, straight through the socket."""
 
-import contextlib
 import itertools
 import json
-import multiprocessing
-import os
 import selectors
 import socket
 import statistics
 import time
 
 from hookd.protocol import frame
-from tests.bench import latency, workload
-from tests.bench.timing import print_race, race, timer
-from tests.harness import kiro, plugins
+from tests.bench import chat, workload
+from tests.harness import kiro
 from tests.harness.home import Home
 
 CHATS = 16
+
+
+def events(name):
+    """A chat of twenty."""
+    keys = {"session": name}
+    yield kiro.start(**keys)
+    yield kiro.prompt(next(workload.filled(workload.PROMPTS)), **keys)
+    for command in itertools.islice(workload.filled(workload.READS + workload.MAY_WRITE), 8):
+        yield kiro.shell(command, **keys)
+        yield kiro.ran(command, **keys)
+    yield kiro.stop(**keys)
+    yield kiro.end(**keys)
 
 
 def request(home, payload):
@@ -41,50 +49,19 @@ def flood(home, payloads, at_once=CHATS):
     return len(requests) / (time.perf_counter() - started)
 
 
-@contextlib.contextmanager
-def meanwhile(home, payloads):
-    """Another process sends these through the shim, one after another."""
-    context = multiprocessing.get_context("fork")
-    over, begun = context.Event(), context.Event()
-
-    def send():
-        os.nice(10)  # it stands for an agent elsewhere, so its own work is not what is measured
-        for payload in itertools.takewhile(lambda _: not over.is_set(), payloads):
-            home.shim(payload)
-            begun.set()
-
-    (other := context.Process(target=send)).start()
-    begun.wait()
-    try:
-        yield
-    finally:
-        over.set()
-        other.join()
+def burst(number):
+    for batch in range(8):
+        chats = [events(f"chat-{number}-{batch}-{each}") for each in range(CHATS)]
+        yield from itertools.chain.from_iterable(zip(*chats, strict=True))
 
 
 def run():
     with Home() as home:
         workload.fill_telos(home, 70_000, 14)
-        home.start()
-        chats = [workload.checks(f"chat-{number}", number) for number in range(CHATS)]
-        turns = map(next, itertools.cycle(chats))
-        rates = sorted(flood(home, itertools.islice(turns, 10_000)) for _ in range(5))
+        chat.start(home)
+        rates = sorted(flood(home, burst(number)) for number in range(3))
         p99 = home.rpc("status")["events"]["PreToolUse"]["p99_ms"]
         print(
-            f"{CHATS} chats: {statistics.median(rates):,.0f} checks a second"
-            f" ({rates[0]:,.0f} to {rates[-1]:,.0f}), p99 {p99:.2f} ms inside the daemon"
+            f"{CHATS} chats: {statistics.median(rates):,.0f} events a second"
+            f" ({rates[0]:,.0f} to {rates[-1]:,.0f}); a check's p99 inside the daemon {p99:.2f} ms"
         )
-
-        plugins.hook(home, "sleep 0.2", matcher="slow")
-        large = kiro.ran("cat log", 0, workload.prose(100_000) * 100, session="other")
-        large_bytes = json.dumps({"cwd": str(home.project)} | large).encode()
-        others = {
-            "backs up": (each | {"session_id": "other"} for each in latency.backups(home)),
-            "sends 10 MB payloads": itertools.repeat(large_bytes),
-            "waits on a slow plugin": itertools.repeat(kiro.tool("slow", {}, session="other")),
-        }
-        for doing, payloads in others.items():
-            with meanwhile(home, payloads):
-                times = race({f"check while a chat {doing}": timer(home, chats[0])}, 1000)
-            print()
-            print_race(times)

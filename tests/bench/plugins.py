@@ -1,11 +1,11 @@
-"""What plugins add to a command check."""
+"""What plugins add to the check of a command that only reads."""
 
 import contextlib
 import shlex
 import sys
 
-from tests.bench import workload
-from tests.bench.timing import print_race, race, timer
+from tests.bench.chat import Chat
+from tests.bench.timing import print_race, race
 from tests.harness import plugins
 from tests.harness.home import Home, write
 
@@ -51,5 +51,5 @@ def run():
             set_up(home := stack.enter_context(Home()))
             home.start()
             assert not home.rpc("plugins")["problems"]
-            contenders[name] = timer(home, workload.checks())
-        print_race(race(contenders, 1000, every={"the same logic as a script": 10}))
+            contenders[name] = Chat(home).reads
+        print_race(race(contenders, 500, every={"the same logic as a script": 10}))

@@ -1,15 +1,15 @@
 """Timing whole processes, spawn to exit, in turns so that all meet the same noise."""
 
-import json
+import itertools
 import os
 import random
 import time
-from collections import defaultdict
 
+RUNS = int(os.environ.get("RUNS", 3))
 BASELINE = "/bin/true" if os.path.exists("/bin/true") else "/usr/bin/true"
 
 
-def spawn(argv, stdin, env):
+def spawn(argv, stdin, env, statuses=(0,)):
     """Seconds for one process with pipes on all three streams, as a host runs a hook."""
     pipes = [os.pipe() for _ in range(3)]
     theirs, ours = (pipes[0][0], pipes[1][1], pipes[2][1]), (pipes[1][0], pipes[2][0])
@@ -27,41 +27,50 @@ def spawn(argv, stdin, env):
     seconds = time.perf_counter() - started
     for end in ours:
         os.close(end)
-    assert status in (0, 2), (argv, status)
+    assert status in statuses, (argv, status)
     return seconds
 
 
-def timer(home, payloads, *argv):
-    """A function that times `argv`, by default the shim, on the next payload."""
-    argv = [str(word) for word in argv or [home.bin / "hookd-shim"]]
-
-    def once():
-        payload = {"cwd": str(home.project)} | next(payloads)
-        return spawn(argv, json.dumps(payload).encode(), home.env)
-
-    return once
+def seconds_of(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
-def race(contenders, rounds, every=None):
-    """The times of each contender and the baseline. Those named in `every` sit out some rounds."""
+def race(contenders, rounds, every=None, *, pause=0, warm_up=10, until=lambda: True):
+    """The times of each contender and the baseline. Those named in `every` sit out some rounds.
+
+    Each, the baseline too, comes after about `pause` seconds. After `rounds`, `until` ends it.
+    """
     contenders = {BASELINE: lambda: spawn([BASELINE], b"", {}), **contenders}
-    order, times = random.Random(1), defaultdict(list)
-    for number in range(-20, rounds):
-        for name in order.sample(list(contenders), len(contenders)):
-            if number % (every or {}).get(name, 1) == 0:
-                seconds = contenders[name]()
-                if number >= 0:
-                    times[name].append(seconds)
-    return {name: times[name] for name in contenders}
+    chance, times = random.Random(), {name: [] for name in contenders}
+    for number in itertools.count(-warm_up):
+        if number >= rounds and until():
+            break
+        for name in chance.sample(list(contenders), len(contenders)):
+            if number % (every or {}).get(name, 1):
+                continue
+            if pause and number >= 0:  # uneven, or it would keep step with the daemon's timers
+                time.sleep(pause * chance.uniform(0.75, 1.25))
+            seconds = contenders[name]()
+            if number >= 0:
+                times[name].append(seconds)
+    return times
 
 
 def percentile(times, share):
     return sorted(times)[min(len(times) * share // 100, len(times) - 1)]
 
 
-def print_race(times):
-    baseline = percentile(times[BASELINE], 50)
-    print(f"{'':44}{'runs':>6}{'p50 ms':>9}{'p99 ms':>9}{'x true':>8}")
-    for name, each in times.items():
-        p50, p99 = percentile(each, 50), percentile(each, 99)
-        print(f"{name:44}{len(each):6}{p50 * 1000:9.2f}{p99 * 1000:9.2f}{p50 / baseline:8.2f}")
+def print_race(*runs):
+    """Of several runs: the range of the medians and ratios, and the p99 of all their calls."""
+
+    def spread(figures):
+        return " to ".join(dict.fromkeys(f"{end(figures):.2f}" for end in (min, max)))
+
+    print(f"{'':44}{'calls':>6}{'p50 ms':>18}{'p99 ms':>9}{'x true':>18}")
+    for name in runs[0]:
+        calls = [seconds * 1000 for run in runs for seconds in run[name]]
+        medians = spread([percentile(run[name], 50) * 1000 for run in runs])
+        ratios = spread([percentile(run[name], 50) / percentile(run[BASELINE], 50) for run in runs])
+        print(f"{name:44}{len(calls):6}{medians:>18}{percentile(calls, 99):9.2f}{ratios:>18}")

@@ -9,62 +9,17 @@ import subprocess
 import termios
 import time
 
-import msgspec
 import psutil
 
-from hookd.store.audit import AuditLog, Record
-from hookd.store.journal.entries import CommandRun, Turn
-from hookd.support import timestamps
+from tests.bench import history
+from tests.bench.history import CALLS_A_TURN, TURNS_A_CHAT, TURNS_A_DAY
 from tests.harness import kiro
 from tests.harness.commands import CONFIRMED
-from tests.harness.home import Home, write
-from tests.harness.undo import Agent, Worker
+from tests.harness.home import Home
+from tests.harness.undo import Agent
 
-DAYS, TURNS_A_DAY, CALLS_A_TURN, TURNS_A_CHAT = 365, 100, 10, 20
-UNDO_TURNS = 14 * TURNS_A_DAY
-ROUNDS = 9
-
-
-def fill_year(home):
-    log, lines, size, start = AuditLog(home.paths), [], 0, time.time() - DAYS * timestamps.DAY
-    for number in range(DAYS * TURNS_A_DAY):
-        began = start + number * timestamps.DAY / TURNS_A_DAY
-        chat, project = f"old-{number // TURNS_A_CHAT}", f"{home.root}/shop-{number // 20 % 7}"
-        runs = [
-            CommandRun(f"pytest tests/test_{number}.py -k case_{n}", 0, 900, None, f"{number}-{n}")
-            for n in range(CALLS_A_TURN)
-        ]
-        for n, run in enumerate(runs):
-            about = {"session_id": chat, "cwd": project, "command": run.command, "tool": "shell"}
-            ids = {"id": run.call_id, "call_id": run.call_id}
-            record = Record(timestamp=timestamps.iso(began + n), decision="allow", **about, **ids)
-            log.append(record, move_head=False)
-        turn = Turn(
-            id=f"turn-{number}",
-            timestamp=timestamps.iso(began + 60),
-            started=timestamps.iso(began),
-            session_id=chat,
-            host="kiro",
-            project=project,
-            summary="10 commands",
-            turn=number % TURNS_A_CHAT + 1,
-            prompt=f"mend the case {'zebra' if number == 5 else number} of the importer, " * 4,
-            commands=tuple(runs),
-        )
-        lines.append(msgspec.json.encode(turn) + b"\n")
-        if (size := size + len(lines[-1])) > 4_000_000:
-            write(home.paths.journal / f"work.{number:06}.20260101T000000Z.jsonl", b"".join(lines))
-            lines, size = [], 0
-    write(home.paths.journal / "work.jsonl", b"".join(lines))
-    log.move_head()
-    log.close()
-    with contextlib.closing(Worker(home)) as worker:
-        for number in range(UNDO_TURNS):
-            chat = f"old-{number // TURNS_A_CHAT}"
-            with worker.turn(chat):
-                for name in "abc":
-                    with worker.writing(f"{name}.py", chat):
-                        write(home.project / f"{name}.py", f"total = {number}\n")
+DAYS, UNDO_TURNS = 365, 14 * TURNS_A_DAY
+ROUNDS = 5
 
 
 def fill_open_chat(home):
@@ -97,6 +52,11 @@ class Screen:
             self._shown += os.read(self._screen, 1 << 16)
         return time.perf_counter() - self._since
 
+    def watch(self, seconds):
+        """Take what it draws, or it would stop."""
+        if select.select([self._screen], [], [], seconds)[0]:
+            os.read(self._screen, 1 << 16)
+
     def close(self):
         self.process.kill()
         self.process.wait()
@@ -114,8 +74,7 @@ def openings(home):
 
 def run():
     with Home() as home:
-        home.configure("hooks: {security_validator: {audit_retention: 0}}")
-        fill_year(home)
+        history.fill(home, DAYS, UNDO_TURNS)
         home.start()
         fill_open_chat(home)
         turns = DAYS * TURNS_A_DAY

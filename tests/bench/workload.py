@@ -1,26 +1,28 @@
 """Made-up work in which nothing repeats, so that no cache can flatter a figure."""
 
 import itertools
+import os
 import random
 
-from tests.harness import kiro
-from tests.harness.commands import ALERTED, CONFIRMED
+from tests.harness.home import write
+from tests.harness.undo import git, repository
 
+FILES = int(os.environ.get("FILES", 10_000))
 WORDS = ("cart", "auth", "search", "billing", "export", "queue", "profile", "upload", "report")
-COMMANDS = (
+READS = (
     "ls -la src/{a}",
     "git status --short {a}",
     "git diff HEAD~{n} -- src/{a}.py",
-    "git add -A && git commit -m 'Fix the {a} total for {b}'",
     "cat src/{a}/{b}.ts | head -{n}",
     "grep -rn 'def {a}' src --include='*.py' | head -20",
+    "find . -name '{a}*.log' -newer package.json",
+)
+MAY_WRITE = (
+    "git add -A && git commit -m 'Fix the {a} total for {b}'",
     "cd src && python -m pytest tests/test_{a}.py -x -q 2>&1 | tail -30",
     "npm run test -- --grep {a}",
     "sed -i 's/{a}/{b}/g' src/{a}.py",
-    "find . -name '{a}*.log' -newer package.json",
     "mkdir -p build/{a} && cp src/{b}.py build/{a}/",
-    "docker compose logs --tail {n} {a}",
-    "curl -s localhost:8000/{a}/{n} | jq .{b}",
     "python3 -c 'import {a}; print({a}.{b}({n}))'",
     "cargo build --release -p {a} 2>&1 | tail -5",
     "cat > notes/{a}.md <<'EOF'\n# {a}\nThe {b} step needs {n} retries.\nEOF",
@@ -33,21 +35,11 @@ PROMPTS = (
 )
 
 
-def filled(templates, seed=0):
+def filled(templates, seed=None):
     chance = random.Random(seed)
     for number in itertools.count(1):
         first, second = chance.sample(WORDS, 2)
         yield chance.choice(templates).format(a=f"{first}{number}", b=second, n=number)
-
-
-def commands(seed=0):
-    """Everyday commands; one in fifty alerts or needs confirming."""
-    for number, command in enumerate(filled(COMMANDS, seed), 1):
-        yield command if number % 50 else f"{(ALERTED, CONFIRMED)[number // 50 % 2]} # {number}"
-
-
-def checks(session="chat-1", seed=0):
-    return (kiro.shell(command, session=session) for command in commands(seed))
 
 
 def prose(size, seed=0):
@@ -55,6 +47,31 @@ def prose(size, seed=0):
     while len(text) < size:
         text += next(lines)
     return text
+
+
+def name_of(number):
+    return f"src/part{number // 1000}/module{number // 25}/file{number}.py"
+
+
+def make_tree(project, size):
+    """Files of about 8 kB in folders of 25. No two are equal."""
+    chance, lines = random.Random(1), prose(2_000_000).splitlines(keepends=True)
+    for number in range(size):
+        count = int(chance.lognormvariate(4.3, 1)) + 1
+        write(project / name_of(number), "".join(chance.choices(lines, k=count)))
+
+
+def make_project(project, size):
+    """Committed and packed, as after a clone, and with nothing left for the disk to write."""
+    make_tree(project, size)
+    repository(project, {})
+    git(project, "gc", "--quiet")
+    os.sync()
+
+
+def records(size):
+    """A tool's result that is made of small values, of about `size` bytes as JSON."""
+    return [{"id": number, "tags": ["a", "b"], "ok": True} for number in range(size // 47)]
 
 
 def fill_telos(home, size, files):
