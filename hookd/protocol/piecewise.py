@@ -4,6 +4,9 @@ One call to a JSON decoder cannot be interrupted, and takes 10 to 600 ms on 10 M
 thread it would stall every other chat. So the text is cut at commas into runs, and each run is
 decoded by itself, between brackets that stand for the lists and objects that are open around it.
 The inside of a long string is left out of its run, and decoded in pieces too.
+
+Millions of small values would also leave the daemon's memory in fragments for good. They come as
+long lists in a tool's result, of which hookd reads only the start, so the rest is kept as JSON.
 """
 
 import codecs
@@ -12,10 +15,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+
 from hookd.protocol import bulky, lenient
 
 LARGE = 64 << 10
 _PIECE = 16 << 10
+_RESULT, _MEMBERS_READ = "tool_response", 100
 _ESCAPE = len(r"\u0000")
 _SURROGATE_PAIR = re.compile(rb"\\ud[89ab]..\\ud[c-f]", re.IGNORECASE)
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -35,7 +41,10 @@ class _Run(NamedTuple):
 
 
 def decode(data: bytes | memoryview, piece_size: int = _PIECE) -> Any:
-    """The same as `lenient.decode`. Call it in a thread if `data` is LARGE."""
+    """The same as `lenient.decode`. Call it in a thread if `data` is LARGE.
+
+    But in a result's long list, one `Raw` may stand for many members. msgspec encodes it as those.
+    """
     if len(data) <= piece_size * (LARGE // _PIECE):
         return lenient.decode(data)
     try:
@@ -67,9 +76,13 @@ def _decode_in_runs(data: bytes | memoryview, piece_size: int) -> Any:
 
 
 def _add(opened: list[Any], part: Any, first: str) -> None:
+    payload = opened[1] if opened[2:] else None
+    is_in_result = isinstance(payload, dict) and payload.get(_RESULT) is opened[2]
     for whole in opened:
         if isinstance(whole, list):
             part, members = part[0], part[1:]
+            if is_in_result and len(whole) >= _MEMBERS_READ and members[1:]:
+                members = [msgspec.Raw(msgspec.json.encode(members[:-1])[1:-1]), members[-1]]
             whole.extend(members)
         else:
             part, members = part.pop(first), part

@@ -2,11 +2,13 @@ import gc
 import json
 import threading
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hookd.protocol import bulky, lenient, piecewise
+from tests.harness import kiro, plugins
 from tests.harness.home import wait_for
 
 AWKWARD = ["\\", '"', "\n", "é", "✓", "😀", "\ud83d", "u", "\\ud83d", "plain words", *",[]{}:"]
@@ -76,9 +78,40 @@ def test_what_is_not_json_is_refused(data):
 def test_no_step_decodes_much(shape, monkeypatch):
     sizes, decode = [], lenient.decode
     monkeypatch.setattr(lenient, "decode", lambda data: sizes.append(len(data)) or decode(data))
-    payload = {"tool_response": SHAPES[shape], "cwd": "/app"}
+    payload = {"tool_input": SHAPES[shape], "cwd": "/app"}
     assert piecewise.decode(json.dumps(payload).encode()) == payload
     assert max(sizes) < piecewise.LARGE < sum(sizes) / 5
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_result_encodes_to_what_was_sent(shape):
+    payload = {"tool_response": {"rows": SHAPES[shape], "status": 1}, "after": SHAPES["numbers"]}
+    decoded = piecewise.decode(json.dumps(payload).encode())
+    assert msgspec.json.encode(decoded) == msgspec.json.encode(payload)
+    assert (decoded["tool_response"]["status"], decoded["after"]) == (1, SHAPES["numbers"])
+
+
+def test_of_a_long_list_in_a_result_only_the_start_is_unpacked():
+    rows = SHAPES["records"]
+    decoded = piecewise.decode(json.dumps({"tool_response": rows}).encode())["tool_response"]
+    assert decoded[:100] == rows[:100]
+    assert len(decoded) < len(rows) / 10
+
+
+def test_plugins_of_both_kinds_get_all_of_a_long_result(home):
+    heard = plugins.recorder(home, "PostToolUse")
+    source = """
+        @hookd.on("PostToolUse")
+        def count(event):
+            with open(os.environ["HOME"] + "/ids", "w") as file:
+                print(*(row["id"] for row in event.tool.response["rows"]), file=file)
+    """
+    plugins.python(home, source)
+    home.start()
+    result, ids = {"rows": SHAPES["records"]}, home.root / "ids"
+    home.shim(kiro.after(kiro.tool("@db/query", {}), result))
+    assert heard(1)[0]["tool_response"] == result
+    wait_for(lambda: ids.exists() and ids.read_text().split() == list(map(str, range(10_000))))
 
 
 class Member:
