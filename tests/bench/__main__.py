@@ -23,11 +23,11 @@ SECTIONS = (
     "weighing",
     "growth",
     "footprint",
-    "ui",
     "plugins",
     "guard",
     "redaction",
 )
+ON_REQUEST = ("ui",)  # it takes long to make up a year
 
 
 def take_own_terminal():
@@ -49,8 +49,9 @@ def take_own_terminal():
 
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(SECTIONS):
-        sys.exit(f"unknown section {unknown.pop()}; use any of: {' '.join(SECTIONS)}")
+    known = SECTIONS + ON_REQUEST
+    if unknown := set(sys.argv[1:]) - set(known):
+        sys.exit(f"unknown section {unknown.pop()}; use any of: {' '.join(known)}")
     take_own_terminal()
     sys.stdout.reconfigure(line_buffering=True)
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

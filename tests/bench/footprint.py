@@ -96,7 +96,6 @@ def usage(process):
 
 
 def idle(homes):
-    time.sleep(_SETTLING_SECONDS)
     before = {name: {it: usage(it) for it in chat.processes(home)} for name, home in homes.items()}
     time.sleep(IDLE_SECONDS)
     for name, processes in before.items():
@@ -114,11 +113,6 @@ def idle(homes):
 
 
 def run():
-    with Home() as home:
-        workload.fill_telos(home, 70_000, 14)
-        from_cold(home)
-        long_life(home)
-        patterns(home)
     with contextlib.ExitStack() as stack:
         fed = {name: stack.enter_context(Home()) for name in LARGE_INPUTS}
         most = {name: send_large(home, *LARGE_INPUTS[name]) for name, home in fed.items()}
@@ -126,6 +120,13 @@ def run():
         without_inotify(homes["without inotify"])
         for home in homes.values():
             leave_open(home)
+        settled_at = time.monotonic() + _SETTLING_SECONDS
+        with Home() as home:
+            workload.fill_telos(home, 70_000, 14)
+            from_cold(home)
+            long_life(home)
+            patterns(home)
+        time.sleep(max(settled_at - time.monotonic(), 0))
         idle(homes)
         for name, home in fed.items():
             print(f"after {name}: up to {most[name]:.1f} MB, and now {megabytes(home):.1f} MB")

@@ -20,7 +20,7 @@ def events(name):
     keys = {"session": name}
     yield kiro.start(**keys)
     yield kiro.prompt(next(workload.filled(workload.PROMPTS)), **keys)
-    for command in itertools.islice(workload.filled(workload.READS + workload.MAY_WRITE), 8):
+    for command in itertools.islice(workload.commands(), 8):
         yield kiro.shell(command, **keys)
         yield kiro.ran(command, **keys)
     yield kiro.stop(**keys)

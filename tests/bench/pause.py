@@ -15,7 +15,7 @@ from tests.harness.home import Home
 from tests.harness.undo import without_inotify
 
 PAUSE = float(os.environ.get("PAUSE", 0.1))
-LONG_ROUNDS, SHORT_ROUNDS = 9, 15
+LONG_ROUNDS, SHORT_ROUNDS = 9, 11
 
 
 def run():

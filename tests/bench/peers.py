@@ -33,7 +33,7 @@ def contenders(home):
 
 
 def _judge(home, program, arguments):
-    argv, commands = [program, *arguments], workload.filled(workload.READS + workload.MAY_WRITE)
+    argv, commands = [program, *arguments], workload.commands()
 
     def payload(command):
         keys = {"cwd": str(home.project), "transcript_path": "", "permission_mode": "default"}

@@ -63,14 +63,20 @@ def percentile(times, share):
 
 
 def print_race(*runs):
-    """Of several runs: the range of the medians and ratios, and the p99 of all their calls."""
+    """The figures of all the calls together. Of several runs, also the range of their medians."""
+    pooled = {name: [seconds for run in runs for seconds in run[name]] for name in runs[0]}
+    ranges = f"{'p50 by run':>18}{'x true by run':>18}" if runs[1:] else ""
+    print(f"{'':44}{'calls':>6}{'p50 ms':>9}{'p99 ms':>9}{'x true':>8}{ranges}")
+    for name, times in pooled.items():
+        p50, p99 = (percentile(times, share) * 1000 for share in (50, 99))
+        medians = _range([percentile(run[name], 50) * 1000 for run in runs])
+        ranges = medians + _range([_ratio(run, name) for run in runs]) if runs[1:] else ""
+        print(f"{name:44}{len(times):6}{p50:9.2f}{p99:9.2f}{_ratio(pooled, name):8.2f}{ranges}")
 
-    def spread(figures):
-        return " to ".join(dict.fromkeys(f"{end(figures):.2f}" for end in (min, max)))
 
-    print(f"{'':44}{'calls':>6}{'p50 ms':>18}{'p99 ms':>9}{'x true':>18}")
-    for name in runs[0]:
-        calls = [seconds * 1000 for run in runs for seconds in run[name]]
-        medians = spread([percentile(run[name], 50) * 1000 for run in runs])
-        ratios = spread([percentile(run[name], 50) / percentile(run[BASELINE], 50) for run in runs])
-        print(f"{name:44}{len(calls):6}{medians:>18}{percentile(calls, 99):9.2f}{ratios:>18}")
+def _ratio(times, name):
+    return percentile(times[name], 50) / percentile(times[BASELINE], 50)
+
+
+def _range(figures):
+    return f"{min(figures):.2f} to {max(figures):.2f}".rjust(18)

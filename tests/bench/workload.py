@@ -42,6 +42,10 @@ def filled(templates, seed=None):
         yield chance.choice(templates).format(a=f"{first}{number}", b=second, n=number)
 
 
+def commands():
+    return filled(READS + MAY_WRITE)
+
+
 def prose(size, seed=0):
     lines, text = filled(["- Make {a} work with {b} by week {n}, and write down why.\n"], seed), ""
     while len(text) < size:
