@@ -37,7 +37,7 @@ PROMPTS = (
 
 def filled(templates, seed=None):
     chance = random.Random(seed)
-    for number in itertools.count(1):
+    for number in itertools.count(chance.randrange(1, 10_000)):
         first, second = chance.sample(WORDS, 2)
         yield chance.choice(templates).format(a=f"{first}{number}", b=second, n=number)
 
@@ -46,7 +46,7 @@ def commands():
     return filled(READS + MAY_WRITE)
 
 
-def prose(size, seed=0):
+def prose(size, seed=None):
     lines, text = filled(["- Make {a} work with {b} by week {n}, and write down why.\n"], seed), ""
     while len(text) < size:
         text += next(lines)
@@ -59,7 +59,7 @@ def name_of(number):
 
 def make_tree(project, size):
     """Files of about 8 kB in folders of 25. No two are equal."""
-    chance, lines = random.Random(1), prose(2_000_000).splitlines(keepends=True)
+    chance, lines = random.Random(1), prose(2_000_000, 0).splitlines(keepends=True)
     for number in range(size):
         count = int(chance.lognormvariate(4.3, 1)) + 1
         write(project / name_of(number), "".join(chance.choices(lines, k=count)))
