@@ -28,6 +28,8 @@ class ToolCall(Struct, eq=False, weakref=True):
     """What the guard found that it does."""
     way_back: str = ""
     """For the user: how to undo it."""
+    was_weighed: bool = False
+    """Undo was asked what it would destroy, so the user may be told of the way back."""
     approved_rule: str | None = None
     """The rule that a second announcement of it is let off."""
     approved_as: str = ""

@@ -12,9 +12,11 @@ from hookd.dispatch.configuration import Configuration
 from hookd.dispatch.hook import Hook, Severity
 from hookd.events import AFTER_TOOL, Decision, EventKind, Tier, paragraphs
 from hookd.guard import Verdict
+from hookd.guard.effects import Access
 from hookd.guard.effort import OverQuotaError
 from hookd.guard.losses import weigh
 from hookd.guard.rules import packs
+from hookd.guard.stakes import Files, Stake
 from hookd.guard.tools.table import table
 from hookd.paths import Paths
 from hookd.store import pause
@@ -32,6 +34,7 @@ class Keeper(Protocol):
     """What the guard needs to know of undo."""
 
     def covers(self, call: Call) -> bool: ...
+    def has_saved(self, call: Call) -> bool: ...
     async def answer(self, call: Call, question: Question) -> Answer | None: ...
 
 
@@ -88,6 +91,8 @@ class SecurityValidator(Hook):
 
         if not (is_covered or verdict.tier):
             return verdict
+        if is_covered and all(map(_is_overwrite, verdict.stakes)) and self._keeper.has_saved(call):
+            return weigh(replace(verdict, stakes=()), self._home, 0, None)  # which reads nothing
         try:
             arguments = verdict, self._home, _WEIGHING_SECONDS, ask if is_covered else None
             weighed = await self._scales.run(weigh, *arguments)
@@ -152,6 +157,12 @@ class StrictMode(Hook):
             return ruling
         verdict = call.configuration.guard.uninspected(ruling.uninspected, call.event.cwd)
         return _with_verdict(call, ruling, verdict)
+
+
+def _is_overwrite(stake: Stake) -> bool:
+    """One that no rule asks about. It passes without a word, if there is a copy."""
+    target = stake.target
+    return isinstance(target, Files) and target.access is Access.WRITE and not stake.hit.tier
 
 
 def _with_verdict(call: Call, ruling: Ruling, verdict: Verdict) -> Ruling:

@@ -107,8 +107,14 @@ class UndoAlone(Hook):
     def covers(self, call: Call) -> bool:
         return bool(self.events) and not call.chat.private and call.event.session_id != PROBE_CHAT
 
+    def has_saved(self, call: Call) -> bool:
+        """Whether all that it names is known to be saved, without asking."""
+        return False
+
     async def answer(self, call: Call, question: Question) -> Answer | None:
         """Saves what the question names, and the step then syncs it. None is no answer in time."""
+        if call.tool_call:
+            call.tool_call.was_weighed = True
         request = replace(
             _request(call, "weigh"), question=question, targets=Targets(destroys=True)
         )
@@ -167,11 +173,21 @@ class Undo(UndoAlone):
         if self._link:
             await self._link.close(2)
 
+    def has_saved(self, call: Call) -> bool:
+        tool, effects = call.event.tool, call.tool_call and call.tool_call.effects
+        if not (tool and effects and self._link):
+            return False
+        return self._link.is_quiet(call.chat.root, _targets(tool, effects))
+
     async def _send(self, call: Call, request: Request) -> Reply | None:
         assert self._link
         if call.event.kind is EventKind.SESSION_END and not self._link.is_running:
             return None  # not worth a worker: the chat's next turn, if any, ends this one
-        return await self._link.send(request, _LONGEST_WAIT.get(request.kind, 0))
+        seconds = _LONGEST_WAIT.get(request.kind, 0)
+        is_step = request.kind in ("before", "after")
+        if is_step and call.tool_call and not call.tool_call.was_weighed and self.has_saved(call):
+            request.was_quiet, seconds = True, 0
+        return await self._link.send(request, seconds)
 
     def _lost(self, how: str) -> None:
         self._problems.report(self.name, f"{self.job} failed: {how}")

@@ -21,9 +21,16 @@ def stamp(path: str | Path) -> Stamp | None:
         return None
 
 
-def size(path: Path) -> int:
+def size(path: str | Path) -> int:
     """0 if there is no such file."""
     return found[1] if (found := stamp(path)) else 0
+
+
+def inode(path: str | bytes) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except (OSError, ValueError):
+        return None
 
 
 def has_changed(path: str | Path, known: Stamp | None) -> bool:

@@ -16,7 +16,8 @@ import msgspec
 from hookd.support import children
 from hookd.support.threads import spawn
 from hookd.undo.policy import Policy
-from hookd.undo.wire import Reply, Request
+from hookd.undo.quiet import Lookout
+from hookd.undo.wire import Reply, Request, Targets
 
 # Seconds.
 _OPENING = 3
@@ -31,6 +32,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 class _Unanswered(NamedTuple):
+    root: str
     line: bytes
     due: float
     is_step: bool
@@ -54,6 +56,12 @@ class Link(asyncio.Protocol):
         self._partial_line = b""
         self._next_start = self._connected_at = 0.0
         self._hung_up = asyncio.Event()
+        self._lookout = Lookout()
+
+    def is_quiet(self, root: str, targets: Targets) -> bool:
+        """Whether the worker has nothing to save there, and nothing to tell."""
+        is_asked = any(each.root == root for each in self._unanswered.values())
+        return not is_asked and self._lookout.is_quiet(root, targets)
 
     async def send(self, request: Request, seconds: float) -> Reply | None:
         """The answer, if it comes in time. The worker takes the request up either way."""
@@ -75,7 +83,7 @@ class Link(asyncio.Protocol):
         loop, line = asyncio.get_running_loop(), _encode(request) + b"\n"
         answer: asyncio.Future[Reply | None] = loop.create_future()
         self._unanswered[request.id] = _Unanswered(
-            line, now + (seconds or _OPENING), is_step, answer
+            request.root, line, now + (seconds or _OPENING), is_step, answer
         )
         if self._transport:
             self._transport.write(line)
@@ -133,15 +141,9 @@ class Link(asyncio.Protocol):
             spawn(self._run())
 
     async def _run(self) -> None:
-        ours, theirs = socket.socketpair()
         try:
-            with theirs:
-                process = self._process = await asyncio.to_thread(_launch, theirs, self._log)
-            await asyncio.get_running_loop().create_unix_connection(lambda: self, sock=ours)
-            await self._hung_up.wait()
-            failed = bool(await asyncio.to_thread(process.wait))
+            failed = bool(await self._serve())
         except OSError:
-            ours.close()
             failed = True
         if self._process:
             children.end(self._process)
@@ -158,15 +160,33 @@ class Link(asyncio.Protocol):
         elif self._unanswered:
             self.start()
 
+    async def _serve(self) -> int:
+        """Start a worker, and hear from it until it exits. Returns its status."""
+        loop = asyncio.get_running_loop()
+        with contextlib.ExitStack() as opened:
+            ours, theirs = map(opened.enter_context, socket.socketpair())
+            lent, lending = map(opened.enter_context, socket.socketpair(type=socket.SOCK_DGRAM))
+            process = self._process = await asyncio.to_thread(_launch, theirs, lending, self._log)
+            theirs.close()
+            lent.setblocking(False)
+            lending.setblocking(False)  # for the worker too, which must never wait to tell
+            opened.callback(self._lookout.close)
+            opened.callback(loop.remove_reader, lent.fileno())
+            loop.add_reader(lent.fileno(), self._lookout.receive, lent)
+            await loop.create_unix_connection(lambda: self, sock=ours)
+            await self._hung_up.wait()
+        return await asyncio.to_thread(process.wait)
+
 
 def _settle(answer: "asyncio.Future[Reply | None]", reply: Reply | None) -> None:
     if not answer.done():
         answer.set_result(reply)
 
 
-def _launch(channel: socket.socket, log: Path) -> "subprocess.Popen[bytes]":
+def _launch(channel: socket.socket, lending: socket.socket, log: Path) -> "subprocess.Popen[bytes]":
     return children.start(
-        [sys.executable, "-P", "-m", "hookd.undo.worker", log],
+        [sys.executable, "-P", "-m", "hookd.undo.worker", log, str(lending.fileno())],
+        pass_fds=[lending.fileno()],
         stdin=channel.fileno(),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -9,14 +9,16 @@ from itertools import islice
 from msgspec.structs import replace
 
 from hookd.store.custody import Answer, Question
+from hookd.support.spelling import folded
 from hookd.support.text import encodable
 from hookd.undo import git_layout, notes
 from hookd.undo.custody import Custodian
 from hookd.undo.lines import LineCounter, Lines
 from hookd.undo.policy import Policy
+from hookd.undo.quiet import Cover
 from hookd.undo.records import Change, Claim, Reach, Step, StepKind
 from hookd.undo.restore.settle import settle_interrupted
-from hookd.undo.state import is_outside
+from hookd.undo.state import Omitted, is_outside
 from hookd.undo.storage.stores import Stores
 from hookd.undo.tracking import targets
 from hookd.undo.tracking.coverage import Coverage
@@ -33,6 +35,9 @@ from hookd.undo.wire import Reply, Request, Targets
 _FOR_TARGETS = 0.25
 _FOR_EVENTS = 0.03
 _FOR_LINES = 0.01
+_IN_A_CROWD = 0.003
+"""Beside a build, which the step could not keep up with anyway, or while another chat waits."""
+_CROWDED_SECONDS = 2
 _TO_ANSWER_NS = 60_000_000
 """A question's answer is worth nothing if it is late, so saving for it stops early."""
 _FEW_EVENTS = 300
@@ -42,6 +47,7 @@ _SMALL_PROJECT = 2000
 """The agent waits once for the first look at a project of up to this many files."""
 _MAX_TOLD = 500
 _MAX_COUNTED = 2000
+_MAX_OMITTED_NAMES = 100
 
 
 class Project:
@@ -63,6 +69,9 @@ class Project:
         self._generation = 0
         self._is_new = True
         self._is_behind = False
+        self._crowded_until = 0.0
+        self.is_called_away: Enough = lambda: False
+        """Whether another request is waiting."""
 
     def close(self) -> None:
         self.watcher.close()
@@ -77,6 +86,25 @@ class Project:
                 self._scanner.forget()
                 settle_interrupted(self.store, self.stores.paths)
             yield
+
+    def cover(self) -> Cover | None:
+        """What the store holds, if it is level and safe, and no open step has changes to tell."""
+        store, tracker = self.store, self.tracker
+        is_due = self._is_new or self._is_scanned_at_each_step or self._recorder.at_work
+        if is_due or tracker.has_work or store.has_unsynced_contents:
+            return None
+        names = store.files.omitted_names(_MAX_OMITTED_NAMES)
+        is_restless = any(store.files.omitted(Omitted.CHANGING))
+        if is_restless or len(names) == _MAX_OMITTED_NAMES:
+            return None
+        inodes = {os.fsencode(store.root): tracker.root_inode, os.fsencode(store.path): store.inode}
+        omitted = frozenset(os.fsencode(folded(name)) for name in names)
+        latest = frozenset(self._recorder.latest)
+        return Cover(inodes, omitted, tracker.scanned_at, latest, self.watcher.is_exact)
+
+    @property
+    def _is_scanned_at_each_step(self) -> bool:
+        return self.store.files.count < _FEW_EVENTS and not self.watcher.is_exact
 
     def work(self, enough: Enough) -> None:
         """Some of the background work."""
@@ -126,7 +154,7 @@ class Project:
                     return Reply(changed=_files(self.store.log.of_step(step.id)))
             case "stop":
                 if turn := self._end_turn(request):
-                    lines = self._count_lines(turn, _within(_FOR_LINES, request))
+                    lines = self._count_lines(turn, self._within(_FOR_LINES, request))
                     self.tracker.double_check()
                     self.tell_gaps()
                     unsure = {each.id for each in timeline.of_turn(turn) if not each.finished}
@@ -156,7 +184,7 @@ class Project:
         request = replace(request, deadline=request.deadline - _TO_ANSWER_NS)
         is_level = self._catch_up_quickly(request) and self.watcher.is_exact
         custodian = Custodian(
-            self.store, self.tracker, request.chat, _within(_FOR_TARGETS, request)
+            self.store, self.tracker, request.chat, self._within(_FOR_TARGETS, request)
         )
         return custodian.answer(question, is_level=is_level)
 
@@ -185,7 +213,11 @@ class Project:
         )
         self.tracker.step_begins()
         self._reader.forget_reads()
-        if time.time_ns() < request.deadline:  # else the tool is running, or has run
+        if request.was_quiet and not self._is_new:  # else the word was another worker's
+            if self.watcher.is_exact:
+                self.store.fresh_at = request.sent
+            step = replace(step, started=max(step.started, self.store.fresh_at), partial=False)
+        elif time.time_ns() < request.deadline:  # else the tool is running, or has run
             step = self._get_ready(step, request)
         step = timeline.add(step)
         timeline.give_up_on_old_steps(turn, request.sent)
@@ -194,7 +226,7 @@ class Project:
 
     def _get_ready(self, step: Step, request: Request) -> Step:
         tracker, began = self.tracker, time.time_ns()
-        enough = _within(_FOR_TARGETS, request)
+        enough = self._within(_FOR_TARGETS, request)
         is_saved = tracker.save(step.paths, filter(is_outside, step.trees), enough)
         if step.reach > Reach.NAMED:
             self._rescan_if_cheap()
@@ -210,7 +242,7 @@ class Project:
         return replace(step, started=started, partial=not (is_saved and is_whole))
 
     def _rescan_if_cheap(self) -> None:
-        if self.store.files.count < _FEW_EVENTS and not self.watcher.is_exact:
+        if self._is_scanned_at_each_step:
             self.tracker.rescan()
 
     def _widen_step(self, request: Request) -> None:
@@ -251,12 +283,13 @@ class Project:
         inside = (path for path in step.paths if not is_outside(path))
         unheard = [path for path in inside if not (is_level and self._is_scanned(path))]
         is_late = time.time_ns() >= request.deadline
-        if is_late or not tracker.save(unheard, (), _within(_FOR_EVENTS, request)):
+        if is_late or not tracker.save(unheard, (), self._within(_FOR_EVENTS, request)):
             tracker.save_later(unheard)
         if not self.watcher.is_exact:
             self._catch_up_quickly(request)
         until = step.until if step.lingers else request.sent
         timeline.update(replace(step, ended=request.sent, until=until, finished=True))
+        self._recorder.at_work.discard(step.id)
         return step
 
     def _end_turn(self, request: Request) -> int:
@@ -265,12 +298,13 @@ class Project:
             cut_off = [step for step in timeline.of_turn(turn) if step.until > request.sent]
             self.tracker.save_later(_outside(cut_off))
             timeline.end_turn(turn, request.sent)
+            self._recorder.at_work -= {step.id for step in cut_off}
             self._recorder.steps_changed()
             if request.kind == "stop":
                 if cut_off and not self.watcher.is_exact:
                     self.tracker.rescan()
                 self.tracker.drain()
-                self.tracker.catch_up(_within(_FOR_TARGETS, request))
+                self.tracker.catch_up(self._within(_FOR_TARGETS, request))
             self.stores.note_use(self.store)
         return turn
 
@@ -282,7 +316,7 @@ class Project:
         if time.time_ns() >= request.deadline:
             return False
         if self._is_new:
-            self._is_new, in_time = False, _within(_FOR_TARGETS, request)
+            self._is_new, in_time = False, self._within(_FOR_TARGETS, request)
 
             def enough() -> bool:
                 return table.count > _SMALL_PROJECT or in_time()
@@ -291,15 +325,25 @@ class Project:
             if is_level:
                 tracker.finish(enough)
         else:
+            if tracker.backlog > _FEW_EVENTS:
+                self._crowded_until = time.monotonic() + _CROWDED_SECONDS
+            is_crowded = self._recorder.at_work or time.monotonic() < self._crowded_until
+            seconds = _IN_A_CROWD if is_crowded and request.kind == "before" else _FOR_EVENTS
             is_quick = not self._is_behind and tracker.backlog <= _FEW_EVENTS
-            is_level = is_quick and tracker.catch_up(_within(_FOR_EVENTS, request))
+            is_level = is_quick and tracker.catch_up(self._within(seconds, request))
         self._is_behind = not is_level
         return is_level
 
+    def _within(self, seconds: float, request: Request) -> Enough:
+        """What follows a step or a turn can be left to the background, so it makes way."""
+        began, is_polite = time.thread_time(), request.kind in ("after", "stop")
 
-def _within(seconds: float, request: Request) -> Enough:
-    spent_at = time.thread_time() + seconds
-    return lambda: time.thread_time() > spent_at or time.time_ns() > request.deadline
+        def enough() -> bool:
+            spent = time.thread_time() - began
+            is_over = spent > seconds or time.time_ns() > request.deadline
+            return is_over or (is_polite and spent > _IN_A_CROWD and self.is_called_away())
+
+        return enough
 
 
 def _outside(steps: Iterable[Step]) -> set[str]:
@@ -312,9 +356,10 @@ def _is_of_a_file(change: Change) -> bool:
 
 
 def _files(changes: Iterable[Change]) -> list[str]:
-    paths = (
-        change.path
-        for change in islice(changes, 20 * _MAX_TOLD)
-        if change.claim > Claim.WEAK and _is_of_a_file(change)
-    )
-    return list(map(encodable, islice(dict.fromkeys(paths), _MAX_TOLD)))
+    paths: dict[str, None] = {}
+    for change in islice(changes, 20 * _MAX_TOLD):
+        if change.claim > Claim.WEAK and _is_of_a_file(change):
+            paths[encodable(change.path)] = None
+            if len(paths) == _MAX_TOLD:
+                break
+    return list(paths)

@@ -19,15 +19,18 @@ from hookd.undo.tracking.watch import Watcher
 from hookd.undo.wire import Reply, Request
 
 _MAX_OPEN = 16
-_LOCK_SECONDS = 15
+_ALONE_PATIENCE = 2  # seconds, as the worker that holds the store may be frozen
 
 
 class Projects:
-    def __init__(self, paths: Paths, policy: Policy, watch: Callable[[str], Watcher]) -> None:
+    def __init__(
+        self, paths: Paths, policy: Policy, watch: Callable[[str], Watcher], patience: float = 15
+    ) -> None:
+        """`patience` is the seconds to wait for a store that another process is using."""
         self.stores = Stores(paths, policy.settings)
         self.open: dict[str, Project] = {}
         """By root, the least recently used first."""
-        self._policy, self._watch = policy, watch
+        self._policy, self._watch, self._patience = policy, watch, patience
         self._listings = Listings()
         self._faults: dict[str, str] = {}
         self._lasting: list[str] = []
@@ -43,8 +46,9 @@ class Projects:
         first: Callable[[Project], None] | None = None,
     ) -> None:
         """The reply goes out ahead of the commit, which the agent need not wait for."""
-        root = request.root and self._listings.real_path(request.root)
         for _ in range(2):  # once more, if the store has to be opened anew
+            is_real = not request.root or request.root in self.open
+            root = request.root if is_real else self._listings.real_path(request.root)
             with self.guarded(root), (project := self._project(root)).transaction():
                 if first:
                     first(project)
@@ -65,8 +69,6 @@ class Projects:
         """A failure closes the project. Its next use begins with a scan, which makes up for it."""
         try:
             yield
-        except ConnectionError:
-            raise
         except Exception as error:
             if not isinstance(error, Busy):
                 self.close(root)
@@ -101,7 +103,7 @@ class Projects:
             with contextlib.ExitStack() as on_failure:
                 watcher = self._watch(root) if root else Watcher()
                 on_failure.callback(watcher.close)
-                project = Project(self.stores, self._policy, root, watcher, timeout=_LOCK_SECONDS)
+                project = Project(self.stores, self._policy, root, watcher, timeout=self._patience)
                 on_failure.pop_all()
             self.stores.note_use(project.store)
             self._lasting = list(self.stores.troubles())
@@ -115,7 +117,7 @@ class Projects:
 def answer_alone(paths: Paths, policy: Policy, request: Request) -> Reply:
     """For the fallback, which has no background in which to work, and so scans at once."""
     files.make_private_folder(paths.state)
-    projects = Projects(paths, policy, lambda _: Watcher())
+    projects = Projects(paths, policy, lambda _: Watcher(), _ALONE_PATIENCE)
     halfway = (time.time_ns() + request.deadline) // 2
 
     def scan(project: Project) -> None:

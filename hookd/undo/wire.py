@@ -42,6 +42,8 @@ class Request(Struct, kw_only=True):
     tool: str = ""
     targets: Targets = Targets()
     question: Question | None = None
+    was_quiet: bool = False
+    """The daemon saw that the store was level with the project, and so did not wait."""
 
 
 class Reply(Struct, omit_defaults=True):

@@ -4,13 +4,16 @@ It has one thread of work. Background work runs in short slices, and stops for a
 """
 
 import contextlib
+import gc
 import os
 import select
 import signal
 import socket
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import msgspec
 
@@ -19,14 +22,15 @@ from hookd.support.log import log
 from hookd.undo.policy import Policy
 from hookd.undo.project import Project
 from hookd.undo.projects import Projects
+from hookd.undo.quiet import Flag
 from hookd.undo.storage.store import Busy
 from hookd.undo.tracking.watch import best_watcher
 from hookd.undo.wire import Reply, Request
 
 # Seconds.
-IDLE = 60
+_IDLE = 60
 _IDLE_IN_A_TURN = 600
-_SLICE = 0.1
+_SLICE = 0.05
 _GATHER = 0.1
 """Events gather for this long, or for several times what the last ones took if that is longer."""
 _LONGEST_GATHER = 2
@@ -39,8 +43,13 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Worker:
-    def __init__(self, channel: socket.socket, paths: Paths, idle_seconds: float = IDLE) -> None:
-        self._channel, self._idle_seconds = channel, idle_seconds
+    def __init__(
+        self, channel: socket.socket, lending: socket.socket, paths: Paths, idle_seconds: float
+    ) -> None:
+        self._channel, self._lending, self._idle_seconds = channel, lending, idle_seconds
+        self._flags: dict[Project, Flag] = {}
+        self._flusher = ThreadPoolExecutor(1)
+        self._flushing: deque[tuple[Project, Future[None]]] = deque()
         self._incoming = select.poll()
         self._incoming.register(channel, select.POLLIN)
         self._lines: list[bytes] = []
@@ -61,6 +70,7 @@ class Worker:
         while True:
             while self._lines:
                 self._answer(_decode(self._lines.pop(0)))
+            self._lower_flags()
             idle_seconds = _IDLE_IN_A_TURN if self._in_a_turn else self._idle_seconds
             left = self._last_request + idle_seconds - time.monotonic()
             opened = self._projects.open.values()
@@ -68,12 +78,15 @@ class Worker:
             unsynced = [each for each in opened if each.store.has_unsynced_contents]
             if self._incoming.poll(0):
                 self._receive()
+            elif self._flushing:
+                self._await_flush(*self._flushing[0])
             elif busy and time.monotonic() >= self._paused_until:
                 self._work(min(busy, key=lambda project: project.store.files.count))
             elif unsynced and not busy:
                 self._sync(unsynced[0])
             elif left <= 0 and not busy:
-                return self._rest(is_idle=True)
+                self._rest(is_idle=True)
+                return self._flusher.shutdown()
             elif self._is_time_to_rest(left) and not busy:
                 self._rest(is_idle=not self._in_a_turn)
 
@@ -89,7 +102,7 @@ class Worker:
         self._lines += lines
 
     def _answer(self, request: Request) -> None:
-        self._projects.answer(request, self._send)
+        self._projects.answer(request, self._send, self._hoist_flag)
         self._last_request, self._paused_until = time.monotonic(), 0
         self._is_rested = False
         if request.kind == "stop":
@@ -99,7 +112,26 @@ class Worker:
 
     def _send(self, reply: Reply) -> None:
         self._told = reply.trouble
-        self._channel.sendall(_encode(reply) + b"\n")
+        with contextlib.suppress(ConnectionError):  # the agent may have gone on, so store the step
+            self._channel.sendall(_encode(reply) + b"\n")
+
+    def _hoist_flag(self, project: Project) -> None:
+        if project not in self._flags:
+            project.is_called_away = self._has_request
+            self._flags[project] = Flag(self._lending, project.store.root)
+        self._flags[project].hoist()
+
+    def _lower_flags(self) -> None:
+        for project, flag in list(self._flags.items()):
+            root = project.store.root
+            if self._projects.open.get(root) is not project:
+                self._flags.pop(project).close()
+            elif not (watcher := project.watcher.descriptor()):
+                flag.take_back()
+            elif flag.is_raised and not self._incoming.poll(0):
+                with self._projects.guarded(root), project.store.snapshot():
+                    if cover := project.cover():
+                        flag.lower(cover, watcher)
 
     def _work(self, project: Project) -> None:
         root, began = project.store.root, time.monotonic()
@@ -108,19 +140,33 @@ class Worker:
             try:
                 self._projects.check_room()
                 with project.transaction(timeout=0):
-                    project.work(lambda: self._is_called_away(began))
+                    project.work(lambda: time.monotonic() > began + _SLICE or self._has_request())
             except Busy:
                 self._paused_until = time.monotonic() + _GATHER
         self._worked += time.monotonic() - began
+        if self._projects.open.get(root) is project and project.store.has_long_log:
+            self._flush(project)
 
-    def _is_called_away(self, began: float) -> bool:
-        return time.monotonic() > began + _SLICE or bool(self._incoming.poll(0))
+    def _has_request(self) -> bool:
+        return bool(self._lines or self._incoming.poll(0))
 
     def _sync(self, project: Project) -> None:
         """At the first lull, so that a call which destroys something finds it done."""
         if not self._incoming.poll(_LULL * 1000):
-            with self._projects.guarded(project.store.root):
-                project.store.sync()
+            self._flush(project)
+
+    def _flush(self, project: Project) -> None:
+        """In a thread, so that requests are answered meanwhile. Background work waits."""
+        self._flushing.append((project, self._flusher.submit(project.store.flush())))
+
+    def _await_flush(self, project: Project, flush: Future[None]) -> None:
+        if flush.done():
+            self._flushing.popleft()
+            if self._projects.open.get(root := project.store.root) is project:
+                with self._projects.guarded(root):
+                    flush.result()
+        else:
+            self._incoming.poll(1)
 
     def _wait(self, seconds: float) -> bool:
         """For a request or an event. False if none came."""
@@ -133,6 +179,7 @@ class Worker:
         if ready and channel not in ready and not self._incoming.poll(gather * 1000):
             self._worked = 0
             for descriptor in ready:
+                self._hoist_flag(watching[descriptor])
                 watching[descriptor].tracker.drain()
         return bool(ready)
 
@@ -144,10 +191,11 @@ class Worker:
     def _rest(self, *, is_idle: bool) -> None:
         """What can wait for a quiet moment."""
         projects = self._projects
-        for root in list(projects.open):
+        for root, project in list(projects.open.items()):
+            if project.store.has_unsynced_changes:
+                self._flush(project)
             with projects.guarded(root):
-                projects.open[root].store.sync()
-                self._count_ahead(projects.open[root])
+                self._count_ahead(project)
         self._is_rested, self._rest_at = True, time.monotonic() + _RESTLESS
         projects.tidy(is_idle=is_idle)
         if projects.trouble != self._told:
@@ -156,15 +204,17 @@ class Worker:
     def _count_ahead(self, project: Project) -> None:
         if self._in_a_turn:
             with contextlib.suppress(Busy), project.transaction(timeout=0):
-                project.count_ahead(self._in_a_turn, lambda: bool(self._incoming.poll(0)))
+                project.count_ahead(self._in_a_turn, self._has_request)
 
 
 def main() -> None:
     # When the daemon dies, there are a few seconds left to store what has been answered.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    gc.freeze()  # or a collection would walk every module, and hold up a request
     log.write_to(Paths().setting(sys.argv[1]))
     try:
-        Worker(socket.socket(fileno=0), Paths()).serve()
+        channel, lending = socket.socket(fileno=0), socket.socket(fileno=int(sys.argv[2]))
+        Worker(channel, lending, Paths(), _IDLE).serve()
     except (EOFError, ConnectionError):
         pass  # whatever is unrecorded, the next scan finds and dates
     except Exception as error:

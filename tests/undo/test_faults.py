@@ -109,13 +109,14 @@ def test_a_worker_that_cannot_start(home):
 
 def test_the_worker_exits_when_idle_and_comes_back(home):
     ours, theirs = socket.socketpair()
+    _lent, lending = socket.socketpair(type=socket.SOCK_DGRAM)
     home.paths.kiro.mkdir()
     start = Request(id=1, kind="start", root=str(home.project), chat="a", host="kiro", sent=1)
     for message in (policy_of(Settings(), home.paths), start):
         ours.sendall(msgspec.json.encode(message) + b"\n")
 
     def serve():
-        worker_module.Worker(theirs, home.paths, idle_seconds=0.05).serve()
+        worker_module.Worker(theirs, lending, home.paths, idle_seconds=0.05).serve()
 
     (thread := threading.Thread(target=serve)).start()
     wait_for(lambda: not thread.is_alive())

@@ -89,6 +89,14 @@ class Files:
             yield from ((_path(folder, name), unpack(state)) for folder, name, state in page)
             last = page[-1][:2]
 
+    def omitted_names(self, limit: int) -> list[str]:
+        """The last names of what is omitted inside the project."""
+        query = f"""
+            SELECT DISTINCT name FROM files INDEXED BY omissions
+            WHERE omitted != '' AND NOT ({_IS_OUTSIDE}) LIMIT ?
+        """
+        return [os.fsdecode(name) for (name,) in self._database.execute(query, (limit,))]
+
     def states(self) -> Iterator[State]:
         return (unpack(state) for (state,) in self._database.execute("SELECT state FROM files"))
 

@@ -4,7 +4,7 @@ import contextlib
 import fcntl
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -23,9 +23,13 @@ from hookd.undo.storage.timeline import Timeline
 DATABASE = "history.db"
 _VERSION = 1
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_PRAGMAS = """
+_FLUSH_SECONDS = 2
+_LOG_BYTES = 4 << 20
+"""A longer write-ahead log is due for `flush`. SQLite's own checkpoint comes at three times it."""
+_PRAGMAS = f"""
     PRAGMA synchronous = NORMAL;
-    PRAGMA journal_size_limit = 4194304;
+    PRAGMA journal_size_limit = {_LOG_BYTES};
+    PRAGMA wal_autocheckpoint = 3000;
     PRAGMA cache_size = -1000;
 """
 
@@ -55,19 +59,20 @@ class Store:
         """Goes up when the store may have changed behind this process's back."""
         self.fresh_at = 0
         """Every change to the project before this time is in the store."""
-        self._path = f"{folder}/{DATABASE}"
+        self.path = f"{folder}/{DATABASE}"
+        self._log = Path(f"{self.path}-wal")
         self._seen_version = None
-        self._unsynced, self._synced_bytes = False, 0
+        self.has_unsynced_changes, self._synced_bytes = False, 0
         with contextlib.ExitStack() as opened, self._errors():
             self._gate, self._lock = (
                 opened.enter_context(open(files.open_private(folder / name, os.O_RDWR), "rb"))
                 for name in ("gate", "lock")
             )
             with self._locked(timeout):
-                if not os.path.exists(self._path):  # SQLite gives its other files this one's mode
-                    os.close(files.open_private(Path(self._path), os.O_WRONLY))
-                self._inode = os.stat(self._path).st_ino
-                database = sqlite3.connect(self._path, isolation_level=None)
+                if not os.path.exists(self.path):  # SQLite gives its other files this one's mode
+                    os.close(files.open_private(Path(self.path), os.O_WRONLY))
+                self.inode = os.stat(self.path).st_ino
+                database = sqlite3.connect(self.path, isolation_level=None)
                 self._database = opened.enter_context(contextlib.closing(database))
                 self._set_up()
                 self.files = Files(database)
@@ -83,7 +88,7 @@ class Store:
     def transaction(self, timeout: float) -> Iterator[None]:
         database = self._database
         with self._locked(timeout), self._errors():
-            if (files.stamp(self._path) or [0])[0] != self._inode:
+            if files.inode(self.path) != self.inode:
                 raise Gone(f"{self.folder} has been removed; try again")
             try:
                 database.execute("BEGIN")
@@ -92,7 +97,7 @@ class Store:
                 yield
                 if database.total_changes != changes:
                     self.save_progress()
-                    self._unsynced = True
+                    self.has_unsynced_changes = True
                 database.commit()
             except BaseException:
                 self._seen_version = None
@@ -115,7 +120,6 @@ class Store:
     def commit_to_disk(self) -> None:
         """Make the transaction's work so far outlast a power cut, and carry on."""
         self._database.commit()
-        self._unsynced = True
         self.sync()
         self._database.execute("BEGIN")
 
@@ -123,11 +127,27 @@ class Store:
     def has_unsynced_contents(self) -> bool:
         return self.contents.added_bytes != self._synced_bytes
 
+    @property
+    def has_long_log(self) -> bool:
+        return files.size(self._log) > _LOG_BYTES
+
     def sync(self) -> None:
         """Between transactions. A commit alone outlasts a crash, but not a power cut."""
-        if self._unsynced or self.has_unsynced_contents:
-            self._unsynced, self._synced_bytes = False, self.contents.added_bytes
-            files.sync(Path(f"{self._path}-wal"))
+        self.has_unsynced_changes, self._synced_bytes = False, self.contents.added_bytes
+        files.sync(self._log)
+
+    def flush(self) -> Callable[[], None]:
+        """Between transactions. Returns a `sync` and a checkpoint, for another thread to run."""
+        self.has_unsynced_changes, added = False, self.contents.added_bytes
+
+        def run() -> None:
+            files.sync(self._log)
+            self._synced_bytes = max(added, self._synced_bytes)
+            if self.has_long_log and files.inode(self.path) == self.inode:
+                with self._errors(), contextlib.closing(sqlite3.connect(self.path)) as database:
+                    database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+        return run
 
     def names_of(self, path: str) -> list[str]:
         """Several, if a file has been renamed to other letters on a disk that ignores them."""
@@ -166,7 +186,9 @@ class Store:
     def sweep(self) -> int:
         """Commit, and give back unused space. Returns the size of the links that only we hold."""
         size = self.contents.sweep(chain(self.files.states(), self.log.states()))
-        self._database.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+        self._database.executescript("PRAGMA incremental_vacuum")
+        truncate = "PRAGMA wal_checkpoint(TRUNCATE)"  # It says "busy" at once beside a `flush`.
+        wait_for(lambda: not self._database.execute(truncate).fetchone()[0], _FLUSH_SECONDS)
         return size
 
     def erase_what_is_deleted(self) -> None:
@@ -182,7 +204,7 @@ class Store:
         self._database.execute("SELECT 1 FROM sqlite_master")  # a damaged file has any version
         (version,) = self._database.execute("PRAGMA user_version").fetchone()
         if version > _VERSION:
-            raise StoreError(f"a later hookd wrote {self._path}; upgrade to use it")
+            raise StoreError(f"a later hookd wrote {self.path}; upgrade to use it")
         self._database.executescript(_PRAGMAS)
         if not version:
             self._database.executescript(Path(__file__).with_name("schema.sql").read_text())
@@ -219,7 +241,7 @@ class Store:
             if code in _DAMAGE or code == sqlite3.SQLITE_ERROR:  # such as a missing table
                 raise self._damaged(str(error)) from error
             advice = "see that its disk has room and can be written"
-            raise StoreError(f"cannot use {self._path}: {error}; {advice}") from error
+            raise StoreError(f"cannot use {self.path}: {error}; {advice}") from error
 
     def _damaged(self, how: str) -> Damaged:
         advice = "the next chat there sets it aside and begins a new one"

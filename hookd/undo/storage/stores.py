@@ -241,7 +241,7 @@ def _size(folder: Path) -> int:
 
 
 def _inode(path: str) -> int:
-    return (files.stamp(path) or [0])[0]
+    return files.inode(path) or 0
 
 
 def _landmarks(root: str, *, every: bool = False) -> frozenset[tuple[int, int]]:

@@ -3,12 +3,13 @@
 import os
 import stat
 import time
+from collections import deque
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from hookd.support import files, system
-from hookd.undo.records import Change, Claim, Step
+from hookd.undo.records import STILL_OPEN, Change, Claim, Step
 from hookd.undo.state import ABSENT, Omitted, State, folders_above, is_outside, on_disk, stamp_of
 from hookd.undo.storage.files import Row
 from hookd.undo.storage.store import Store
@@ -17,6 +18,7 @@ from hookd.undo.tracking.attribution import blame
 FILE_CLOCK_LAG_NS = 10_000_000
 """Files' times come from a coarser clock than ours."""
 _MAX_WIDENED = 256
+_MAX_LATEST = 32
 _UNREMARKED = (Omitted.CACHE, Omitted.SPECIAL, Omitted.EXCLUDED, Omitted.REBUILDABLE, Omitted.MOUNT)
 
 
@@ -27,6 +29,10 @@ class Recorder:
         self._narrower: dict[int, tuple[Step, int]] = {}
         """The latest steps that hooks have widened: each as it was, and until when."""
         self._last_widening = 0
+        self.at_work: set[int] = set()
+        """The steps that have changed something, and have not ended."""
+        self.latest: deque[int] = deque(maxlen=_MAX_LATEST)
+        """The stamps of the files that changed last."""
 
     def step_widens(self, step: Step, when: int) -> None:
         """A change from before then may only be found later, and is none of the hooks'."""
@@ -82,6 +88,10 @@ class Recorder:
                 claim = Claim.WEAK
         arrival = self._arrival(path, row, status, step) if step and status else 0
         step_id = step.id if step else store.timeline.outside_step(now)
+        if status:
+            self.latest.append(stamp_of(status))
+        if step and step.ended == STILL_OPEN:
+            self.at_work.add(step.id)
         store.log.add(Change(0, step_id, path, before, after, claim, row.inode, arrival))
 
     def _as_at(self, step: Step, when: int) -> Step:

@@ -13,6 +13,7 @@ from hookd.undo.tracking.watch import Watcher
 
 Enough = Callable[[], bool]
 """Asked at each pause."""
+_COARSEST_TICK_NS = 2 * 10**9  # of a disk's clock
 _MAX_RESTLESS = 20
 _MAX_EVENTS = 20_000
 _MAX_OUTSIDE = 10_000
@@ -30,16 +31,16 @@ class Tracker:
         self._unread: Work | None = None
         self._check: Work | None = None
         self._scan_is_owed = self._is_first = bool(store.root)
-        self._root_inode = _inode(store.root)
-        self._drained_at = 0
+        self.root_inode = files.inode(store.root)
+        self._drained_at = self.scanned_at = 0
+        """The last whole scan saw every file whose time is earlier than this."""
 
     @property
     def backlog(self) -> int:
         """In paths. A scan counts as the whole project."""
         scanning = self._scan or self._scan_is_owed
-        return (
-            len(self._events) + len(self._jobs) + (self._store.files.count + 1 if scanning else 0)
-        )
+        waiting = len(self._events) + self._watcher.has_more + len(self._jobs)
+        return waiting + (self._store.files.count + 1 if scanning else 0)
 
     @property
     def is_reading(self) -> bool:
@@ -74,9 +75,9 @@ class Tracker:
         self._events.update(
             (p, below or self._events.get(p, False)) for p, below in self._watcher.drain()
         )
-        inode = _inode(self._store.root)
-        if self._events.get("") or len(self._events) > _MAX_EVENTS or inode != self._root_inode:
-            self._root_inode = inode
+        inode = files.inode(self._store.root)
+        if self._events.get("") or len(self._events) > _MAX_EVENTS or inode != self.root_inode:
+            self.root_inode = inode
             self._events.clear()
             self.rescan()
 
@@ -95,6 +96,10 @@ class Tracker:
 
     def catch_up(self, enough: Enough) -> bool:
         """Whether every change that was drained, or that a scan is owed for, is recorded."""
+        while self._watcher.has_more:
+            self.drain()
+            if enough():
+                return False
         while self._jobs or self._events:
             if not self._jobs:
                 self._jobs.append(self._follow_events())
@@ -135,14 +140,12 @@ class Tracker:
         self._store.save_progress()
 
     def _scan_all(self) -> Work:
+        began = time.time_ns()
         yield from self._scanner.scan("")
+        self.scanned_at = began - _COARSEST_TICK_NS
         if not self._unread and (self._is_first or self._scanner.has_waiting()):
             self._unread = self._scanner.fill(retry=self._is_first)
         self._is_first = False
-
-
-def _inode(path: str) -> int | None:
-    return (files.stamp(path) or [None])[0]
 
 
 def _run(work: Work, enough: Enough) -> bool:

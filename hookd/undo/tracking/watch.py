@@ -13,6 +13,8 @@ from hookd.undo.state import is_at_or_below
 Event = tuple[str, bool]
 """A path, and whether to scan below it."""
 _MAX_HINTS = 20_000
+_READ_BYTES = 32 << 10  # about a thousand events
+_LONGEST_EVENT = 16 + 256
 
 
 class Watcher:
@@ -20,6 +22,8 @@ class Watcher:
 
     is_exact = False
     """Whatever has happened to a watched folder can be drained at once."""
+    has_more = False
+    """The last `drain` left some events, so as not to take long."""
     gap = ""
 
     def descriptor(self) -> int | None:
@@ -51,10 +55,10 @@ class Inotify(Watcher):
     """Raw, because a library that reads it in a thread cannot say that it has read everything."""
 
     def __init__(self) -> None:
-        from inotify_simple import INotify, flags
+        from inotify_simple import INotify, flags, parse_events
 
         self._inotify = INotify(nonblocking=True)
-        self._flags = flags
+        self._flags, self._parse = flags, parse_events
         to_names = flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
         to_files = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE
         self._mask = int(
@@ -79,7 +83,9 @@ class Inotify(Watcher):
         overflow, ignored, is_folder = map(
             int, (self._flags.Q_OVERFLOW, self._flags.IGNORED, self._flags.ISDIR)
         )
-        for watch, mask, _, name in self._inotify.read(timeout=0) if self.is_exact else ():
+        data = self._read() if self.is_exact else b""
+        self.has_more = len(data) > _READ_BYTES - _LONGEST_EVENT
+        for watch, mask, _, name in self._parse(data):
             if mask & overflow:
                 yield "", True
             elif mask & ignored:
@@ -92,8 +98,14 @@ class Inotify(Watcher):
                 )
 
     def close(self) -> None:
-        self.is_exact = False
+        self.is_exact = self.has_more = False
         self._inotify.close()
+
+    def _read(self) -> bytes:
+        try:
+            return os.read(self._inotify.fileno(), _READ_BYTES)
+        except BlockingIOError:
+            return b""
 
 
 class Hints(Watcher):
