@@ -180,8 +180,7 @@ class Server:
             return  # its fallback has answered, and recorded the event
         client.waiting_since = None
         self._waiting_shims[client] = time.monotonic() + _LONGEST_ANSWER_SECONDS
-        if self._heartbeat is None:
-            self._heartbeat = self._loop.call_later(_HEARTBEAT_SECONDS, self._send_heartbeats)
+        self._loop.call_soon(self._start_heartbeats)  # by when most have had their answer
         try:
             reply = await self._answer(request, client.pid, client.has_left)
         finally:
@@ -195,5 +194,8 @@ class Server:
             if time.monotonic() < until:
                 with contextlib.suppress(OSError):
                     client.write_now(frame.STILL_WORKING)
-        if self._waiting_shims:
+        self._start_heartbeats()
+
+    def _start_heartbeats(self) -> None:
+        if self._waiting_shims and not self._heartbeat:
             self._heartbeat = self._loop.call_later(_HEARTBEAT_SECONDS, self._send_heartbeats)

@@ -79,9 +79,9 @@ class Guard:
         findings.skip(why)
         return findings.verdict("", rules.problem)
 
-    def rules_at(self, cwd: str) -> ProjectRules:
-        """The rules in force in a folder, its project's included."""
-        return self._rules(self._folder(cwd), self._new_disk())
+    def rules_at(self, cwd: str, quota: int | None = None) -> ProjectRules:
+        """The rules in force in a folder, its project's included. A `quota` reads no file."""
+        return self._rules(self._folder(cwd), self._new_disk(), quota)
 
     def _rules(self, folder: str, disk: Disk, quota: int | None = None) -> ProjectRules:
         return self._projects.rules(Places(self._home, folder, disk).project, folder, disk, quota)

@@ -110,7 +110,8 @@ class AuditTrail(AuditSpool):
     async def _keep(self, record: audit.Record) -> None:
         if record.decision != "approve":
             record = self._let_pass.get(record.id, record)
-        self._backlog.add(as_unanswered(record) if record.id in self._given_up else record)
+        record = as_unanswered(record) if record.id in self._given_up else record
+        self._backlog.put(record, self._append)
 
     async def _passed(self, record: CallRecord) -> None:
         """Nobody answers before the daemon, so there is nothing to correct."""

@@ -4,6 +4,7 @@ macOS grants folders such as Documents to an app and to what it starts, and the 
 been started by another app, or by launchd. A project's rules would then simply seem to be absent.
 """
 
+from collections import deque
 from typing import Any
 
 import msgspec
@@ -32,6 +33,8 @@ class FolderAccess(Hook):
         self._paths, self._problems = paths, problems
         # Opening a folder waits for as long as macOS shows its question.
         self._pool = ThreadPool("opening the folder", timeout=1)
+        self._opened: deque[str] = deque(maxlen=64)
+        """It asks only once, so these need no thread."""
 
     def configure(self, configuration: Configuration) -> None:
         """The guard remembers what it could not read, so a denial lasts until a reload."""
@@ -43,7 +46,7 @@ class FolderAccess(Hook):
         chat = call.chat
         if not chat.root or chat.id in self._denied:
             return context
-        if not await self._pool.run(system.is_denied, chat.root):
+        if not await self._is_denied(chat.root):
             return context
         self._denied[chat.id] = "a private chat's project" if chat.private else chat.root
         self._problems.report(_TOPIC, self._message(sorted(set(self._denied.values()))))
@@ -56,6 +59,13 @@ class FolderAccess(Hook):
             return await self._pool.run(system.is_denied, msgspec.convert(params.get("path"), str))
 
         return {"folder.denied": is_denied}
+
+    async def _is_denied(self, root: str) -> bool:
+        if root in self._opened:
+            return system.is_denied(root)
+        is_denied = await self._pool.run(system.is_denied, root)
+        self._opened.append(root)
+        return is_denied
 
     def _message(self, folders: list[str]) -> str:
         return (

@@ -1,8 +1,11 @@
 """Tells the user, through a chat's context, what hookd failed to do."""
 
+from functools import partial
+
 from hookd.dispatch.call import Call
 from hookd.dispatch.hook import Hook, Severity
 from hookd.events import EventKind, paragraphs
+from hookd.guard.effort import OverQuotaError
 from hookd.store.chats import MAX_OPEN_CHATS
 from hookd.store.problems import Problems
 from hookd.support.text import shortened
@@ -24,7 +27,11 @@ class Notices(Hook):
     async def prepare(self, call: Call, context: str) -> str:
         problems, where_to_look = self._news_of_the_disk(call.chat.id), "hookctl status"
         if call.event.kind is EventKind.SESSION_START:
-            rules = await self._pool.run(call.configuration.guard.rules_at, call.event.cwd)
+            rules_at = partial(call.configuration.guard.rules_at, call.event.cwd)
+            try:
+                rules = rules_at(quota=1)
+            except OverQuotaError:
+                rules = await self._pool.run(rules_at)
             problems = self._problems.tell()
             if in_project := rules.problem:
                 problems.append(" ".join(in_project.split()))

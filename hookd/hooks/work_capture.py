@@ -185,7 +185,8 @@ class WorkCapture(JournalSpool):
     def _catch_up(self) -> None:
         journal = self._open()
         journal.catch_up()
-        journal.export(self._markdown)
+        if self._settings.format == "markdown":
+            journal.export(self._markdown)
 
     def _open(self) -> Journal:
         if self._journal and self._journal.files.current != self._files.current:
@@ -199,7 +200,7 @@ class WorkCapture(JournalSpool):
         with contextlib.suppress(OSError):  # the step meets the same fault, and is kept
             if self._settings.format == "markdown":
                 os.close(files.open_private(self._files.markdown_due, os.O_RDONLY))
-            else:
+            elif os.access(self._files.markdown_due, os.F_OK):
                 self._files.markdown_due.unlink()
         return self._journal
 

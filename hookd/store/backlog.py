@@ -6,6 +6,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable
+from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 import msgspec
@@ -26,14 +27,14 @@ class Lost:
     """The count is the length of a file with nothing in it, which can grow on a full disk."""
 
     def __init__(self, paths: Paths, store: Store) -> None:
-        self._path = paths.state / f"{store}.lost"
+        self._path = f"{paths.state}/{store}.lost"
         self._noun = _NOUNS[store]
 
     def count(self) -> int:
         return files.size(self._path)
 
     def add(self, count: int) -> None:
-        descriptor = files.open_private(self._path, os.O_WRONLY)
+        descriptor = files.open_private(Path(self._path), os.O_WRONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             os.ftruncate(descriptor, max(os.fstat(descriptor).st_size + count, 0))
@@ -75,6 +76,14 @@ class Backlog(Generic[T]):
             self._held.append(data)
             self._bytes += len(data)
         return True
+
+    def put(self, record: T, write: Callable[[T], object]) -> None:
+        """Write it at once, unless others wait or the disk refuses. Then it waits for `drain`."""
+        if not self._held:
+            with contextlib.suppress(OSError):
+                write(record)
+                return
+        self.add(record)
 
     def drain(self, write: Callable[[T], object]) -> None:
         """Write them in order, out of the reserve if need be."""

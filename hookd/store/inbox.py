@@ -4,7 +4,9 @@ They are files so that neither a restart nor an answer by the fallback loses any
 """
 
 import contextlib
+import os
 from collections.abc import Callable, Container, Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -78,7 +80,7 @@ class Inbox:
         self._pool = ThreadPool("keeping hooks' feedback", timeout=3)
 
     def has_mail(self, chat: Chat) -> bool:
-        return files.stamp(self._path(chat)) is not None
+        return os.access(self._path(chat), os.F_OK)
 
     async def is_continued(self, chat: Chat, subagent: str) -> bool:
         """Whether a hook has kept the present turn going."""
@@ -115,7 +117,12 @@ class Inbox:
                     path.unlink()
 
     def _path(self, chat: Chat) -> Path:
-        return self._paths.inbox / fingerprint(ascii(chat.id))
+        return _file_for(self._paths.inbox, chat.id)
+
+
+@lru_cache(64)  # nearly every event asks
+def _file_for(folder: Path, chat: str) -> Path:
+    return folder / fingerprint(ascii(chat))
 
 
 def _load(path: Path) -> Mail:
