@@ -13,6 +13,8 @@ _UNGUARDED_SHOWN_DAYS = 7
 
 
 _OVER = "over-"
+_UNTOLD = ".untold-"
+"""Before the name of a problem that has ended, and of which no chat has heard."""
 
 
 class Problems:
@@ -33,17 +35,24 @@ class Problems:
         message = redact.head(" ".join(message.split()), 600)
         if self._current.get(topic) != message:
             self._current[topic] = self._untold[topic] = message
+            path = self._paths.problems / topic
             with contextlib.suppress(OSError):
-                data = message.encode(errors="replace")
-                files.write_atomic(self._paths.problems / topic, data, durable=False)
+                try:
+                    files.write_atomic(path, message.encode(errors="replace"), durable=False)
+                except OSError:  # a full disk still takes an empty file
+                    os.close(files.open_private(path, os.O_WRONLY))
 
     def resolve(self, topic: str, *, still_tell: bool = False) -> None:
         """End a problem. `still_tell` is for one that may have cost something while it lasted."""
         if self._current.pop(topic, None):
             if not still_tell:
                 self._untold.pop(topic, None)
+            path = self._paths.problems / topic
+            if topic in self._untold:
+                with contextlib.suppress(OSError):
+                    path.rename(path.with_name(_UNTOLD + topic))
             with contextlib.suppress(OSError):
-                (self._paths.problems / topic).unlink()
+                path.unlink()
 
     def mention(self, topic: str, message: str) -> None:
         """Report what is over already. It is shown until a chat has been told."""
@@ -72,6 +81,9 @@ class Problems:
         for topic in [topic for topic in self._current if topic.startswith(_OVER)]:
             past.append(self._current[topic])
             self.resolve(topic)
+        for topic in self._untold:
+            with contextlib.suppress(OSError):
+                (self._paths.problems / (_UNTOLD + topic)).unlink()
         self._untold.clear()
         present = *self.of_the_disk(), self._newly_unguarded(), *self._current.values()
         return [*filter(None, present), *past]
@@ -82,10 +94,13 @@ class Problems:
 
     def _read_files(self) -> None:
         with contextlib.suppress(OSError):
-            for topic in os.listdir(self._paths.problems):
+            for name in os.listdir(self._paths.problems):
+                topic = name.removeprefix(_UNTOLD)
                 if not topic.startswith(".") and topic not in self._current:
-                    text = (self._paths.problems / topic).read_text(errors="replace")
-                    self._current[topic] = self._untold[topic] = text
+                    text = (self._paths.problems / name).read_text(errors="replace")
+                    self._untold[topic] = text or f"{topic} failed while the disk was full"
+                    if name == topic:
+                        self._current[topic] = self._untold[topic]
 
     def _newly_unguarded(self) -> str:
         found = files.stamp(self._paths.unguarded)
