@@ -10,7 +10,7 @@ from tests.bench.timing import RUNS, print_race, race, spawn
 from tests.harness import kiro
 from tests.harness.home import Home, wait_for, write
 
-# Each start and prompt has undo look over the project, which in a large one would never end here.
+# Each prompt has undo look over the project, which in a large one would never end at this pace.
 FILES, ROUNDS = 25, 300
 REGEX_HOOK = """\
 import json, re, sys
@@ -42,11 +42,15 @@ def one_run(home, large, shim, others):
         wait_for(each.paths.steering.exists)
         each.rpc("reload")
     usual = Chat(home)
-    events = {
+    calls = {
         **usual.checks(),
         **(Chat(home, "libc", shim=shim).checks(", shim on the C library") if shim else {}),
         "journal, after a command that only reads": lambda: usual.reading()[1],
         "journal, after one that may write": lambda: usual.writing()[1],
+    }
+    yield race(calls, ROUNDS)
+    # Apart, as each of these leaves undo's worker a scan that a check would have to interrupt.
+    events = {
         "title, on a prompt": Chat(home, "prompts").prompt,
         "context, 70 kB in 14 files": starts(home),
         "context, 700 kB in 300 files": starts(large),
