@@ -1,27 +1,30 @@
-"""`make stress`: faults under continuous traffic. It stops by itself, and exits 1 on a finding."""
+"""`make stress`: faults under continuous traffic. It exits 1 on a finding. Ctrl-C ends it early."""
 
 import argparse
+import contextlib
+import itertools
 import os
 import random
+import shutil
+import signal
 import subprocess
 import sys
+import tempfile
+import threading
 import time
+import traceback
 from collections import Counter
 
 from tests.harness import plugins
 from tests.harness.home import Home
-from tests.stress import checks, faults
-from tests.stress.traffic import Traffic
+from tests.stress import checks, faults, talker
+from tests.stress.builder import Builder
+from tests.stress.processes import daemon
+from tests.stress.traffic import Episode, Traffic
 
-CHATS = 4
-# The second hook's answer is left to chance, so the daemon's and the fallback's often differ.
-SETTINGS = """
-plugins:
-  hooks:
-    - {event: Stop, command: cat}
-    - {event: PreToolUse, match_pattern: ^toss, command: 'echo no >&2; exit $((RANDOM % 2 * 2))'}
-    - {event: PreToolUse, match_pattern: ^deploy, command: 'echo no >&2; exit 2'}
-"""
+CHATS = talker.Talker, talker.Talker, Builder
+SETTINGS = "hooks: {undo: {min_free_bytes: 1000000}}" + talker.COMMAND_HOOKS
+EVENTS_IN_A_STRETCH = 50_000
 OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
 
 
@@ -36,48 +39,135 @@ def enter_own_mount_namespace():
 
 
 def schedule(options, chance, own_disk):
-    others = [*faults.OTHERS, *(faults.OF_THE_DISK if own_disk else ())]
-    planned = [faults.kill] * options.kills + others * options.repeats
-    return chance.sample(planned, len(planned))
+    """Each item is one fault or a pair. No pair comes again before all have come."""
+    lasting = [each for each in faults.LASTING if own_disk or each not in faults.OF_THE_DISK]
+    every = [*faults.SUDDEN, *lasting]
+    pairs = [pair for pair in itertools.product(lasting, every) if faults.go_together(*pair)]
+    chance.shuffle(pairs)
+    pairs.sort(key=lambda pair: pair != (faults.full_disk, faults.kill))
+    planned = list(itertools.islice(itertools.cycle(pairs), options.pairs))
+    planned += [(fault,) for fault in every] * options.repeats
+    planned += [(faults.kill_of_the_undo_worker,), (faults.kill_of_an_undo,)] * (
+        options.kills // 10
+    )
+    kills = sum(each[-1] in (faults.kill, faults.racing_shims) for each in planned)
+    planned += [(faults.kill,)] * (options.kills - kills)
+    if options.only:
+        planned = [each for each in planned if options.only in name_of(each)]
+    chance.shuffle(planned)
+    stretches = max(options.events // EVENTS_IN_A_STRETCH, 2)
+    for at in [len(planned) * number // stretches for number in range(stretches - 1, 0, -1)]:
+        planned.insert(at, (faults.deleted_state,))
+    return planned
 
 
-def stress(home, options, own_disk):
-    chance = random.Random(options.seed)
+def name_of(together):
+    return " + ".join(fault.__name__.replace("_", " ") for fault in together)
+
+
+def furnish(home):
+    """The settings and TELOS lie off the small disk, so that their owner can always save them."""
     faults.install_movable_clock(home)
-    (telos := home.root / "telos").mkdir()
-    home.paths.telos.parent.mkdir(parents=True)
-    home.paths.telos.symlink_to(telos)
+    for link, name in ((home.paths.telos, "telos"), (home.paths.settings.parent, "config")):
+        (home.root / name).mkdir()
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(home.root / name)
     home.configure(SETTINGS)
-    plugins.python(home, '@hookd.on("PostToolUse")\ndef listen(event): pass')
-    planned = schedule(options, chance, own_disk)
-    with Traffic(home, CHATS) as traffic:
-        for fault in planned:
-            traffic.let_pass(options.events // len(planned) + 1)
-            fault(home, traffic, chance)
-        traffic.let_pass(2 * CHATS)
-    names = Counter(fault.__name__.replace("_", " ") for fault in planned)
-    print(f"{traffic.events:,} events under:", ", ".join(f"{n} x {f}" for f, n in names.items()))
-    print(f"slowest shim: {traffic.slowest:.1f} s")
-    return [*traffic.findings, *checks.afterwards(home, traffic)]
+    plugins.python(home, talker.WARM_PLUGIN)
+    home.start()
+
+
+def suffer(traffic, chance, together):
+    home = traffic.home
+    traffic.is_hurried = True
+    traffic.let_pass(chance.randint(1, 30))
+    traffic.episodes.append(episode := Episode(name_of(together)))
+    try:
+        faults.strike(traffic, chance, *together)
+        traffic.is_hurried = False
+        traffic.let_pass(2 * len(CHATS))
+        daemon(home)
+        if together != (faults.kill,):
+            home.rpc("reload")  # what waited in memory is written, before a third fault loses it
+        traffic.ask_for_reports()
+    except Exception:
+        traffic.find(traceback.format_exc())
+    traffic.is_hurried, episode.ended = False, time.monotonic()
+    traffic.count("pairs of faults", len(together) - 1)
+    checks.gaps(traffic)
+
+
+def stress(traffic, planned, options, chance):
+    interrupted, began = threading.Event(), time.monotonic()
+    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    next_word = began + 60
+    with traffic:
+        for number, together in enumerate([*planned, ()], 1):
+            traffic.let_pass(2 * len(CHATS))
+            due = options.events * number // (len(planned) + 1)
+            while traffic.events < due and not interrupted.is_set():
+                traffic.let_pass(min(due - traffic.events, 500))
+            if interrupted.is_set():
+                break
+            if together:
+                suffer(traffic, chance, together)
+            if time.monotonic() > next_word:
+                next_word = time.monotonic() + 60
+                print(
+                    f"{(time.monotonic() - began) / 60:.0f} min: {traffic.events:,} events,",
+                    f"{number:,} of {len(planned):,} faults, findings: {len(traffic.findings)}",
+                    flush=True,
+                )
+    try:
+        checks.stretch(traffic)
+        checks.nothing_outlives_the_daemon(traffic)
+    except Exception:
+        traffic.find(traceback.format_exc())
+    print_totals(traffic, time.monotonic() - began)
+
+
+def print_totals(traffic, seconds):
+    names = Counter(episode.name for episode in traffic.episodes)
+    alone = ", ".join(f"{n} x {name}" for name, n in names.most_common() if "+" not in name)
+    print(f"faults alone: {alone}")
+    print(f"{traffic.events:11,} events, in {seconds / 60:.1f} minutes")
+    print(f"{sum('+' in name for name in names):11,} different pairs")
+    for what, count in sorted(traffic.totals.items()):
+        print(f"{count:11,} {what}")
+    print(f"{traffic.slowest:11.1f} s for the slowest shim")
+    print(f"{len(traffic.findings):11,} findings")
+
+
+def keep(home):
+    kept = tempfile.mkdtemp(prefix="hookd-stress-")
+    with contextlib.suppress(shutil.Error):  # the socket
+        shutil.copytree(home.root, kept, symlinks=True, dirs_exist_ok=True)
+    print(f"a copy of {home.root} is kept in {kept}")
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.stress", description=__doc__)
     parser.add_argument("--seed", type=int, default=int(time.time()))
-    parser.add_argument("--events", type=int, default=10_000, help="at least so many")
-    parser.add_argument("--kills", type=int, default=100)
-    parser.add_argument("--repeats", type=int, default=5, help="of each other fault")
+    parser.add_argument("--events", type=int, default=50_000, help="at least so many")
+    parser.add_argument("--kills", type=int, default=50, help="of the daemon, at least")
+    parser.add_argument("--pairs", type=int, default=20, help="of faults that overlap")
+    parser.add_argument("--repeats", type=int, default=2, help="of each fault by itself")
+    parser.add_argument("--only", metavar="TEXT", help="keep the faults that have it in their name")
     parser.add_argument("--own-mounts", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.own_mounts:
         enter_own_mount_namespace()
-    print(f"seed {options.seed}")
+    print(f"seed {options.seed}", flush=True)
+    chance = random.Random(options.seed)
     with Home() as home, faults.small_disk(home, options.own_mounts) as own_disk:
         if not own_disk:
             print("skipping the full and the read-only disk, which need user namespaces")
-        findings = stress(home, options, own_disk)
-    print("\n".join(findings[:30]) or "no findings")
-    sys.exit(bool(findings))
+        furnish(home)
+        traffic = Traffic(home, CHATS, options.seed)
+        stress(traffic, schedule(options, chance, own_disk), options, chance)
+        if traffic.findings:
+            keep(home)
+    sys.exit(bool(traffic.findings))
 
 
 main()

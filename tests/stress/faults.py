@@ -1,23 +1,28 @@
-"""What can go wrong. Each fault is over, or left for hookd to mend, when its function returns."""
+"""What can go wrong.
+
+A lasting fault is a context manager, so that any other can strike within it. The rest are over, or
+left for hookd to mend, when their function returns.
+"""
 
 import contextlib
 import os
 import resource
 import shutil
-import signal
 import subprocess
 import sys
 import time
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from hookd.errors import HookdError
+import psutil
+
 from hookd.protocol import frame
-from hookd.support import system
 from hookd.support.timestamps import DAY
 from tests.harness import kiro
 from tests.harness.commands import BLOCKED
 from tests.harness.home import BIN, wait_for, write
+from tests.stress import checks
+from tests.stress.builder import Builder
+from tests.stress.processes import daemon, end, frozen, lock_holder, worker
 
 HOOKD_ON_A_MOVABLE_CLOCK = """\
 #!{python}
@@ -43,133 +48,167 @@ def install_movable_clock(home):
 
 @contextlib.contextmanager
 def mounted(folder, *how):
-    subprocess.run(["mount", *how, folder], check=True)
+    subprocess.run(["mount", *how, folder], check=True, start_new_session=True)
     try:
         yield True
     finally:
-        subprocess.run(["umount", "--lazy", folder], check=True)
+        subprocess.run(["umount", "--lazy", folder], check=True, start_new_session=True)
 
 
 def small_disk(home, possible):
     home.paths.kiro.mkdir()
     if not possible:
         return contextlib.nullcontext(False)
-    return mounted(home.paths.kiro, "-t", "tmpfs", "-o", "size=96m", "tmpfs")
+    return mounted(home.paths.kiro, "-t", "tmpfs", "-o", "size=128m", "tmpfs")
 
 
-def daemon(home):
-    """The pid of a daemon that answers, which the traffic is sure to start."""
-
-    def pid():
-        with contextlib.suppress(HookdError, OSError):
-            return home.answers()
-
-    return wait_for(pid, seconds=60)
+def kill(traffic, chance):
+    process = lock_holder(traffic.home)
+    time.sleep(chance.uniform(0, 0.02))
+    end(process)
+    traffic.count("kills of the daemon")
 
 
-def audit_findings(home, traffic):
-    """Of the calls since this was last asked."""
-    tosses, traffic.tosses = traffic.tosses, {}
-    home.rpc("reload")
-    verified = home.ctl("audit", "--verify")
-    print(verified.stdout.strip().splitlines()[-1])
-    if verified.returncode:
-        yield f"the audit log does not verify: {verified}"
-    recorded = defaultdict(list)
-    for record in home.ctl_json("audit", "--limit", "10000000"):
-        recorded[record["command"]].append(record["decision"] == "block")
-    for command, was_blocked in list(tosses.items()):
-        if recorded[command] != [was_blocked]:
-            yield f"`{command}`: blocked is {was_blocked}, but is recorded as {recorded[command]}"
+def kill_of_the_undo_worker(traffic, chance):
+    if process := worker(traffic.home, "hookd.undo.worker"):
+        end(process)
+        traffic.count("kills of the undo worker")
 
 
-def kill(home, traffic, chance):
-    pid = daemon(home)
-    traffic.let_pass(chance.randrange(4))
-    os.kill(pid, signal.SIGKILL)
-    wait_for(lambda: system.process(pid) is None)
+def kill_of_the_plugin(traffic, chance):
+    if process := worker(traffic.home, "hookd.plugins.worker"):
+        end(process)
+        traffic.count("kills of the plugin's worker")
 
 
-def freeze(home, traffic, chance):
-    os.kill(pid := daemon(home), signal.SIGSTOP)
-    traffic.let_pass(5)
-    os.kill(pid, signal.SIGCONT)
+def kill_of_an_undo(traffic, chance):
+    """A builder ends its chat, and its `hookctl` dies at one of the first few writes."""
+    traffic.undo_is_to_die = True
+    with contextlib.suppress(AssertionError):  # under another fault, there may be nothing to undo
+        wait_for(lambda: not traffic.undo_is_to_die, seconds=15)
+    traffic.undo_is_to_die = False
 
 
-def freeze_until_shims_give_up(home, traffic, chance):
+def freeze_until_shims_give_up(traffic, chance):
     """For about their second of patience, so that some leave just as the daemon wakes."""
-    os.kill(pid := daemon(home), signal.SIGSTOP)
-    time.sleep(chance.uniform(0.85, 1.05))
-    os.kill(pid, signal.SIGCONT)
+    with frozen(lock_holder(traffic.home)):
+        time.sleep(chance.uniform(0.85, 1.05))
 
 
-def restart(home, traffic, chance):
-    if (done := home.ctl("restart")).returncode:
-        traffic.findings.append(f"restart failed: {done.stderr}")
+def restart(traffic, chance):
+    if (done := traffic.home.ctl("restart")).returncode:
+        traffic.find(f"restart failed: {done.stderr}")
 
 
-def broken_settings(home, traffic, chance):
-    good = home.paths.settings.read_bytes()
-    home.configure(chance.choice(["hooks: [", "hooks: {security_validatr: {}}", b"\0\1\2"]))
-    daemon(home)
-    if home.ctl("reload").returncode != 1:
-        traffic.findings.append("reload accepted broken settings")
-    traffic.let_pass(20)
-    home.configure(good)
+def racing_shims(traffic, chance):
+    kill(traffic, chance)
+    keys = {"cwd": str(traffic.home.project)}
+    calls = [kiro.shell(BLOCKED, session=f"racer-{traffic.events}-{n}", **keys) for n in range(50)]
+    with ThreadPoolExecutor(len(calls)) as pool:
+        list(pool.map(lambda call: traffic.send(call, ("block",)), calls))
+    traffic.count("forbidden calls", len(calls))
 
 
-def deleted_socket(home, traffic, chance):
-    daemon(home)
-    home.paths.socket.unlink()
-    traffic.let_pass(10)
-
-
-def deleted_state(home, traffic, chance):
-    daemon(home)
-    traffic.findings += audit_findings(home, traffic)  # while there is still a log to verify
-    gone = home.paths.state.rename(home.paths.kiro / "gone")
-    plugins = shutil.move(gone / "plugins", home.scratch)
-    traffic.let_pass(10)
-    shutil.rmtree(gone)
-    traffic.tosses.clear()  # their records may have gone with it
-    daemon(home)
-    shutil.move(plugins, home.paths.state)
-    wait_for(lambda: len(home.daemons()) == 1, seconds=60)
-
-
-def no_descriptors(home, traffic, chance):
-    pid = daemon(home)
-    limits = resource.prlimit(pid, resource.RLIMIT_NOFILE)
-    scarce = len(os.listdir(f"/proc/{pid}/fd")) + chance.randint(-3, 1)
-    resource.prlimit(pid, resource.RLIMIT_NOFILE, (scarce, limits[1]))
-    traffic.let_pass(8)
-    resource.prlimit(pid, resource.RLIMIT_NOFILE, limits)
-    home.rpc("reload")
-
-
-def clock_jump(home, traffic, chance):
-    with open(home.scratch / "offset", "r+b", buffering=0) as offset:
-        for seconds in (
-            chance.randint(3600, 250_000),
-            -chance.randint(3600, 250_000),
-            400 * DAY,
-            0,
-        ):
-            os.pwrite(offset.fileno(), b"%12d" % seconds, 0)
+def deleted_state(traffic, chance):
+    """It takes the audit log with it, so it ends a stretch. That also keeps the disk small."""
+    home = traffic.home
+    with traffic.resting(Builder):  # their history would go with its key
+        with traffic.resting():
+            checks.stretch(traffic)
+            for path in (*home.paths.journal.glob("work.*.jsonl"), *home.paths.backups.iterdir()):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            traffic.has_plugins = False
+        traffic.let_pass(10)
+        gone = home.paths.state.rename(home.paths.kiro / "gone")
+        plugins = shutil.move(gone / "plugins", home.scratch)
+        traffic.let_pass(10)
+        shutil.rmtree(gone)
+        daemon(home)
+        shutil.move(plugins, home.paths.state)
+        with traffic.resting():
+            wait_for(lambda: len(home.daemons()) == 1, seconds=60)
+            for trouble in home.paths.undo_stores.glob("*/"):
+                shutil.rmtree(trouble)  # as hookd advises for a history that has lost its key
             daemon(home)
             home.rpc("reload")
-            traffic.let_pass(20)
+            traffic.calls.clear()  # their records may have gone with the folder
+            traffic.has_plugins = True
 
 
-def racing_shims(home, traffic, chance):
-    kill(home, traffic, chance)
-    with ThreadPoolExecutor(50) as pool:
-        for number in range(50):
-            pool.submit(traffic.send, kiro.shell(BLOCKED, session=f"racer-{number}"), code=2)
+@contextlib.contextmanager
+def freeze(traffic, chance):
+    with frozen(lock_holder(traffic.home)):
+        yield
+        traffic.let_pass(3)
 
 
-def rude_clients(home, traffic, chance):
-    daemon(home)
+@contextlib.contextmanager
+def freeze_of_the_undo_worker(traffic, chance):
+    process = worker(traffic.home, "hookd.undo.worker")
+    with frozen(process) if process else contextlib.nullcontext():
+        yield
+        traffic.let_pass(200, seconds=0.5)
+
+
+@contextlib.contextmanager
+def broken_settings(traffic, chance):
+    home = traffic.home
+    good = home.paths.settings.read_bytes()
+    _save_settings(home, chance.choice([b"hooks: [", b"hooks: {security_validatr: {}}", b"\0\1\2"]))
+    try:
+        if traffic.episodes[-1].name.startswith("broken") and home.ctl("reload").returncode != 1:
+            traffic.find("reload accepted broken settings")
+        yield
+        traffic.let_pass(20, seconds=1)
+    finally:
+        _save_settings(home, good)
+
+
+def _save_settings(home, text):
+    """In one step: for a moment, an empty file would be good settings that have no hooks."""
+    write(home.paths.settings.with_suffix(".new"), text).rename(home.paths.settings)
+
+
+@contextlib.contextmanager
+def deleted_socket(traffic, chance):
+    traffic.home.paths.socket.unlink(missing_ok=True)
+    yield
+    traffic.let_pass(6, seconds=1)
+
+
+@contextlib.contextmanager
+def no_descriptors(traffic, chance):
+    process = lock_holder(traffic.home)
+    limits = process.rlimit(resource.RLIMIT_NOFILE)
+    process.rlimit(resource.RLIMIT_NOFILE, (process.num_fds() + chance.randint(-3, 1), limits[1]))
+    try:
+        yield
+        traffic.let_pass(8, seconds=1)
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.rlimit(resource.RLIMIT_NOFILE, limits)
+
+
+@contextlib.contextmanager
+def clock_jump(traffic, chance):
+    """The builders rest, since their files' times would not move as they do in a real jump."""
+    jumps = [chance.randint(3600, 250_000), -chance.randint(3600, 250_000), 400 * DAY]
+    chance.shuffle(jumps)
+    with traffic.resting(Builder), open(traffic.home.scratch / "offset", "r+b") as offset:
+        try:
+            for seconds in jumps:
+                os.pwrite(offset.fileno(), b"%12d" % seconds, 0)
+                traffic.home.rpc("reload")
+                traffic.let_pass(20)
+            yield
+            traffic.let_pass(20, seconds=1)
+        finally:
+            os.pwrite(offset.fileno(), b"%12d" % 0, 0)
+
+
+@contextlib.contextmanager
+def rude_clients(traffic, chance):
+    home = traffic.home
     whole = frame.encode_request(frame.Request(frame.new_id(), (), "/", frame.Environment(), b"{}"))
     rubbish = chance.randbytes(5000), whole[:8] + b"\xff" * 40, b"[" * 100_000 + b"\n", b'{"id":'
     with contextlib.ExitStack() as stack:
@@ -182,34 +221,74 @@ def rude_clients(home, traffic, chance):
         for byte in whole[:30]:
             trickling.send(bytes([byte]))
             traffic.let_pass(1)
+        yield
 
 
-def full_disk(home, traffic, chance, meanwhile=lambda *_: None):
-    daemon(home)
-    filler = home.paths.kiro / "filler"
-    with traffic.disk_failing():
-        with contextlib.suppress(OSError), open(filler, "wb", buffering=0) as file:
-            while file.write(bytes(1 << 20)):
-                pass
-        traffic.let_pass(100)
-        meanwhile(home, traffic, chance)
-        filler.unlink()
-    home.rpc("reload")  # what waited in memory is written now, before a kill could lose it
+@contextlib.contextmanager
+def full_disk(traffic, chance):
+    filler = traffic.home.paths.kiro / "filler"
+    with _failing_disk(traffic), open(filler, "wb", buffering=0) as file:
+        try:
+            with contextlib.suppress(OSError):
+                while file.write(bytes(1 << 20)):
+                    pass
+            traffic.let_pass(50, seconds=1)
+            yield
+            _use_failing_disk(traffic)
+        finally:
+            filler.unlink()
 
 
-def restart_on_a_full_disk(home, traffic, chance):
-    full_disk(home, traffic, chance, meanwhile=restart)
+@contextlib.contextmanager
+def read_only_disk(traffic, chance):
+    kiro_home = traffic.home.paths.kiro
+    with _failing_disk(traffic), mounted(kiro_home, "--bind", "-o", "ro", kiro_home):
+        traffic.let_pass(50, seconds=1)
+        yield
+        _use_failing_disk(traffic)
 
 
-def read_only_disk(home, traffic, chance):
-    daemon(home)
-    with traffic.disk_failing(), mounted(home.paths.kiro, "--bind", "-o", "ro", home.paths.kiro):
-        traffic.let_pass(100)
-    home.rpc("reload")
+@contextlib.contextmanager
+def _failing_disk(traffic):
+    traffic.is_disk_failing = True
+    try:
+        yield
+    finally:
+        traffic.is_disk_failing = False
 
 
-OTHERS = (
-    *(freeze, freeze_until_shims_give_up, restart, broken_settings, deleted_socket, deleted_state),
-    *(no_descriptors, clock_jump, racing_shims, rude_clients),
+def _use_failing_disk(traffic):
+    traffic.let_pass(50, seconds=1)
+    traffic.ask_for_reports()
+
+
+SUDDEN = (
+    *(kill, kill_of_the_undo_worker, kill_of_the_plugin, kill_of_an_undo),
+    *(freeze_until_shims_give_up, restart, racing_shims),
 )
-OF_THE_DISK = full_disk, restart_on_a_full_disk, read_only_disk
+OF_THE_DISK = full_disk, read_only_disk
+LASTING = (
+    *(freeze, freeze_of_the_undo_worker, broken_settings, deleted_socket, no_descriptors),
+    *(clock_jump, rude_clients, *OF_THE_DISK),
+)
+_NEVER_WITHIN = {
+    freeze: {freeze_until_shims_give_up},
+    freeze_of_the_undo_worker: {kill_of_an_undo},  # `hookctl` would wait for the worker's lock
+    clock_jump: {kill_of_an_undo},
+    read_only_disk: {restart, deleted_socket, full_disk, racing_shims},
+}
+
+
+def go_together(first, second):
+    """Whether `second` can strike while `first` lasts. Those that need an answer go first."""
+    needs_answer = second in (clock_jump, rude_clients)
+    return first is not second and not needs_answer and second not in _NEVER_WITHIN.get(first, ())
+
+
+def strike(traffic, chance, first, *others):
+    if first not in LASTING:
+        first(traffic, chance)
+        return
+    with first(traffic, chance):
+        if others:
+            strike(traffic, chance, *others)
