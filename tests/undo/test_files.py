@@ -272,6 +272,28 @@ def test_a_file_moved_in_from_an_unsaved_place_is_the_only_copy(
     assert (home.project / "here").read_text() == "the only copy"
 
 
+@pytest.mark.parametrize("origin", ["made", "rewritten", "unsaved"])
+def test_a_file_that_a_later_turn_moved_is_an_only_copy_if_it_was_before(home, worker, ctl, origin):
+    outside = write(home.root / "Downloads/report", "the only copy")
+    if system.birth_time(outside) is None:
+        pytest.skip("this disk keeps no birth times")
+    fill(home.project, {"first": "old"} if origin == "rewritten" else {})
+    before = tree(home.project)
+    let_the_clock_tick()
+    with worker.one_step():
+        source = outside if origin == "unsaved" else write(home.project / "new", "new")
+        source.rename(home.project / "first")
+    for old, new in (("first", "second"), ("second", "third")):
+        let_the_clock_tick()
+        with worker.one_step():
+            (home.project / old).rename(home.project / new)
+    ctl("undo", "--chat", "chat-1", "--yes", code=int(origin == "unsaved"))
+    if origin == "unsaved":
+        assert (home.project / "third").read_text() == "the only copy"
+    else:
+        assert tree(home.project) == before
+
+
 def test_a_copy_with_old_times_or_a_rename_with_an_edit_is_no_only_copy(home, worker, ctl):
     fill(home.root, {"template": "t", "app/old name": "a"})
     before = tree(home.project)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -95,6 +96,7 @@ class Planner:
         lost = [change for found in by_path.values() for change in found if change.before.exists]
         left = {path for path, action in self._actions.items() if action.left}
         saved = {each.inode for each in lost if not (each.before.omitted or each.path in left)}
+        saved |= self._passed_through(saved, left)
         # A move to another disk is a copy, so the size is all there is to go by.
         gone = (change.before for change in lost if not change.after.exists)
         sizes = {state.size for state in gone if state.omitted and state.size}
@@ -103,6 +105,18 @@ class Planner:
             is_alike = not action.target.exists and action.current.size in sizes
             if action.current.is_saved_file and (arrivals - saved or is_alike):
                 action.leave("it was moved here, and cannot go back to where it was")
+
+    def _passed_through(self, saved: set[int], left: set[str]) -> set[int]:
+        """Files that the selection itself made or rewrote, and later moved on. Runs hide them."""
+        inodes, arrivals = defaultdict[str, set[int]](set), defaultdict[str, set[int]](set)
+        for change in self._changes:
+            if change.path not in left:
+                inodes[change.path].add(0 if change.before.omitted else change.inode)
+                arrivals[change.path].add(change.arrival)
+        known = saved | {0}
+        while ready := [path for path in inodes if arrivals[path] <= known]:
+            known.update(*map(inodes.pop, ready))
+        return known
 
     def _keep_folders_in_use(self) -> None:
         """A folder goes only if all that it holds goes too."""
