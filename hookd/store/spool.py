@@ -19,19 +19,22 @@ class Spool:
         self.folder = folder
 
     def put(self, record: bytes) -> None:
-        name = f"{time.time_ns():020}-{os.urandom(4).hex()}.json"
+        # After those that are waiting, also when the clock has been set back.
+        taken = (int(name[:20]) + 1 for name in self._names() if name[:20].isdecimal())
+        name = f"{max([time.time_ns(), *taken]):020}-{os.urandom(4).hex()}.json"
         files.write_atomic(self.folder / name, record + b"\n")
 
     def __iter__(self) -> Iterator[tuple[Path, bytes]]:
         """The oldest first."""
+        for name in sorted(self._names()):
+            with contextlib.suppress(FileNotFoundError):
+                yield self.folder / name, (self.folder / name).read_bytes().rstrip(b"\n")
+
+    def _names(self) -> list[str]:
         try:
-            names = sorted(os.listdir(self.folder))
+            return [name for name in os.listdir(self.folder) if not name.startswith(".")]
         except files.MISSING:
-            return
-        for name in names:
-            if not name.startswith("."):
-                with contextlib.suppress(FileNotFoundError):
-                    yield self.folder / name, (self.folder / name).read_bytes().rstrip(b"\n")
+            return []
 
 
 def drain(waiting: Iterable[tuple[Path, T]]) -> Iterator[T]:
