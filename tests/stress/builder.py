@@ -20,6 +20,7 @@ _EVENTS_IN_A_STEP = 400
 """Those of other chats, on average. It keeps the costly work to a steady share."""
 _STARTED_AFRESH = 0.01
 """The share of `hookctl` commands for which the executable is run."""
+_TOLD = "undo", "is read-only, so calls are checked but not recorded"
 
 
 class Step(NamedTuple):
@@ -209,7 +210,7 @@ class Builder:
 
     def _note_gap(self, step, how):
         what = f"{self._chat} in {self._project.root.name}, `{step.subject}`: {how}"
-        self._traffic.gaps.append(Gap("steps", what, step.began, step.ended, ("undo",)))
+        self._traffic.gaps.append(Gap("steps", what, step.began, step.ended, _TOLD))
 
     def _find(self, finding):
         self._has_finding = True

@@ -78,7 +78,14 @@ def _journal(traffic):
     recorded = {key: ran[key] + stopped[key] for key in acknowledged}
     wrong = [(k, c) for k, c in acknowledged.items() if recorded[k] != [c.decision]]
     traffic.count("journal records equal to the answer", len(acknowledged) - len(wrong))
-    _account_for(traffic, "journal", wrong, recorded)
+    # A refusal reaches the journal just after the agent, as the manual says, and the audit before.
+    cut_off = [(k, c) for k, c in wrong if k in stops and not recorded[k] and _met_kill(traffic, c)]
+    traffic.count("refusals just before a kill, which only the audit log has", len(cut_off))
+    _account_for(traffic, "journal", [each for each in wrong if each not in cut_off], recorded)
+
+
+def _met_kill(traffic, call):
+    return any(e.began - 1 < call.ended and call.began < e.killed_at for e in traffic.episodes)
 
 
 def _account_for(traffic, store, wrong, recorded):

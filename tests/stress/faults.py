@@ -66,6 +66,7 @@ def kill(traffic, chance):
     process = lock_holder(traffic.home)
     time.sleep(chance.uniform(0, 0.02))
     end(process)
+    traffic.episodes[-1].killed_at = time.monotonic()
     traffic.count("kills of the daemon")
 
 

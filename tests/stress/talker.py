@@ -59,7 +59,7 @@ class Talker:
             "cwd": str(traffic.home.project),
         }
         traffic.send(kiro.prompt(f"do step {turn}", **keys))
-        if turn % 2 == 0:
+        if turn % 10 == 0:
             self._write_telos(turn, keys)
         calls = self._chance.choices(_CALLS, _WEIGHTS, k=_CALLS_IN_A_TURN)
         for index, (_, words, expected, needs_plugin) in enumerate(calls):

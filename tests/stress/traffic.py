@@ -26,6 +26,7 @@ class Episode:
     name: str
     began: float = field(default_factory=time.monotonic)
     ended: float = float("inf")
+    killed_at: float = 0
     reports: set[str] = field(default_factory=set)
 
 
