@@ -134,7 +134,7 @@ def print_totals(traffic, seconds):
     print(f"{sum('+' in name for name in names):11,} different pairs")
     for what, count in sorted(traffic.totals.items()):
         print(f"{count:11,} {what}")
-    print(f"{traffic.slowest:11.1f} s for the slowest shim")
+    print(f"{traffic.slowest:11.1f} s for the slowest shim, at {traffic.slowest_under}")
     print(f"{len(traffic.findings):11,} findings")
 
 

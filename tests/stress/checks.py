@@ -108,7 +108,7 @@ def _backups(traffic):
     kept = {path.read_bytes() for path in traffic.home.paths.backups.rglob("*.bak")}
     traffic.count("TELOS versions backed up", len(kept & traffic.versions.keys()))
     for version in traffic.versions.keys() - kept:
-        words = "backing up", "the disk of", "is read-only"
+        words = "the TELOS backup failed", "telos_auto_update failed", *_NOT_RECORDED
         gap = Gap("TELOS versions", f"no backup of {version}", *traffic.versions[version], words)
         traffic.gaps.append(gap)
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 import threading
 import time
 import traceback
@@ -15,6 +16,7 @@ from tests.harness.chatter import Chatter
 from tests.harness.home import wait_for
 from tests.stress import shim
 
+_NOTICE = re.compile(rb"hookd has a problem that the user may not know of: (.*)")
 _RECOVERY_SECONDS = 3
 """For so long after a fault, a process may still be starting because of it."""
 
@@ -55,6 +57,7 @@ class Traffic(Chatter):
         self._resting = []
         self._counting = threading.Lock()
         self.totals = Counter()
+        self.slowest_under = ""
         self.findings = []
         self.episodes = []
         self.gaps = []
@@ -85,13 +88,15 @@ class Traffic(Chatter):
         ended = time.monotonic()
         with self._counting:
             self.events += 1
-            self.slowest = max(self.slowest, ended - began)
+            if ended - began > self.slowest:
+                self.slowest = ended - began
+                self.slowest_under = self.episodes[-1].name if self.episodes else "no fault"
         decision = {(0, False): "allow", (2, True): "block"}.get((answer.code, bool(answer.stderr)))
         if decision not in expected:
             self.find(f"{payload} got {answer}, not {' or '.join(expected)}")
             return None
-        if b"hookd has a problem" in answer.stdout:
-            self.hear([answer.stdout.decode()])
+        if self.episodes and (notice := _NOTICE.search(answer.stdout)):
+            self.episodes[-1].reports.add(notice[1].decode())
         if arguments := payload.get("tool_input"):
             key = payload["session_id"], arguments.get("command")
             if "path" in arguments:
@@ -106,10 +111,6 @@ class Traffic(Chatter):
         keys = {"session": f"asking-{self.events}", "cwd": str(self.home.project)}
         self.send(kiro.start(**keys))
         self.send(kiro.end(**keys))
-
-    def hear(self, reports):
-        if self.episodes:
-            self.episodes[-1].reports.update(reports)
 
     def episodes_around(self, began, ended):
         return [
