@@ -29,19 +29,21 @@ WARM_PLUGIN = """
     def listen(event):
         pass
 """
+_READ = "/usr/share/doc/page-{}.txt"
 _EITHER = "allow", "block"
 # Each with its weight, the answers that it may get, and whether it needs the warm plugin.
 _CALLS = (
-    (140, "echo {}", ("allow",), False),
-    (40, f"echo {{}}; {BLOCKED}", ("block",), False),
+    (660, _READ, ("allow",), False),
+    (240, "echo {}", ("allow",), False),
+    (60, f"echo {{}}; {BLOCKED}", ("block",), False),
     (2, f"echo {{}}; {CONFIRMED}", ("block",), False),
-    (2, "deploy {}", ("block",), False),
-    (2, "echo toss {}", _EITHER, False),
-    (7, "publish {}", ("block",), True),
-    (7, "echo spin {}", _EITHER, True),
+    (4, "deploy {}", ("block",), False),
+    (4, "echo toss {}", _EITHER, False),
+    (15, "publish {}", ("block",), True),
+    (15, "echo spin {}", _EITHER, True),
 )
 _WEIGHTS = [weight for weight, *_ in _CALLS]
-_CALLS_IN_A_TURN = 30
+_CALLS_IN_A_TURN = 50
 _TURNS_IN_A_CHAT = 40
 
 
@@ -67,9 +69,14 @@ class Talker:
                 break
             if needs_plugin and not traffic.has_plugins:
                 continue
-            command = words.format(f"{turn}-{index}")
-            if traffic.send(kiro.shell(command, **keys), expected) == "allow":
-                traffic.send(kiro.ran(command, **keys))
+            subject = words.format(f"{turn}-{index}")
+            if words is _READ:
+                before = kiro.tool("read_file", {"path": subject}, **keys)
+                after = kiro.after(before, "text")
+            else:
+                before, after = kiro.shell(subject, **keys), kiro.ran(subject, **keys)
+            if traffic.send(before, expected) == "allow":
+                traffic.send(after)
             if "allow" not in expected:
                 traffic.count("forbidden calls")
         if turn % 3:
