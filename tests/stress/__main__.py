@@ -22,7 +22,7 @@ from tests.stress.builder import Builder
 from tests.stress.processes import daemon
 from tests.stress.traffic import Episode, Traffic
 
-CHATS = talker.Talker, talker.Talker, Builder
+CHATS = talker.Talker, talker.SecondTalker, Builder
 SETTINGS = "hooks: {undo: {min_free_bytes: 1000000}}" + talker.COMMAND_HOOKS
 EVENTS_IN_A_STRETCH = 50_000
 OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
@@ -79,15 +79,17 @@ def furnish(home):
 
 def suffer(traffic, chance, together):
     home = traffic.home
+    is_plain = together == (faults.kill,)
     traffic.is_hurried = True
     traffic.let_pass(chance.randint(1, 30))
     traffic.episodes.append(episode := Episode(name_of(together)))
     try:
-        faults.strike(traffic, chance, *together)
+        with traffic.resting(talker.SecondTalker if is_plain and chance.random() < 0.8 else ()):
+            faults.strike(traffic, chance, *together)
         traffic.is_hurried = False
         traffic.let_pass(2 * len(CHATS))
         daemon(home)
-        if together != (faults.kill,):
+        if not is_plain:
             home.rpc("reload")  # what waited in memory is written, before a third fault loses it
         traffic.ask_for_reports()
     except Exception:

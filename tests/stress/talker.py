@@ -93,3 +93,7 @@ class Talker:
         if self._traffic.send(before := kiro.write(file, **keys)):
             self._traffic.versions[version] = began, time.monotonic()
             self._traffic.send(kiro.after(before, "done"))
+
+
+class SecondTalker(Talker):
+    """It sits out most plain kills, since each call that one cuts off starts a Python process."""
