@@ -4,6 +4,7 @@ import contextlib
 import json
 import random
 import re
+import shutil
 import threading
 import time
 import traceback
@@ -17,6 +18,8 @@ from tests.harness.home import wait_for
 from tests.stress import shim
 
 _NOTICE = re.compile(rb"hookd has a problem that the user may not know of: (.*)")
+_FINDINGS_WITH_EVIDENCE = 20
+"""A copy of all that hookd has stored, since the end of a stretch deletes that."""
 _RECOVERY_SECONDS = 3
 """For so long after a fault, a process may still be starting because of it."""
 
@@ -80,6 +83,9 @@ class Traffic(Chatter):
         self.findings.append(finding)
         latest = ", then ".join(episode.name for episode in self.episodes[-2:])
         print(f"FINDING at event {self.events:,} ({latest}): {finding}", flush=True)
+        if (number := len(self.findings)) <= _FINDINGS_WITH_EVIDENCE:
+            with contextlib.suppress(OSError):  # its files come and go meanwhile
+                shutil.copytree(self.home.paths.kiro, self.home.root / f"finding-{number}", True)
 
     def send(self, payload, expected=("allow",)):
         """The decision, if it is one of those expected."""
