@@ -60,7 +60,7 @@ def only_in(repository: Repository, tip: str, holders: Iterable[str]) -> list[Co
 
 def changes_of(repository: Repository, commits: Sequence[Commit]) -> list[list[Change]]:
     """What each did to its first parent."""
-    return _changes(repository, [" ".join([each.id, *each.parents[:1]]) for each in commits])
+    return _changes(repository, list(map(_with_parent, commits)))
 
 
 def is_merged(repository: Repository, lost: Sequence[Commit], holders: Iterable[str]) -> bool:
@@ -69,8 +69,9 @@ def is_merged(repository: Repository, lost: Sequence[Commit], holders: Iterable[
         return False
     tip, ids = lost[0].id, {each.id for each in lost}
     bases = dict.fromkeys(base for each in lost for base in each.parents if base not in ids)
-    as_one = _changes(repository, [f"{tip} {base}" for base in list(bases)[:_MAX_BASES]])
-    one_by_one = changes_of(repository, lost)
+    squashes = [f"{tip} {base}" for base in list(bases)[:_MAX_BASES]]
+    both = _changes(repository, [*squashes, *map(_with_parent, lost)])
+    as_one, one_by_one = both[: len(squashes)], both[len(squashes) :]
     names = {change.name for changes in one_by_one for change in changes}
     if not 0 < len(names) <= _MAX_PATHS:
         return False
@@ -87,6 +88,10 @@ def is_merged(repository: Repository, lost: Sequence[Commit], holders: Iterable[
         return bool(changes) and not any(map(results.isdisjoint, marks))
 
     return any(map(is_held, as_one)) or all(map(is_held, one_by_one))
+
+
+def _with_parent(commit: Commit) -> str:
+    return " ".join([commit.id, *commit.parents[:1]])
 
 
 def _changes(

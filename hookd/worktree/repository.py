@@ -13,6 +13,8 @@ from hookd.worktree.run import git
 # Those that `git status` keeps quiet about: submodules, and files that git is told not to look at.
 _UNWATCHED = re.compile(r"\0(?:[a-zS] \d+|. 160000) (\w+) \d\t([^\0]+)")
 _RECENT = 10
+# Git starts up to twenty threads to look at the files, however few of them it is asked about.
+_NO_THREADS = "-c", "core.preloadIndex=false"
 
 
 class Entry(NamedTuple):
@@ -58,7 +60,9 @@ class Repository:
             *["--ignored=matching"] * ignored,
         ]
         options += ["--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=all"]
-        listing = self.ask(*self._no_filters, "status", *options, "--", *paths, folder=folder)
+        are_files = paths and all(os.path.isfile(os.path.join(folder, each)) for each in paths)
+        settings = *self._no_filters, *(_NO_THREADS if are_files else ())
+        listing = self.ask(*settings, "status", *options, "--", *paths, folder=folder)
         return [
             self._entry(line) for line in listing.split("\0") if line[:1] in ("1", "u", "?", "!")
         ]
@@ -96,7 +100,8 @@ class Repository:
         """How many were added to each of these text files, and how many removed."""
         question = ("diff-index", "HEAD") if staged else ("diff-files",)
         options = "--numstat", "-z", "--no-renames", "--ignore-submodules", "--", *paths
-        listing = self.ask(*self._no_filters, "--literal-pathspecs", *question, *options)
+        settings = *self._no_filters, *_NO_THREADS, "--literal-pathspecs"
+        listing = self.ask(*settings, *question, *options)
         for added, removed, name in re.findall(r"(\d+)\t(\d+)\t([^\0]+)", listing):
             yield f"{self.top}/{name}", int(added), int(removed)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from hookd.support.text import counted
 from hookd.worktree import git, history
 from hookd.worktree.history import Change, Commit
 from hookd.worktree.repository import Entry, Repository
+from hookd.worktree.run import at_once
 from hookd.worktree.standing import holds_blob
 
 
@@ -52,15 +54,14 @@ def _uncommitted(work: GitWork, repository: Repository, survey: Survey) -> list[
         rules = [":(glob)**/.gitignore"]
         if repository.status(repository.top, rules, untracked=True, ignored=False):
             work = replace(work, ignored=True)
-    entries = [
-        entry
-        for entry in repository.status(*where, untracked=work.untracked, ignored=work.ignored)
-        if {"tracked": work.unstaged, "untracked": work.untracked}.get(entry.kind, work.ignored)
-    ]
-    if work.unstaged:
-        enters_submodules = repository.recurses or work.ignored
-        unwatched = repository.unwatched(*where)
-        entries += [each for each in unwatched if enters_submodules or not os.path.isdir(each.path)]
+    status = partial(repository.status, *where, untracked=work.untracked, ignored=work.ignored)
+    enters_submodules = repository.recurses or work.ignored
+    listed, unwatched = (
+        at_once(status, partial(repository.unwatched, *where)) if work.unstaged else (status(), [])
+    )
+    is_lost = {"tracked": work.unstaged, "untracked": work.untracked, "ignored": work.ignored}
+    entries = [each for each in listed if is_lost[each.kind]]
+    entries += [each for each in unwatched if enters_submodules or not os.path.isdir(each.path)]
     if work.source and work.source != "HEAD":  # Its files replace untracked ones without a word.
         arriving = repository.files_of(_commit(repository, work.source), *where)
         entries += [Entry(path, "untracked") for path in filter(None, map(_in_the_way, arriving))]

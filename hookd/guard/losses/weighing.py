@@ -4,6 +4,7 @@ import heapq
 import os
 import stat
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate, chain
 
 from msgspec.structs import replace
@@ -16,13 +17,14 @@ from hookd.guard.losses import git
 from hookd.guard.losses.files import Survey
 from hookd.guard.losses.loss import Item, Loss
 from hookd.guard.losses.targets import named, targets_of
-from hookd.guard.losses.wording import Wording
+from hookd.guard.losses.wording import Wording, likely_lines
 from hookd.guard.marks import SOME
 from hookd.guard.stakes import NO_HIT, Files, Hit, Stake
 from hookd.guard.verdict import Verdict
 from hookd.store.custody import Answer, Question
 from hookd.support.system import is_denied
 from hookd.worktree.deadline import Deadline
+from hookd.worktree.run import at_once
 
 _MAX_TARGETS = 100
 _UNSEEN = "would destroy files that hookd may not read, so undo has no copy (see `hookctl doctor`)"
@@ -59,14 +61,15 @@ class _Scales:
                 verb, loss = "discard", git.loss_of(target, survey)
             if not loss:
                 return NO_HIT if stake.is_certain else hit
-            answer = self._ask(loss.question(only_if_own=True))
+            ask = partial(self._ask, loss.question(only_if_own=True))
+            answer, lines = at_once(ask, partial(likely_lines, loss))
             is_safe = bool(answer) and all(each.is_own and not each.unsaved for each in answer)
             is_lowered = stake.is_certain and is_safe and self._can_be_undone(stake, loss)
         except (HookdError, OSError):
             return hit
         if hit.tier is Tier.ALERT:  # The user's own choice, which promises no copy.
             return hit
-        stake_in_words = self._wording.stake(verb, loss, answer)
+        stake_in_words = self._wording.stake(verb, loss, answer, lines)
         return replace(hit, tier=Tier.ALERT if is_lowered else hit.tier, stake=stake_in_words)
 
     def raise_(self, stakes: list[Stake]) -> list[Hit]:
@@ -108,7 +111,7 @@ class _Scales:
             for item in unsaved or [item for item, _ in others]
             for stake in _above(item.path, stakes)
         }
-        words = self._wording.stake("overwrite" if is_write else "delete", loss, answer)
+        words = self._wording.stake("overwrite" if is_write else "delete", loss, answer, {})
         return [replace(hit, stake=words) for hit in hits if hit.tier]
 
     def _ask(self, question: Question) -> Answer:
