@@ -39,7 +39,7 @@ def run_examples(rulebook: Rulebook, rules: list[Rule]) -> Iterator[Trial]:
     paths = Paths({"HOME": _HOME})
     allowance, own = Allowance(Allow(), paths, EmptyDisk()), OwnFiles(paths, EmptyDisk())
     places = Places(_HOME, _PROJECT, EmptyDisk())
-    rulebooks = Rulebooks(rulebook, _PROJECT, lambda _: rulebook)
+    rulebooks = Rulebooks(rulebook, _PROJECT, EmptyDisk(), lambda _: rulebook)
     for rule in rules:
         for should_fire, commands in ((True, rule.examples.match), (False, rule.examples.no_match)):
             for command in commands:

@@ -142,12 +142,16 @@ class Findings:
             stakes=() if firm.tier is Tier.BLOCK else self.stakes,
             settled=tuple(self._asks.values()),
         )
+        if not (firm.tier or self.stakes):
+            return seen
         return seen.ruled_by([firm, *(stake.hit for stake in self.stakes)])
 
     def _is_complete(self) -> bool:
-        has_gap = self._uninspected or self.unknown_tool or len(self.effects) > _MAX_EFFECTS
-        return not has_gap and not any(
-            access is Access.UNKNOWN or self.guessed or UNKNOWN in path
-            for access, path in self.effects
-            if access is not Access.READ
-        )
+        if self._uninspected or self.unknown_tool or len(self.effects) > _MAX_EFFECTS:
+            return False
+        for access, path in self.effects:
+            if access is Access.UNKNOWN:
+                return False
+            if access is not Access.READ and (self.guessed or UNKNOWN in path):
+                return False
+        return True

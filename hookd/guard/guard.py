@@ -16,6 +16,7 @@ from hookd.guard.memory import Memory, RecordedDisk
 from hookd.guard.paths.access import PathPolicy
 from hookd.guard.paths.own_files import OwnFiles
 from hookd.guard.paths.places import Places
+from hookd.guard.paths.spelling import Spellings
 from hookd.guard.rules.allowance import Allowance
 from hookd.guard.rules.project import ProjectRules, Projects, Rulebooks
 from hookd.guard.rules.rulebook import Rulebook
@@ -44,7 +45,7 @@ class Guard:
         self._projects = Projects(Rulebook(settings), str(paths.settings))
         self.allowance = Allowance(settings.allow, paths, disk())
         self._own = OwnFiles(paths, disk(), records, backed_up, settings.include)
-        self._anchored = lru_cache(64)(partial(self._own.spellings.anchored, disk=disk()))
+        self._folder = lru_cache(64)(partial(_folder, self._own.spellings, disk()))
 
     def inspect(
         self, tool: Tool, cwd: str, env: Mapping[str, str], quota: int | None = None
@@ -60,7 +61,9 @@ class Guard:
         places = Places(self._home, cwd, disk)
         rules = self._projects.rules(places.project, cwd, disk, quota)
         policy = PathPolicy(disk, places, self._own, env.get("TMPDIR", ""))
-        rulebooks = Rulebooks(rules.rulebook, cwd, lambda at: self._rules(at, disk, quota).rulebook)
+        rulebooks = Rulebooks(
+            rules.rulebook, cwd, disk, lambda folder: self._rules(folder, disk, quota).rulebook
+        )
         inspection = Inspection(tool, cwd, rulebooks, self.allowance, policy, quota)
         # An agent whose folder is not on this disk sees other files than we do.
         inspection.trail.is_lost = not disk.exists(cwd)
@@ -86,7 +89,6 @@ class Guard:
     def _rules(self, folder: str, disk: Disk, quota: int | None = None) -> ProjectRules:
         return self._projects.rules(Places(self._home, folder, disk).project, folder, disk, quota)
 
-    def _folder(self, cwd: str) -> str:
-        if not cwd.startswith("/"):
-            return UNKNOWN
-        return self._anchored(normal(nameable(cwd)))
+
+def _folder(spellings: Spellings, disk: Disk, cwd: str) -> str:
+    return spellings.anchored(normal(nameable(cwd)), disk) if cwd.startswith("/") else UNKNOWN

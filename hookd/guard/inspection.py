@@ -106,6 +106,8 @@ class Inspection:
 
     def resolve_all(self, spelling: str, scope: Scope) -> tuple[str, ...]:
         """What `spelling` names from each folder that the shell may be in."""
+        if len(scope.folders) == 1:
+            return (self.resolve(spelling, scope.folders[0], scope),)
         return tuple({self.resolve(spelling, each, scope): None for each in scope.folders})
 
     def touch(
@@ -160,8 +162,9 @@ class Inspection:
         """Adds an effect that no rule on paths judges."""
         for path in filter(None, map(scope.on_host, self.resolve_all(spelling, scope))):
             self.effort.spend(1 + len(path) // 32)
-            for each in (path, self._real(path, follow_last=True)):
-                self.findings.effects[Effect(access, each)] = None
+            self.findings.effects[Effect(access, path)] = None
+            if (real := self._real(path, follow_last=True)) != path:
+                self.findings.effects[Effect(access, real)] = None
 
     def write(self, spelling: str, text: str, scope: Scope, *, append: bool = False) -> None:
         """Keeps the text that goes to a file."""

@@ -87,7 +87,7 @@ class Invocation(Struct):
     def touch(self, access: Access, spellings: Iterable[str], spared: str = "") -> None:
         """`spared` is a rule that this access cannot break, whatever the path."""
         for spelling in spellings:
-            self.inspection.touch(access, spelling, self.scope, self.context.lifted, spared)
+            self.walker.inspection.touch(access, spelling, self.scope, self.context.lifted, spared)
 
     def note(self, access: Access, spellings: Iterable[str]) -> None:
         for spelling in spellings:
@@ -98,12 +98,12 @@ class Invocation(Struct):
         self.inspection.trail.is_lost = True
         if self.scope.script:  # What started the script has said so already.
             return
-        exported = map(self.scope.text, sorted(self.scope.exported)[:16])
-        words = (word for word in (*self.args[:16], *exported) if "/" in word[:256])
-        given = (word.rpartition("=")[2] for word in words)
-        known = (each for each in given if UNKNOWN not in each)
-        paths = [each for each in known if self.inspection.disk.exists(fixed_part(self.path(each)))]
-        self.note(Access.UNKNOWN, [".", *paths])
+        paths, disk = ["."], self.inspection.disk
+        for word in (*self.args[:16], *map(self.scope.text, sorted(self.scope.exported)[:16])):
+            is_path = "/" in word[:256] and UNKNOWN not in (given := word.rpartition("=")[2])
+            if is_path and disk.exists(fixed_part(self.path(given))):
+                paths.append(given)
+        self.note(Access.UNKNOWN, paths)
 
     def path(self, spelling: str) -> str:
         """The absolute form of an argument."""

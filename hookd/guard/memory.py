@@ -1,7 +1,7 @@
 """Verdicts on commands that run long scripts, kept while the disk says what it said."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -55,8 +55,10 @@ class RecordedDisk(Disk):
         return super().read(path, limit)
 
     def _record(self, method: Callable[..., T], *arguments: str) -> T:
-        found = self.looks[method, *arguments] = method(self, *arguments)
-        return found
+        """A script asks the same again and again, and the verdict rests on one answer."""
+        if (look := (method, *arguments)) not in self.looks:
+            self.looks[look] = method(self, *arguments)
+        return cast(T, self.looks[look])
 
 
 class _Kept(NamedTuple):

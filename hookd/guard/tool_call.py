@@ -31,7 +31,8 @@ def inspect_call(tool: Tool, inspection: Inspection, scope: Scope, paths: Paths)
         findings.no_rule_applies = not deeds
         # A server has a working folder of its own, and may do more than its arguments say.
         findings.unknown_tool = inspection.trail.is_lost = tool.name not in CHANGE_NO_FILES
-    _apply_rules_on_tools(tool, inspection, scope)
+    if inspection.rulebook.on_tools or inspection.rulebook.patterns:
+        _apply_rules_on_tools(tool, inspection, scope)
     _touch_files(deeds, inspection, scope, paths)
     if deeds.deletes_much:
         findings.report("tool.delete", tool.host_name, inspection.remedies.call)
@@ -66,7 +67,7 @@ def _as_the_host_read_it(tool: Tool) -> Deeds:
 def _apply_rules_on_tools(tool: Tool, inspection: Inspection, scope: Scope) -> None:
     """The user's and the project's that name this tool."""
     findings, rulebook = inspection.findings, inspection.rulebook
-    searches = [(each.rule, each.fits_text) for each in rulebook.on_tools()]
+    searches = [(each.rule, each.fits_text) for each in rulebook.on_tools]
     named = [each for each in (*searches, *rulebook.patterns) if each[0].tool]
     if applying := [each for each in named if findings.is_for_this_tool(each[0])]:
         findings.no_rule_applies = False
@@ -83,7 +84,8 @@ def _touch_files(deeds: Deeds, inspection: Inspection, scope: Scope, paths: Path
         inspection.touch(Access.WRITE, _spelling(path, paths), scope)
     for path in deeds.edits:  # What an edit replaces stays in the chat.
         inspection.touch(Access.WRITE, _spelling(path, paths), scope, spared=UNSAVED)
-    for path in (_spelling(each, paths) for each in deeds.deletes):
+    for each in deeds.deletes:
+        path = _spelling(each, paths)
         is_tree = _may_be_folder(inspection.resolve(path, scope.folder, scope), inspection)
         inspection.touch(Access.DELETE_TREE if is_tree else Access.DELETE, path, scope)
 

@@ -115,7 +115,8 @@ class _Parser(WordReader):
     def _skip_lines(self) -> str:
         """Moves past blanks, comments and newlines, and returns the next character."""
         while self.position < len(self.text):
-            self.take(_SPACE)
+            if self.text[self.position] in " \t#\\":
+                self.take(_SPACE)
             if (character := self.peek()) != "\n":
                 return character
             self.position += 1

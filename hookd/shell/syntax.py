@@ -139,9 +139,10 @@ class Redirected(Struct):
     redirects: list[Redirect]
 
 
-Node: TypeAlias = (
-    Command | Sequence | Pipeline | Subshell | Choice | Matched | Loop | Function | Redirected
+Compound: TypeAlias = (
+    Sequence | Pipeline | Subshell | Choice | Matched | Loop | Function | Redirected
 )
+Node: TypeAlias = Command | Compound
 
 
 class Script(Struct):

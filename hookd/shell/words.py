@@ -78,6 +78,8 @@ def _decode_escape(match: re.Match[str]) -> str:
 
 
 def _as_word(parts: list[Part]) -> Word:
+    if len(parts) == 1 and isinstance(parts[0], str):
+        return parts[0]
     literals = [part for part in parts if isinstance(part, str)]
     return "".join(literals) if len(literals) == len(parts) else tuple(parts)
 

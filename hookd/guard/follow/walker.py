@@ -36,6 +36,7 @@ INTERNAL_ERROR = "hookd failed on one of its commands"
 _BUGS = (LookupError, ValueError, OSError)
 _ENDING_LENGTH = 2048
 _CACHED_LENGTHS = range(512, 16 << 10)
+_AT_THE_TOP = Context()
 
 _read_again = lru_cache(12)(read)
 
@@ -48,7 +49,7 @@ class Walker:
         self._expander = Expander(self._substitute, inspection)
         self._redirector = Redirector(self._expander, inspection)
         self._flow = Flow(self._walk, self._expander, inspection)
-        self._context = Context()  # That of the command whose words are being expanded.
+        self._context = _AT_THE_TOP  # That of the command whose words are being expanded.
         self._uncalled: dict[str, tuple[Node, Scope]] = {}
         self._postponed: list[Callable[[], str | None]] = []
         self._calling: set[str] = set()
@@ -73,13 +74,13 @@ class Walker:
         self._postponed.clear()
         try:
             script = self._read(text)
-            self._walk(script.body, scope, Context())
+            self._walk(script.body, scope, _AT_THE_TOP)
             while self._postponed:
                 self._postponed.pop()()
             # The agent's shell may live on, and call these in a later command.
             while self._uncalled:
                 name, (body, defined_in) = self._uncalled.popitem()
-                self._call_function(name, body, None, defined_in, Context())
+                self._call_function(name, body, None, defined_in, _AT_THE_TOP)
         except ExhaustedError:
             self._findings.skip(f"following it takes more than {self._effort.limit:,} steps")
         except RecursionError:
@@ -134,6 +135,8 @@ class Walker:
         try:
             if scope.undecided and (outcomes := alternatives(node, scope, self._effort)):
                 return self._flow.in_each(outcomes, node, scope, context)
+            if isinstance(node, Command):
+                return self._command(node, scope, context)
             return self._follow(node, scope, context)
         except _BUGS as error:
             return self._give_up(error)
@@ -143,10 +146,8 @@ class Walker:
         self._findings.skip(f"{INTERNAL_ERROR} ({type(error).__name__})")
         return UNKNOWN
 
-    def _follow(self, node: Node, scope: Scope, context: Context) -> str:
+    def _follow(self, node: syntax.Compound, scope: Scope, context: Context) -> str:
         match node:
-            case Command():
-                return self._command(node, scope, context)
             case syntax.Sequence():
                 return self._flow.sequence(node, scope, context)
             case syntax.Pipeline():
@@ -238,7 +239,7 @@ class Walker:
             return self._judge(cmd, words)
 
     def _judge(self, cmd: Invocation, words: list[str]) -> str:
-        rulebook = self.inspection.rulebook
+        rulebook = self._findings.rulebook
         if rulebook.patterns:
             text = " ".join([cmd.program, *cmd.args])
             self._findings.match_command(text, cmd.remedy, cmd.context.lifted)
@@ -254,7 +255,7 @@ class Walker:
         return output
 
     def apply_rules(self, cmd: Invocation, words: list[str]) -> None:
-        for rule in self.inspection.rulebook.fitting(cmd.program, cmd.args, cmd.stdin):
+        for rule in self._findings.rulebook.fitting(cmd.program, cmd.args, cmd.stdin):
             is_shipped = self.inspection.rulebook.is_shipped(rule)
             is_harmless = is_shipped and is_dry_run(cmd.program, words[0], cmd.args)
             if not (is_harmless or only_hits_disposable(cmd, rule.id)):

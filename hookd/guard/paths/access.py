@@ -107,7 +107,7 @@ class PathPolicy:
         return not (places.is_cache(path) if places.in_project(path) else self.is_scratch(path))
 
     def holds_secrets(self, path: str) -> bool:
-        return any(self._read(self.usual(path)))
+        return bool(self._read(self.usual(path)))
 
     def _is_secret(self, path: str) -> bool:
         places = self.places
@@ -117,11 +117,10 @@ class PathPolicy:
         is_key = sensitive.is_named_like_a_key(name)
         return is_key and not (self.is_scratch(path) or path in self.disk.made)
 
-    def _read(self, path: str) -> Iterator[str]:
+    def _read(self, path: str) -> tuple[str, ...]:
         if self._is_secret(path) or path in self.own.keys:
-            yield "secrets.read"
-        elif sensitive.is_dotenv(path):
-            yield "secrets.read-dotenv"
+            return ("secrets.read",)
+        return ("secrets.read-dotenv",) if sensitive.is_dotenv(path) else ()
 
     def _change(self, access: Access, path: str) -> Iterator[str]:
         in_home = self.places.below_home(path)

@@ -48,7 +48,7 @@ class Places:
             self.project = cwd
 
     def in_project(self, path: str) -> bool:
-        return bool(self.project) and is_within(path, self.project)
+        return bool(self.project) and f"{path}/".startswith(f"{self.project}/")
 
     def is_vital(self, pattern: str) -> bool:
         """Whether `pattern` names `/`, a system folder, a home, or a folder above the home."""

@@ -74,7 +74,8 @@ _MAX_GUESSES = 8
 
 def follow(cmd: Invocation, spelling: str) -> str:
     """Follows what a command does beyond its declarative rules, and returns what it prints."""
-    output, secrets = None, cmd.inspection.secrets_read
+    inspection = cmd.inspection
+    output, secrets = None, inspection.secrets_read
     if not is_accounted_for(cmd, spelling):
         cmd.may_change_anything()
     if "/" in spelling and not _is_installed(cmd, spelling):
@@ -91,10 +92,10 @@ def follow(cmd: Invocation, spelling: str) -> str:
         output = cmd.run(["git", cmd.program.removeprefix("git-"), *cmd.args])
     elif cmd.program not in _INERT and not _ONLY_LOOKS.search(cmd.program):
         text.read_hidden_operands(cmd)
-        if not cmd.inspection.rulebook.ships_rules_for(cmd.program):
+        if not inspection.rulebook.ships_rules_for(cmd.program):
             output = guess_wrapped(cmd, cmd.args)
     output = cmd.unknown_output() if output is None else output
-    prints_secrets = cmd.inspection.secrets_read > secrets and SECRET not in output
+    prints_secrets = inspection.secrets_read > secrets and SECRET not in output
     return output.replace(UNKNOWN, UNKNOWN + SECRET, 1) if prints_secrets else output
 
 

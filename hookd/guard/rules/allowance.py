@@ -45,13 +45,14 @@ class Allowance:
         for number, entry in enumerate(allow.commands):
             program, *words = _words(entry, paths, number)
             self._commands.setdefault(name_of(program), []).append(words)
-        self._paths: list[str] = []
+        folders: list[str] = []
         for number, entry in enumerate(allow.paths):
             folder = paths.resolve(entry.removesuffix("/**").removesuffix("/*"), "")
             if not folder.startswith("/") or WILDCARD.search(folder):
                 fix = "give a file or folder that starts with / or ~, without wildcards"
                 raise SettingError((*KEY, "allow", "paths", number), fix)
-            self._paths += {normal(folder), normal(disk.real_path(folder))}
+            folders += {normal(folder), normal(disk.real_path(folder))}
+        self._folders = tuple(f"{each.rstrip('/')}/" for each in folders)
         self._resolve = paths.resolve
         self._rules: dict[str, list[Allowed]] = {}
         for number, allowed in enumerate(allow.rules):
@@ -71,7 +72,7 @@ class Allowance:
         return lifted
 
     def of_path(self, path: str) -> Tier:
-        return Tier.CONFIRM if any(is_within(path, each) for each in self._paths) else Tier.PASS
+        return Tier.CONFIRM if f"{path}/".startswith(self._folders) else Tier.PASS
 
     def covers(self, asked: Allowed, rule: Rule) -> bool:
         """Whether an entry under `rules` answers a question as the audit log holds it."""

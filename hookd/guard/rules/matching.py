@@ -87,11 +87,8 @@ class Index:
 
     def __init__(self) -> None:
         self.programs: dict[str, dict[str, list[Matcher]]] = {}
-        self.on_tools: list[Matcher] = []
 
     def add(self, matcher: Matcher) -> None:
-        if matcher.rule.tool and not matcher.rule.program:
-            self.on_tools.append(matcher)
         for program in dict.fromkeys(map(name_of, matcher.rule.program)):
             by_keyword = self.programs.setdefault(program, {})
             for keyword in matcher.keywords() or ("",):
@@ -99,7 +96,7 @@ class Index:
 
     def fitting(self, program: str, words: list[str], stdin: str) -> list[Rule]:
         by_keyword = self.programs.get(program)
-        if not by_keyword:
+        if not by_keyword or ("" not in by_keyword and by_keyword.keys().isdisjoint(words)):
             return []
         arguments = arguments_of(program, words)
         keywords = dict.fromkeys([*arguments.operands, ""])

@@ -77,6 +77,8 @@ def folder_option(program: str, words: list[str]) -> str:
     if not (options := _NAMES_ITS_FOLDER.get(program)):
         return ""
     is_git = program == "git"  # After a subcommand, its `-C` means other things.
+    if " -" not in " ".join(["", *(words[:1] if is_git else words)]):
+        return ""
     arguments = Arguments(words, GIT_VALUED if is_git else options, in_order=is_git)
     return os.path.join("", *arguments.values(*options))
 

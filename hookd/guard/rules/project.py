@@ -1,7 +1,6 @@
 """A project's own `.kiro/config/hooks.yaml`. It comes with a clone, so it can only tighten."""
 
 from collections.abc import Callable, Iterable
-from itertools import accumulate
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -60,8 +59,11 @@ class Projects:
         Reading a file fits in no `quota`, and then raises OverQuotaError.
         """
         found = self.plain
-        below = folder[len(project) :].split("/")[1:] if is_within(folder, project) else []
-        for each in accumulate([project, *below], "{}/{}".format) if project else ():
+        folders = [project] if project else []
+        if project and folder != project and is_within(folder, project):
+            for name in folder[len(project) :].split("/")[1:]:
+                folders.append(f"{folders[-1]}/{name}")
+        for each in folders:
             path = each + _FILE
             if path != self._user_settings and (stamp := disk.stamp(path)):
                 found = self._on_top_of(found, path, (*found.stamps, stamp), disk, quota)
@@ -95,17 +97,31 @@ class Projects:
 class Rulebooks:
     """Those of one call. The chat's own holds everywhere, so that no `cd` gets round it."""
 
-    def __init__(self, own: Rulebook, cwd: str, find: Callable[[str], Rulebook]) -> None:
-        self.own, self._find = own, find
+    def __init__(
+        self, own: Rulebook, cwd: str, disk: Disk, find: Callable[[str], Rulebook]
+    ) -> None:
+        self.own, self._cwd, self._disk, self._find = own, cwd, disk, find
         self._by_folder = {cwd: own}
 
     def at(self, folders: Iterable[str]) -> Rulebook:
         rulebook = self.own
         for folder in folders:
-            if folder not in self._by_folder:
-                self._by_folder[folder] = self._find(folder)
-            rulebook = rulebook.joined(self._by_folder[folder])
+            if not (found := self._by_folder.get(folder)):
+                found = self._find(folder) if self._may_have_more(folder) else self.own
+                self._by_folder[folder] = found
+            if found is not rulebook:
+                rulebook = rulebook.joined(found)
         return rulebook
+
+    def _may_have_more(self, folder: str) -> bool:
+        """Below the chat's folder only another file can add rules, whatever project it is in."""
+        if not folder.startswith(f"{self._cwd}/"):
+            return True
+        while folder != self._cwd:
+            if self._disk.exists(folder + _FILE):
+                return True
+            folder = folder.rpartition("/")[0]
+        return False
 
 
 def _build(whole: Settings, path: str, outer: ProjectRules) -> ProjectRules:

@@ -10,6 +10,7 @@ from hookd.config.document import KeyPath, suggest
 from hookd.config.security import KEY, Rule, SecuritySettings
 from hookd.errors import SettingError
 from hookd.events import Tier
+from hookd.guard.naming import name_of
 from hookd.guard.paths.protected import Protection
 from hookd.guard.rules import packs
 from hookd.guard.rules.matching import Index, Matcher, Search
@@ -38,6 +39,9 @@ class Rulebook:
         self._tiers: dict[str, Tier] = dict(base._tiers) if base else {}
         self._indexes: list[Index] = [*(base._indexes if base else ()), Index()]
         self._packs = packs.packs_by_program()
+        self._programs: set[str] = set(base._programs) if base else set()
+        self.on_tools: list[Matcher] = list(base.on_tools) if base else []
+        """The rules that are on a tool's arguments, and not on a command."""
         ids: set[str] = set()
         for number, rule in enumerate(settings.rules):
             key = *KEY, "rules", number
@@ -65,9 +69,11 @@ class Rulebook:
         both = copy.copy(self)
         both.strict = self.strict or other.strict
         both.own_rules = other.own_rules | self.own_rules
-        both.patterns = [*self.patterns, *(p for p in other.patterns if p not in self.patterns)]
+        both.patterns = list({each[1]: each for each in (*self.patterns, *other.patterns)}.values())
         both.protections = list(dict.fromkeys([*self.protections, *other.protections]))
         both._indexes = list(dict.fromkeys([*self._indexes, *other._indexes]))
+        both._programs = self._programs | other._programs
+        both.on_tools = list(dict.fromkeys([*self.on_tools, *other.on_tools]))
         raised = {key: max(tier, self._tiers.get(key, tier)) for key, tier in other._tiers.items()}
         both._tiers = self._tiers | raised
         return both
@@ -94,16 +100,12 @@ class Rulebook:
         return program in self._packs
 
     def knows(self, program: str) -> bool:
-        return program in self._packs or any(program in each.programs for each in self._indexes)
+        return program in self._packs or program in self._programs
 
     def fitting(self, program: str, words: list[str], stdin: str) -> Iterator[Rule]:
         """The declarative rules that fire on a command."""
         for index in (*self._indexes, *map(packs.pack_index, self._packs.get(program, ()))):
             yield from index.fitting(program, words, stdin)
-
-    def on_tools(self) -> list[Matcher]:
-        """The rules that are on a tool's arguments, and not on a command."""
-        return [matcher for index in self._indexes for matcher in index.on_tools]
 
     def every_rule(self) -> list[Rule]:
         """Shipped rules, then the user's, with their examples."""
@@ -125,7 +127,10 @@ class Rulebook:
             if (pattern := getattr(rule, field))
         }
         self.own_rules.setdefault(rule.id, rule)  # If the base has the id too, both rules apply.
-        self._indexes[-1].add(Matcher(rule, searches.__getitem__))
+        self._indexes[-1].add(matcher := Matcher(rule, searches.__getitem__))
+        self._programs.update(map(name_of, rule.program))
+        if not rule.program:
+            self.on_tools.append(matcher)
 
     def _compile(self, source: str, key: KeyPath) -> Search:
         if not source:
