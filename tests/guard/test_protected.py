@@ -125,6 +125,24 @@ def test_the_rest_passes(shop, command):
     assert shop.tier(command) == "pass"
 
 
+@pytest.mark.parametrize(
+    ("command", "name", "rule"),
+    [
+        ("patch -d ~ -p1 < a.diff", ".kiro/config/hooks.yaml", "self.settings"),
+        ("git apply a.diff", ".kiro/config/hooks.yaml", "self.project-settings"),
+        ("cd ~ && cat code/shop/a.diff | patch -p1", ".ssh/id_rsa", "secrets.destroy"),
+        ("git apply --unsafe-paths --directory ~ a.diff", ".zshrc", "files.startup"),
+        ("patch -p1 -i a.diff", "link/.aws/credentials", "secrets.destroy"),
+        ("git am a.diff", "src/app.py", ""),
+        ("git apply --check a.diff", ".kiro/config/hooks.yaml", ""),
+    ],
+)
+def test_the_files_of_a_diff_meet_every_rule_on_paths(world, command, name, rule):
+    write(world.project / "a.diff", f"--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n-a\n+b\n")
+    (world.project / "link").symlink_to(world.home)
+    assert world.judge(command).rule == rule
+
+
 def test_a_git_folder_is_protected_by_name_or_with_its_folder(world):
     world.configure("protect: [.git/hooks/, ~/notes]")
     assert world.tier("touch .git/hooks/a") == world.tier("touch ~/notes/.git/a") == "confirm"

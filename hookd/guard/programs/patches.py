@@ -1,4 +1,4 @@
-"""`patch` and `git apply`: the files that a diff names, of which one may be protected."""
+"""`patch` and `git apply`: the files that a diff names."""
 
 import os
 import re
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from hookd.guard.arguments import Arguments, names
 from hookd.guard.effects import Access
+from hookd.guard.inspection import UNSAVED
 from hookd.guard.invocation import Handlers, Invocation
 from hookd.guard.scripts.reading import text_of
 from hookd.worktree.project import repository_root
@@ -41,8 +42,7 @@ def check_applied(cmd: Invocation, words: list[str]) -> None:
 
 def _check(cmd: Invocation, sources: Sequence[str], strip: str, folders: Sequence[str]) -> None:
     inspection = cmd.inspection
-    rulebook = inspection.rulebook.joined(inspection.rulebooks.at(cmd.scope.folders))
-    if cmd.scope.is_remote or not rulebook.protections:
+    if cmd.scope.is_remote:
         return
     diff = "\n".join(text_of(cmd, each) for each in sources or ["-"])
     inspection.effort.spend(len(diff) // 512)
@@ -51,10 +51,9 @@ def _check(cmd: Invocation, sources: Sequence[str], strip: str, folders: Sequenc
     # With no `-p`, one `patch` keeps all of a name and another only its last part.
     counts = [int(strip)] if re.fullmatch("[0-9]{1,3}", strip) else [0, -1]
     files = (it.split("/", count)[-1] for it in named if it != "/dev/null" for count in counts)
-    for spelling in sorted({os.path.join(folder, file) for file in files for folder in folders}):
-        for path in inspection.resolve_all(spelling, cmd.scope):
-            inspection.effort.spend(2)
-            inspection.check_protected(Access.WRITE, path, cmd.scope, cmd.context.lifted)
+    spellings = {os.path.join(folder, file) for file in files for folder in folders}
+    # As with an edit tool, what it replaces stays in the diff.
+    cmd.touch(Access.WRITE, sorted(spellings), spared=UNSAVED)
 
 
 HANDLERS: Handlers = {"patch": _patch}
