@@ -8,6 +8,7 @@ import contextlib
 import sys
 from collections.abc import Iterable, Iterator
 
+from hookd.guard.courtesy import Courtesy
 from hookd.guard.marks import UNKNOWN
 
 # The allowance grows with the text, so that a short command is always judged quickly.
@@ -30,11 +31,10 @@ class OverQuotaError(Exception):
 
 
 class Effort:
-    __slots__ = ("_floor", "_has_quota", "cut_short", "limit", "nesting", "quota", "steps")
-
     def __init__(self, quota: int | None) -> None:
         """A `quota` changes no verdict: past it there is none."""
-        self.quota, self._has_quota = quota or sys.maxsize, bool(quota)
+        self.quota = quota or sys.maxsize
+        self._courtesy = None if quota else Courtesy()
         self._floor = 0
         self.limit = sys.maxsize  # File tools are bounded by their input.
         self.steps = self.nesting = 0
@@ -52,10 +52,17 @@ class Effort:
             raise OverQuotaError
         if self.steps > self.limit:
             raise ExhaustedError
+        if self._courtesy:
+            self._courtesy.give_way()
+
+    def give_way(self) -> None:
+        """Within long work that spends no steps."""
+        if self._courtesy:
+            self._courtesy.give_way()
 
     def take_time(self) -> None:
         """Before work that no quota covers, such as running git."""
-        if self._has_quota:
+        if not self._courtesy:
             raise OverQuotaError
 
     @contextlib.contextmanager

@@ -5,6 +5,7 @@ stray one is skipped, because a shell runs the lines before a syntax error.
 """
 
 import re
+from collections.abc import Callable
 
 from hookd.shell import syntax
 from hookd.shell.conditions import Link, afterwards, and_or, comparison, in_case, when_true
@@ -23,7 +24,8 @@ _OPENER = re.compile(
 )
 _OPERATOR = re.compile(rf"{_GAP}(&&|\|\||\|&?|&|;(?![;&])|)")
 # The fast path: a run of words with nothing to unquote or expand.
-_PLAIN_WORDS = re.compile(r"(?>[-\w./:=,+@%^]++(?:[ \t]++|(?![^\n|&;)]))){1,1000}+", re.ASCII)
+_PLAIN_WORD = re.compile(r"(?>[-\w./:=,+@%^]++(?:[ \t]++|(?![^\n|&;)])))", re.ASCII)
+_PLAIN_WORDS = re.compile(_PLAIN_WORD.pattern + "{1,1000}+", re.ASCII)
 # zsh lets `!` or `|` follow any operator that writes, as bash does in `>| file`.
 _REDIRECT = re.compile(
     rf"(\d*+|\{{\w++\}})(<<<|<<-?|&>>?|>>|>\||[<>]&|<>|[<>](?!\())"
@@ -41,25 +43,30 @@ _NESTING = r"""[$<>]?[({]|[)}`"]|\b(?:if|then|elif|else|while|until|for|select|d
 _DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 
 
-def read(text: str, pieces: int = MAX_PIECES) -> Script:
-    """Reads bash text. It never fails: `Script.unread` says when a limit was reached."""
+def read(
+    text: str, pieces: int = MAX_PIECES, give_way: Callable[[], None] = lambda: None
+) -> Script:
+    """Reads bash text. It never fails: `Script.unread` says when a limit was reached.
+
+    `give_way` is called between commands.
+    """
     unread = f"it is longer than {MAX_LENGTH:,} characters" if len(text) > MAX_LENGTH else ""
     text = text[:MAX_LENGTH].replace("\0", "")
-    budget = Budget(pieces)
+    budget = Budget(pieces, give_way)
     try:
         body = _Parser(text, budget).script()
     except TooDeepError:
         unread = f"it nests more than {MAX_DEPTH} levels deep"
-        body = _read_flat(text, pieces)
+        body = _read_flat(text, Budget(pieces, give_way))
     if budget.pieces < 0:
         unread = f"it has more than {pieces:,} words and operators"
     return Script(body, pieces - budget.pieces, unread)
 
 
-def _read_flat(text: str, pieces: int) -> Node:
+def _read_flat(text: str, budget: Budget) -> Node:
     """Finds the commands in text that nests too deeply, by cutting it wherever it nests."""
     try:
-        return _Parser(re.sub(_NESTING, ";", text), Budget(pieces)).script()
+        return _Parser(re.sub(_NESTING, ";", text), budget).script()
     except TooDeepError:
         return Sequence([])
 
@@ -101,6 +108,8 @@ class _Parser(WordReader):
         steps: list[Node] = []
         closer = ""
         while self._skip_lines():
+            if steps:
+                self.budget.give_way()
             start = self.position
             if match := self.take(_CLOSER):
                 if match[0] in closers:
@@ -169,7 +178,7 @@ class _Parser(WordReader):
                 self.take(_SPACE)
             elif assigning and (match := self.take(_ASSIGNMENT)):
                 command.assignments.append(self._assignment(match))
-            elif match := self.take(_PLAIN_WORDS):
+            elif match := self.take(_PLAIN_WORD if assigning and words else _PLAIN_WORDS):
                 plain = match[0].split()
                 assigning = (words[0] if words else plain[0]) in _DECLARATIONS
                 if assigning:  # What follows may be assignments, so take one word only.

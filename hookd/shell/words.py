@@ -6,6 +6,7 @@ time is linear and bounded whatever the text.
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 from hookd.shell.syntax import Arithmetic, Bare, Node, Parameter, Part, Substitution, Word
 
@@ -49,10 +50,10 @@ class TooDeepError(Exception):
 class Budget:
     """What one reading may still spend, shared with the readers of its backquotes and documents."""
 
-    __slots__ = ("depth", "pieces")
+    __slots__ = ("depth", "give_way", "pieces")
 
-    def __init__(self, pieces: int) -> None:
-        self.pieces = pieces
+    def __init__(self, pieces: int, give_way: Callable[[], None]) -> None:
+        self.pieces, self.give_way = pieces, give_way
         self.depth = MAX_DEPTH
 
     def descend(self) -> None:

@@ -5,6 +5,7 @@ A script's `reset` command says nothing about its `test` command.
 
 import re
 
+from hookd.guard.effort import Effort
 from hookd.guard.marks import UNKNOWN
 
 _FUNCTION = re.compile(r"(?:async +)?(?:def|function) +(\w++)")
@@ -18,7 +19,7 @@ _DISPATCHES = r"""set_defaults\(|['"]: *{}\b"""
 _MAX_BLOCKS = 300
 
 
-def without_unreached(code: str, args: list[str]) -> str:
+def without_unreached(code: str, args: list[str], effort: Effort) -> str:
     if any(UNKNOWN in each for each in args):
         return code
     if {"-h", "--help"}.intersection(args) and re.search(r"parse_args\(|\bclick\b|\btyper\b", code):
@@ -27,6 +28,7 @@ def without_unreached(code: str, args: list[str]) -> str:
     for _ in range(2):  # Once more, for what only the unreached parts call.
         lines, tried = code.split("\n"), 0
         for number, line in enumerate(lines):
+            effort.give_way()
             if (
                 line
                 and tried < _MAX_BLOCKS

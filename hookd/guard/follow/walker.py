@@ -123,7 +123,7 @@ class Walker:
 
     def _read(self, text: str, is_kept: bool = False) -> syntax.Script:
         pieces = min(4 * (self._effort.quota + 1), MAX_PIECES)
-        script = _read_again(text) if is_kept else read(text, pieces)
+        script = _read_again(text) if is_kept else read(text, pieces, self._effort.give_way)
         if script.unread:
             self._findings.skip(script.unread)
         self._effort.spend(script.pieces // 4)

@@ -43,7 +43,7 @@ class _Interpreter(Struct):
 
     def follow(self, cmd: Invocation, code: str) -> None:
         if cmd.scope.script and self.language in (Language.PYTHON, Language.JAVASCRIPT):
-            code = without_unreached(code, cmd.args)
+            code = without_unreached(code, cmd.args, cmd.inspection.effort)
         _follow(cmd, self.language, code)
 
 

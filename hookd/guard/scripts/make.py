@@ -56,6 +56,7 @@ class _Makefile:
         targets: list[str] = []
         in_definition = False
         for line in re.sub(r"\\\n\s*", " ", text).split("\n"):
+            self._cmd.inspection.effort.give_way()
             directive = None if line.startswith("\t") else _DIRECTIVE.match(line.strip())
             if directive and directive[1] in ("define", "endef"):
                 in_definition = directive[1] == "define"
