@@ -87,7 +87,10 @@ class Disk:
         return self.exists(path) and spelling.is_same_file(path, other)
 
     def real_path(self, path: str) -> str:
-        return os.path.realpath(path) if self.exists("/") else path
+        try:
+            return os.path.realpath(path) if self.exists("/") else path
+        except ValueError:  # No file can have this name.
+            return path
 
     def stamp(self, path: str) -> files.Stamp | None:
         return files.stamp(path) if self.exists(path) else None

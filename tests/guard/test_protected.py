@@ -143,6 +143,12 @@ def test_the_files_of_a_diff_meet_every_rule_on_paths(world, command, name, rule
     assert world.judge(command).rule == rule
 
 
+def test_a_name_that_is_not_unicode_hides_nothing(shop):
+    assert shop.judge(r"rm -rf $'\ud800' ~").rule == "files.wipe"
+    assert shop.judge(r"git checkout -- $'\ud800' src").rule == "git.checkout-files"
+    assert shop.judge(r"touch db/migrations/$'\udcff'").rule == "files.protected"
+
+
 def test_a_git_folder_is_protected_by_name_or_with_its_folder(world):
     world.configure("protect: [.git/hooks/, ~/notes]")
     assert world.tier("touch .git/hooks/a") == world.tier("touch ~/notes/.git/a") == "confirm"

@@ -330,6 +330,21 @@ def test_a_refusal_names_the_file(project):
     assert "DROP TABLE users` in reset.sql." in project.judge("psql -f reset.sql").message
 
 
+@pytest.mark.parametrize(
+    ("needs", "rule"),
+    [
+        ("""(say "a (it's) b") (clear '/srv/shop')""", "files.delete-outside"),
+        ("(say '#1') (clear '/srv/shop')", "files.delete-outside"),
+        ("( ) (say 'a) (say \\)", ""),
+        ("(clear 'dist') # (purge)", ""),
+    ],
+)
+def test_a_recipe_may_hand_any_text_to_those_that_it_needs(world, needs, rule):
+    write(world.project / "justfile", f"all: {needs}\n{JUSTFILE}")
+    verdict = world.judge("just all")
+    assert (verdict.rule, verdict.uninspected) == (rule, "")
+
+
 def test_a_package_file_that_cannot_be_read_is_recorded(world):
     write(world.project / "package.json", '{"scripts": {"test": "jest",}}')
     assert world.judge("bun run test").uninspected == "package.json is not valid JSON"

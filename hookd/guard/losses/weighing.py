@@ -26,6 +26,7 @@ from hookd.support.system import is_denied
 from hookd.worktree.deadline import Deadline
 from hookd.worktree.run import at_once
 
+_CANNOT_TELL = HookdError, OSError, ValueError  # The last is for a name that no file can have.
 _MAX_TARGETS = 100
 _UNSEEN = "would destroy files that hookd may not read, so undo has no copy (see `hookctl doctor`)"
 Ask = Callable[[Question], Answer | None]
@@ -65,7 +66,7 @@ class _Scales:
             answer, lines = at_once(ask, partial(likely_lines, loss))
             is_safe = bool(answer) and all(each.is_own and not each.unsaved for each in answer)
             is_lowered = stake.is_certain and is_safe and self._can_be_undone(stake, loss)
-        except (HookdError, OSError):
+        except _CANNOT_TELL:
             return hit
         if hit.tier is Tier.ALERT:  # The user's own choice, which promises no copy.
             return hit
@@ -81,7 +82,7 @@ class _Scales:
             key = stake.if_unsaved.tier, stake.if_saved.tier, stake.target.access is Access.WRITE
             try:
                 paths = _likeliest_unsaved(targets_of(stake.target, self._survey.deadline))
-            except (HookdError, OSError):
+            except _CANNOT_TELL:
                 paths = None
             if paths != [] and stake.if_unsaved.tier and is_denied(above_picks(stake.target.path)):
                 unseen.append(replace(stake.if_unsaved, stake=_UNSEEN))
@@ -97,7 +98,7 @@ class _Scales:
             paths = [path for path, custody in zip(paths, answer, strict=False) if custody.unsaved]
         try:
             loss = self._survey.loss_of(paths)
-        except (HookdError, OSError):
+        except _CANNOT_TELL:
             return []
         answer = self._ask(loss.question(only_if_own=False)) if loss else []
         others = [

@@ -56,7 +56,7 @@ class Wording:
 
 def likely_lines(loss: Loss) -> Lines:
     """Of the files that are likely to be named, before it is known whose they are."""
-    return _lines(loss, _changed(loss.items)[: _NAMED])
+    return _lines(loss, _changed(loss.items)[:_NAMED])
 
 
 def _changed(items: list[Item]) -> list[str]:

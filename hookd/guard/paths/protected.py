@@ -20,6 +20,7 @@ from hookd.guard.paths.places import Places
 from hookd.guard.trail import fixed_part
 from hookd.paths import is_within
 from hookd.support.spelling import folded
+from hookd.support.text import encodable
 from hookd.worktree import built
 from hookd.worktree.project import repository_root
 
@@ -152,14 +153,14 @@ def _place(patterns: tuple[str, ...], home: str, projects: tuple[str, ...]) -> _
             # A protected folder may be a link, and be reached by where that leads.
             for root in {start, normal(os.path.realpath(start or "/"))}:
                 literal = re.sub(r"[*?\[\]\\]", r"\\\g<0>", root.rstrip("/"))
-                lines.append(folded(sign + literal + rest[len(fixed) :]))
+                lines.append(folded(encodable(sign + literal + rest[len(fixed) :])))
                 roots.update([] if sign else [root or "/"])
     spec = GitIgnoreSpec.from_lines(lines)
     on_git = GitIgnoreSpec.from_lines(each for each in lines if "/.git/" in f"{each}/")
 
     def matches(path: str) -> bool:
         # `*.lock` does not mean git's own locks, nor `migrations/` a branch of that name.
-        above, _, inside = (path := folded(path)).partition("/.git/")
+        above, _, inside = (path := folded(encodable(path))).partition("/.git/")
         if inside:
             return spec.match_file(f"{above}/") or on_git.match_file(path)
         return spec.match_file(path)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import textwrap
 from functools import partial
 
@@ -23,6 +22,8 @@ _RECIPE = re.compile(
     rf"(?m)^@?([A-Za-z_][\w-]*+)((?>{_QUOTED}|[^:\n\"'])*+):(?!=)(.*)\n((?>[ \t].*\n|\n)*+)"
 )
 _PARAMETER = re.compile(rf"([+*]?)\$?([\w-]+)(?:=({_QUOTED}|\S+))?")
+_NEED = re.compile(rf"#.*|\(\s*+([\w-]++)((?>{_QUOTED}|[^()]){{0,300}}+)\)|([\w-]++)")
+_ARGUMENT = re.compile(rf"{_QUOTED}|[^\s'\"]++")
 
 
 class _Recipe(Struct):
@@ -72,10 +73,12 @@ def _cook(
         values[parameter] = " ".join(taken) or (
             default[1:-1] if is_literal else variables.get(default, UNKNOWN)
         )
-    for call, plain in re.findall(r"\(([^()]+)\)|([\w-]+)", recipe.needs.partition("#")[0]):
-        needed, *given = shlex.split(call) if call else [plain]
-        given = [values.get(each, each) for each in given]
-        _cook(cmd, needed, given, recipes, variables)
+    for called, arguments, plain in _NEED.findall(recipe.needs):
+        given = [
+            each[1:-1] if each[0] in "'\"" else values.get(each, each)
+            for each in _ARGUMENT.findall(arguments)
+        ]
+        _cook(cmd, called or plain, given, recipes, variables)
     body = textwrap.dedent(recipe.body).strip()
     body = re.sub(r"\{\{([^{}]*+)\}\}", lambda slot: values.get(slot[1].strip(), UNKNOWN), body)
     if body.startswith("#!"):

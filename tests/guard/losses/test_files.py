@@ -132,6 +132,12 @@ def test_a_name_that_is_not_text_is_weighed_and_shown_safely(scene):
     assert verdict.message.encode().isascii() and "\x1b" not in verdict.message
 
 
+def test_a_name_that_no_file_can_have_does_not_end_the_weighing(scene):
+    scene.fill({"a.bin": HUGE})
+    assert scene.judge(r"rm $'\ud800' a.bin").rule == "files.unsaved"
+    assert scene.tier(r"git checkout -- $'\ud800' a.py") == "confirm"
+
+
 def test_a_glob_meets_the_rules_by_what_it_matches(scene):
     commands = "cat certs/*", "rm infra/*", "rm -r links/*/"
     assert scene.tiers(*commands) == "pass"
