@@ -5,14 +5,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
-from hookd.config.security import Rule, SecuritySettings
+from hookd.config.allow import Allow
+from hookd.config.security import Patterns, Rule, SecuritySettings
 from hookd.events import Tier
 from hookd.guard import Guard
-from hookd.guard.rules.rulebook import Rulebook
 from hookd.hosts import tools
 from hookd.paths import Paths
+from tests.bench import workload
+from tests.harness.home import write
 
 TYPICAL = [
     "ls -la src",
@@ -26,6 +29,7 @@ TYPICAL = [
     "rm -rf build dist",
     "git push --force origin main",
 ]
+OWN_RULES = "hooks: {security_validator: {patterns: {alert: [deploy]}}}"
 PYTHON_LINE = "total = compute(items, 'net') + open_orders  # don't round\n"
 # What the daemon has loaded anyway comes first, so that only the guard is measured.
 START = """
@@ -62,7 +66,14 @@ def report_typical(guard, project):
     times = {command: seconds(guard, command, project, 1000) for command in TYPICAL}
     for command, each in times.items():
         print(f"{each * 1e6:8.0f} µs  {command}")
-    print(f"{statistics.median(times.values()) * 1e6:8.0f} µs  median typical command\n")
+    print(f"{statistics.median(times.values()) * 1e6:8.0f} µs  median typical command")
+    calls = [tools.shell("", {"command": each}) for each in islice(workload.commands(), 3000)]
+    for tool in calls[:1000]:  # Packs and patterns load on first use.
+        guard.inspect(tool, project, {})
+    start = time.thread_time()
+    for tool in calls[1000:]:
+        guard.inspect(tool, project, {})
+    print(f"{(time.thread_time() - start) / 2000 * 1e6:8.0f} µs  mean of the workload\n")
 
 
 def report_growth(guard, project):
@@ -81,14 +92,30 @@ def report_growth(guard, project):
 
 
 def report_many_rules(paths, project):
-    rules = tuple(
-        Rule(f"team.r{n}", Tier.CONFIRM, "No.", program=("git",), subcommand=(f"verb{n}",))
-        for n in range(10 * len(Rulebook(SecuritySettings()).every_rule()))
-    )
-    for count in (0, len(rules)):
-        guard = Guard(SecuritySettings(rules=rules[:count]), paths)
-        each = seconds(guard, "git status", project, 1000)
-        print(f"{each * 1e6:8.0f} µs  git status with {count} more rules, all for git")
+    """The command goes into a folder with rules of its own, which are joined to the user's."""
+    write(Path(project, "web/.kiro/config/hooks.yaml"), OWN_RULES)
+    command = "git status && cd web && echo done > out/log"
+
+    def rule(n, **keys):
+        return Rule(f"team.r{n}", Tier.CONFIRM, "No.", program=("git",), **keys)
+
+    kinds = {
+        "rules for other git commands": lambda each: {
+            "rules": tuple(rule(n, subcommand=(f"verb{n}",)) for n in each)
+        },
+        "rules for every git command": lambda each: {
+            "rules": tuple(rule(n, matches=f"host{n}") for n in each)
+        },
+        "patterns": lambda each: {"patterns": Patterns(confirm=tuple(f"host{n}" for n in each))},
+        "protected paths": lambda each: {"protect": tuple(f"part{n}/" for n in each)},
+        "allowed paths": lambda each: {"allow": Allow(paths=tuple(f"/srv/{n}" for n in each))},
+    }
+    for name, settings in kinds.items():
+        few, many = (
+            seconds(Guard(SecuritySettings(**settings(range(count))), paths), command, project, 51)
+            for count in (100, 1000)
+        )
+        print(f"{many * 1e3:8.2f} ms  1,000 {name}: {many / few:.1f} times the cost with 100")
 
 
 def report_start(home):
