@@ -4,6 +4,7 @@ import heapq
 import os
 import stat
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate, chain
 
 from msgspec.structs import replace
@@ -16,14 +17,16 @@ from hookd.guard.losses import git
 from hookd.guard.losses.files import Survey
 from hookd.guard.losses.loss import Item, Loss
 from hookd.guard.losses.targets import named, targets_of
-from hookd.guard.losses.wording import Wording
+from hookd.guard.losses.wording import Wording, likely_lines
 from hookd.guard.marks import SOME
 from hookd.guard.stakes import NO_HIT, Files, Hit, Stake
 from hookd.guard.verdict import Verdict
 from hookd.store.custody import Answer, Question
 from hookd.support.system import is_denied
 from hookd.worktree.deadline import Deadline
+from hookd.worktree.run import at_once
 
+_CANNOT_TELL = HookdError, OSError, ValueError  # The last is for a name that no file can have.
 _MAX_TARGETS = 100
 _UNSEEN = "would destroy files that hookd may not read, so undo has no copy (see `hookctl doctor`)"
 Ask = Callable[[Question], Answer | None]
@@ -59,14 +62,15 @@ class _Scales:
                 verb, loss = "discard", git.loss_of(target, survey)
             if not loss:
                 return NO_HIT if stake.is_certain else hit
-            answer = self._ask(loss.question(only_if_own=True))
+            ask = partial(self._ask, loss.question(only_if_own=True))
+            answer, lines = at_once(ask, partial(likely_lines, loss))
             is_safe = bool(answer) and all(each.is_own and not each.unsaved for each in answer)
             is_lowered = stake.is_certain and is_safe and self._can_be_undone(stake, loss)
-        except (HookdError, OSError):
+        except _CANNOT_TELL:
             return hit
         if hit.tier is Tier.ALERT:  # The user's own choice, which promises no copy.
             return hit
-        stake_in_words = self._wording.stake(verb, loss, answer)
+        stake_in_words = self._wording.stake(verb, loss, answer, lines)
         return replace(hit, tier=Tier.ALERT if is_lowered else hit.tier, stake=stake_in_words)
 
     def raise_(self, stakes: list[Stake]) -> list[Hit]:
@@ -78,7 +82,7 @@ class _Scales:
             key = stake.if_unsaved.tier, stake.if_saved.tier, stake.target.access is Access.WRITE
             try:
                 paths = _likeliest_unsaved(targets_of(stake.target, self._survey.deadline))
-            except (HookdError, OSError):
+            except _CANNOT_TELL:
                 paths = None
             if paths != [] and stake.if_unsaved.tier and is_denied(above_picks(stake.target.path)):
                 unseen.append(replace(stake.if_unsaved, stake=_UNSEEN))
@@ -94,7 +98,7 @@ class _Scales:
             paths = [path for path, custody in zip(paths, answer, strict=False) if custody.unsaved]
         try:
             loss = self._survey.loss_of(paths)
-        except (HookdError, OSError):
+        except _CANNOT_TELL:
             return []
         answer = self._ask(loss.question(only_if_own=False)) if loss else []
         others = [
@@ -108,7 +112,7 @@ class _Scales:
             for item in unsaved or [item for item, _ in others]
             for stake in _above(item.path, stakes)
         }
-        words = self._wording.stake("overwrite" if is_write else "delete", loss, answer)
+        words = self._wording.stake("overwrite" if is_write else "delete", loss, answer, {})
         return [replace(hit, stake=words) for hit in hits if hit.tier]
 
     def _ask(self, question: Question) -> Answer:
