@@ -4,12 +4,12 @@ The samples were written by a daemon that was then killed, and by the fallback a
 them: a new format gets a new folder.
 """
 
-import hashlib
 import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.formats.stored import add_undo_store
 from tests.harness.home import write
 from tests.harness.undo import tree
 
@@ -50,10 +50,7 @@ def test_version_1_opens(v1):
 def test_version_1_of_the_undo_history_opens(home):
     sample, paths, project = Path(__file__).with_name("undo-v1"), home.paths, home.project
     write(paths.undo_key, (sample / "undo.key").read_bytes())
-    # A store is named after its project's path, by a rule that must last as well.
-    key = hashlib.blake2b(key=paths.undo_key.read_bytes(), person=b"names", digest_size=32).digest()
-    name = hashlib.blake2b(bytes(project), key=key, digest_size=16).hexdigest()[:12]
-    shutil.copytree(sample / "store", paths.undo_stores / f"app-{name}")
+    add_undo_store(home, sample / "store")
     write(project / "cart.py", "ONE\n\n\n\ntwo\nmine\n")
 
     first, outside, second, undo = home.ctl_json("changes")[:4]

@@ -1,0 +1,2 @@
+rules:
+  - {id: team.ship, tier: confirm, reason: It publishes., program: ship}
