@@ -29,6 +29,7 @@ _BOOLEANS = {
 }
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d*)?")
 _MISREAD_BACKSLASH = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # as in "\bword"
+_LAYOUT = re.compile(r"(?m)^[ \xa0-]*(?:[\w.-]+:[ \xa0]*)?")
 _type_info: Callable[[Any], types.Type] = cache(types.type_info)
 
 
@@ -37,7 +38,7 @@ class Document:
 
     def __init__(self, text: str, source: str) -> None:
         self.source = source
-        self.root = self._compose(text)
+        self.root = self._compose(with_plain_layout(text))
         self._budget = min(_MAX_NODES, _NODES_PER_CHARACTER * len(text) + 100)
 
     @classmethod
@@ -99,6 +100,8 @@ class Document:
         number = min(mark.line if mark else 0, len(lines) - 1)
         if "\t" in lines[number][: len(lines[number]) - len(lines[number].lstrip())]:
             fix = "indent with spaces, not tabs"
+        elif lines[number].lstrip().startswith("```"):
+            fix = "remove the ``` lines around it"
         elif "escape" in (error.problem or ""):
             fix = "put text with backslashes in 'single quotes'"
         elif "alias" in f"{error.context} {error.problem}":
@@ -184,6 +187,13 @@ class Document:
         dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in key)
         parts = (f"{self.source}:{_line(node)}", dotted.removeprefix("."), message)
         return DocumentError(": ".join(filter(None, parts)))
+
+
+def with_plain_layout(text: str) -> str:
+    """Text from a web page is laid out with no-break spaces, which YAML takes for letters."""
+    if "\xa0" not in text:
+        return text
+    return _LAYOUT.sub(lambda found: found[0].replace("\xa0", " "), text)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

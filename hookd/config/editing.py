@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from hookd.config.document import with_plain_layout
+
 _BRACKETS = yaml.FlowMappingStartToken, yaml.FlowSequenceStartToken
 _PLAIN = re.compile(r"(?!(?:null|true|false|yes|no|on|off)$)(?:[a-z/]|~/)(?: ?[\w./=+~@-])*", re.I)
 
@@ -21,7 +23,7 @@ class YamlText:
         self._text, self._ascii_only = text, ascii_only
         self._newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
         # Bytes that were not text keep their place. So do tabs, of which only libyaml is tolerant.
-        readable = re.sub("[\udc80-\udcff]", "?", text).replace("\t", " ")
+        readable = re.sub("[\udc80-\udcff]", "?", with_plain_layout(text)).replace("\t", " ")
         self._tokens = [each for each in yaml.scan(readable) if _end(each) > _start(each)]
         roots = yaml.compose_all(readable, yaml.SafeLoader)
         self._root: Any = next((each for each in roots if not _is_null(each)), None)

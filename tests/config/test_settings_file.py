@@ -29,6 +29,7 @@ RESTORED = [
     "hooks: {security_validator: {enabled: yes}}\n",
     '{\n  "hooks": {\n    "undo": {"enabled": false} # JSON\n  }\n}\n',
     "security:\n  allow:\n    paths: ~/a\n",
+    "hooks:\n\xa0 undo:\n\xa0 \xa0 enabled:\xa0no\n",
 ]
 TIDIED = [
     "# no last newline",

@@ -26,6 +26,7 @@ def load(home, content):
         SAMPLE.encode("utf-16"),
         SAMPLE.encode("latin-1"),
         SAMPLE.replace("\n", "\r\n"),
+        SAMPLE.replace(" ", "\xa0"),
         SAMPLE.replace("true", "yes"),
         SAMPLE.replace("true", "On"),
         SAMPLE.replace("true", '"true"'),
@@ -43,6 +44,11 @@ def test_files_as_people_save_them(home, saved):
         True,
         10,
     )
+
+
+def test_a_no_break_space_is_layout_before_a_value_and_text_within_it(home):
+    source = load(home, "private_folders:\n  -\xa0~/my\xa0notes\n")
+    assert source.current.settings.private_folders == ("~/my\xa0notes",)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +85,7 @@ def test_the_old_flat_keys(home, security):
         (SAMPLE + "  security_validator: {}", ":7: hooks.security_validator: also set on line 3"),
         ("hooks:\n\tload_context: {}", ":2: not valid YAML"),
         ("hooks:\n\tload_context: {}", "indent with spaces"),
+        (f"```yaml\n{SAMPLE}```\n", "remove the ``` lines"),
         ("hooks: [a]", ":1: hooks: expected `key: value`"),
         ('private_folders: ["\\bsudo"]', "private_folders[0]: holds a control character"),
         ('private_folders: ["\\d"]', "'single quotes'"),
