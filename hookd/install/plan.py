@@ -150,7 +150,8 @@ class Plan:
         if original is None and left == bare and not path.is_symlink():
             self.put(path, None, undoes=True)
         else:
-            self.put(path, _bytes_if_same(original, left) or file.render(left), undoes=True)
+            same = _bytes_if_same(original, left)
+            self.put(path, file.render(left) if same is None else same, undoes=True)
 
     def apply(self) -> Iterator[FileEdit]:
         """Make the changes, yielding each when it is made. Only a failed move stops the others."""

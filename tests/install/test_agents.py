@@ -194,6 +194,14 @@ def test_uninstall_keeps_what_the_user_added_since(home, ctl, install, host):
     assert read(path) == {"hooks": {"SessionStart": [{"hooks": THEIRS["hooks"]}]}, "theme": "dark"}
 
 
+@pytest.mark.parametrize("content", [b"", b"\n", b"{}"])
+def test_uninstall_gives_an_empty_file_back_as_it_was(ctl, install, settings, content):
+    write(settings, content)
+    install("--host", "claude")
+    ctl("uninstall")
+    assert settings.read_bytes() == content
+
+
 def test_uninstall_needs_no_receipt(home, ctl, install, settings):
     install("--host", "claude")
     home.paths.receipt.unlink()
