@@ -5,7 +5,7 @@ import typer
 import yaml
 
 from hookd.cli.options import Json
-from hookd.cli.output import complain, print_json, say
+from hookd.cli.output import complain, print_json, say_verbatim
 from hookd.dispatch.configuration import Configuration, load_configuration
 from hookd.errors import HookdError
 from hookd.events import Tier
@@ -27,7 +27,6 @@ def in_force(paths: Paths) -> Configuration:
 @app.command(epilog="Example: hookctl config --json")
 def config(as_json: Json = False) -> None:
     """Print the settings in force, with defaults and includes. Exits 1 if a file is broken."""
-
     paths = Paths()
     source = load_configuration(paths)
     settings = source.current.settings
@@ -40,8 +39,9 @@ def config(as_json: Json = False) -> None:
     if as_json:
         print_json(shown)
     else:
-        say(f"# {paths.settings}" + ("" if source.origin == "file" else f" ({source.origin})"))
-        say(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).rstrip())
+        origin = "" if source.origin == "file" else f" ({source.origin})"
+        say_verbatim(f"# {paths.settings}{origin}")
+        say_verbatim(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).rstrip())
     for each in source.current.policies.ignored:
         complain(f"hookctl: {each}")
     if source.error:

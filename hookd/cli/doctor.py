@@ -7,7 +7,6 @@ import typer
 
 from hookd.cli.options import Json
 from hookd.cli.output import print_json, say
-from hookd.cli.wrapping import wrapped
 from hookd.doctor import examine
 from hookd.paths import Paths
 from hookd.support.diagnosis import Diagnosis
@@ -15,7 +14,6 @@ from hookd.support.diagnosis import Diagnosis
 app = typer.Typer()
 
 _LABELS = {"ok": "ok", "note": "note", "problem": "PROBLEM"}
-_COMMAND = re.compile(r"(?:hookctl|kiro-cli|chmod|sudo) (?!.*[,;] )")
 
 
 @app.command(epilog="Example: hookctl doctor --json")
@@ -35,11 +33,10 @@ def doctor(as_json: Json = False) -> None:
 
 
 def _show(finding: Diagnosis, paths: Paths) -> None:
-    message, fix_label = finding.message, f"{'':21} fix: "
+    message = finding.message
     if sys.stdout.isatty():
         message = re.sub(rf"(?<![^\s`(]){re.escape(str(paths.home))}/", "~/", message)
-    say(wrapped(message, f"{_LABELS[finding.level]:8} {finding.check:12} "))
-    if fix := finding.fix:
-        # A command stays on one line, so that it can be copied.
-        say(fix_label + fix if _COMMAND.match(fix) else wrapped(fix, fix_label))
+    say(message, f"{_LABELS[finding.level]:8} {finding.check:12} ")
+    if finding.fix:
+        say(finding.fix, f"{'':21} fix: ")
     sys.stdout.flush()

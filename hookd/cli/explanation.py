@@ -1,7 +1,5 @@
 """What `hookctl rules ID` says about one rule."""
 
-import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -9,7 +7,6 @@ from typing import Any
 from msgspec.structs import asdict
 
 from hookd.cli.output import say
-from hookd.cli.wrapping import hanging
 from hookd.config.security import Layer, Rule
 from hookd.errors import HookdError
 from hookd.events import Tier
@@ -145,10 +142,9 @@ def print_explanation(report: dict[str, Any]) -> None:
         "not on": report["examples"]["no_match"],
         "to change": report["to_change"],
     }
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for label, texts in details.items():
         for number, text in enumerate(filter(None, texts)):
-            say(hanging(text, f"  {'' if number else label + ':':<11}", width))
+            say(text.strip().replace("\n", " "), f"  {'' if number else label + ':':<11}")
 
 
 def _in_words(conditions: dict[str, Any]) -> Iterator[str]:

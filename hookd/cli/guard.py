@@ -107,7 +107,7 @@ def _print_verdict(report: dict[str, Any]) -> None:
     ]
     for label, text in details:
         if text:
-            say(f"  {label + ':':<8} {text}")
+            say(text, f"  {label + ':':<8} ")
 
 
 @app.command(epilog="Example: hookctl rules git.push-force")

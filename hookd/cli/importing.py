@@ -8,9 +8,9 @@ import typer
 
 from hookd.cli import drafts, loader
 from hookd.cli.config import in_force
-from hookd.cli.install import DryRun, can_ask, carry_out, exit_with
-from hookd.cli.options import Yes
-from hookd.cli.output import say
+from hookd.cli.install import carry_out, exit_with
+from hookd.cli.options import DryRun, Yes, confirm
+from hookd.cli.output import say, say_verbatim
 from hookd.cli.plugins import app, plugins
 from hookd.errors import HookdError
 from hookd.events import EventKind
@@ -60,12 +60,13 @@ def _move_hooks(paths: Paths, only: Path | None, *, dry_run: bool, yes: bool) ->
     }
     fates = Taking(plan, settings.plugins, running, loader.examine).plan(found, chosen)
     for change in plan.shown:
-        say("\n".join(change.diff()))
+        say_verbatim("\n".join(change.diff()))
     _tell(fates)
     if not plan.changes:
         say("Nothing to import.")
     elif not dry_run:
-        _get_consent(yes)
+        if not yes:
+            confirm("\nGo ahead?")
         carry_out(plan, dry_run=False, if_empty="")
         if not plan.is_cut_short:
             say("\nRestart open chats, which may still run their own copies too.")
@@ -97,24 +98,17 @@ def _copy_draft(paths: Paths, path: Path, *, dry_run: bool, yes: bool) -> None:
     if ready.files == ready.replaces:
         say(f"The plugin {ready.root.name} is the same already; nothing to import.")
         return
-    say("\n".join(draft.diff(ready.replaces, ready.files, ready.root)))
+    say_verbatim("\n".join(draft.diff(ready.replaces, ready.files, ready.root)))
     say(f"\nThe plugin {ready.root.name}, of {counted(len(ready.files), 'file')}, runs as you:")
     for line in ready.remarks:
         say(f"  {line}")
     if dry_run:
         return
-    _get_consent(yes)
+    if not yes:
+        confirm("\nGo ahead?")
     if kept := draft.bring_in(ready.files, path, ready.root, paths):
         say(f"The earlier version is kept in {kept}")
     say(f"Copied to {ready.root}. Check it with: hookctl plugins")
-
-
-def _get_consent(yes: bool) -> None:
-    if yes:
-        return
-    if not can_ask():
-        raise HookdError("nothing was changed; without a terminal, add --yes")
-    typer.confirm("\nGo ahead?", abort=True)
 
 
 def _is_same(one: Path, other: Path) -> bool:

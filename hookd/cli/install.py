@@ -1,6 +1,5 @@
 """install, uninstall."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -8,8 +7,8 @@ import typer
 from hookd import relay
 from hookd.cli import loader
 from hookd.cli.config import in_force
-from hookd.cli.options import Yes
-from hookd.cli.output import complain, say
+from hookd.cli.options import DryRun, Yes, agrees, can_ask, confirm
+from hookd.cli.output import complain, say, say_verbatim
 from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.hosts import DEFAULT, HOSTS
@@ -19,7 +18,6 @@ from hookd.install.imports import put_back, sources
 from hookd.install.plan import Plan
 from hookd.paths import Paths
 from hookd.service import control, managers
-from hookd.support.text import escaped
 
 app = typer.Typer()
 
@@ -27,7 +25,6 @@ app = typer.Typer()
 _HOST_HELP = f"{', '.join(HOSTS)}. May be repeated."
 _HOST = typer.Option("--host", metavar="NAME", help=_HOST_HELP, autocompletion=lambda: list(HOSTS))
 Hosts = Annotated[list[str] | None, _HOST]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes as a diff; make none.")]
 
 
 @app.command(epilog="Example: hookctl install --dry-run")
@@ -52,7 +49,7 @@ def install(
     """Register hookd with an agent. The default is Kiro."""
 
     def consents(question: str) -> bool:
-        return yes or (not dry_run and can_ask() and typer.confirm(question))
+        return yes or (not dry_run and can_ask() and agrees(question))
 
     paths = Paths()
     hosts = _named(host_names or [DEFAULT.name])
@@ -150,7 +147,7 @@ def uninstall(
     managers = units.remove(plan) if service or not remaining else []
     if plan.changes and not (yes or dry_run) and can_ask():
         listed = "".join(dict.fromkeys(f"{each.verb} {each.path}\n" for each in plan.shown))
-        typer.confirm(f"{escaped(listed)}Go ahead?", abort=True)
+        confirm(f"{listed}Go ahead?")
 
     stopping = not dry_run and bool(managers or not remaining)
     for manager in managers if stopping else ():
@@ -195,10 +192,6 @@ def _say_what_is_kept(paths: Paths) -> None:
         say("\n".join(["\nYour data is kept:", *present]))
 
 
-def can_ask() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
-
-
 def _named(names: list[str]) -> list[Host]:
     for name in names:
         if name not in HOSTS:
@@ -211,7 +204,7 @@ def carry_out(plan: Plan, *, dry_run: bool, if_empty: str) -> None:
         say(if_empty)
     if dry_run:
         for change in plan.shown:
-            say("\n".join(change.diff()))
+            say_verbatim("\n".join(change.diff()))
     else:
         for line in dict.fromkeys(f"{change.verb}d {change.path}" for change in plan.apply()):
             say(line)

@@ -1,7 +1,6 @@
 """journal, and its subcommands. Filters may stand before or after a subcommand."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any
 
@@ -12,7 +11,7 @@ from typer.core import TyperGroup
 
 from hookd.cli import forgetting, turns
 from hookd.cli.config import in_force
-from hookd.cli.options import Json, Limit, Yes
+from hookd.cli.options import DryRun, Json, Limit, Yes, can_ask, confirm
 from hookd.cli.output import (
     complain,
     latest,
@@ -125,7 +124,7 @@ def report(
     if _option(context, "as_json"):
         print_json({"markdown": text})
     else:
-        say(turns.fitted(text) or "No work was recorded in that time.")
+        say(text or "No work was recorded in that time.")
 
 
 @journal.command(epilog="Example: hookctl journal forget hunter2")
@@ -141,7 +140,7 @@ def forget(
     ] = None,
     on: On = None,
     project: Project = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List them; remove none.")] = False,
+    dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
     """Remove the matching entries for good. Titles and undo forget them; the audit log cannot."""
@@ -153,13 +152,13 @@ def forget(
     if selection.project:
         trees = {entry.project for entry in _read(Selection(project=selection.project))}
         selection = replace(selection, work_trees=tuple(trees))
-    if dry_run or (sys.stdin.isatty() and not yes):
+    if dry_run or (can_ask() and not yes):
         found = _print(context, _read(selection), text)
         if dry_run:
             forgetting.tell_of_audit_log(selection)
             return
         elsewhere = "Forget what matches in titles and undo's history?"
-        typer.confirm("Forget these for good?" if found else elsewhere, abort=True)
+        confirm("Forget these for good?" if found else elsewhere)
     count = forgetting.forget(selection)
     say(f"Forgot {count} {'entry' if count == 1 else 'entries'}." if count else "Nothing matched.")
     forgetting.tell_of_audit_log(selection)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from hookd.cli.wrapping import fitted
 from hookd.support.text import escaped, shortened
 from hookd.support.timestamps import local
 
@@ -16,13 +17,18 @@ def one_line(text: str, width: int = 100) -> str:
     return shortened(" ".join(text.split()), width)
 
 
-def say(text: str = "") -> None:
+def say(text: str = "", label: str = "") -> None:
+    print(fitted(escaped(text), sys.stdout, label))
+
+
+def say_verbatim(text: str) -> None:
+    """For what a line break would falsify, such as a diff."""
     print(escaped(text))
 
 
 def complain(text: str) -> None:
     sys.stdout.flush()
-    print(escaped(text), file=sys.stderr)
+    print(fitted(escaped(text), sys.stderr), file=sys.stderr)
 
 
 def print_json(value: object) -> None:

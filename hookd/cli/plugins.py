@@ -13,7 +13,7 @@ import typer
 from hookd import hosts, relay
 from hookd.cli.config import in_force
 from hookd.cli.options import Json
-from hookd.cli.output import one_line, print_json, say, table
+from hookd.cli.output import one_line, print_json, say, say_verbatim, table
 from hookd.config.document import suggest
 from hookd.config.schema import Status
 from hookd.errors import HookdError
@@ -154,7 +154,7 @@ def _event_of(hook: dict[str, Any]) -> str:
 
 
 def _print_attempt(result: dict[str, Any]) -> None:
-    say(f"stdin:\n{json.dumps(result['stdin'], indent=2, ensure_ascii=False)}\n")
+    say_verbatim(f"stdin:\n{json.dumps(result['stdin'], indent=2, ensure_ascii=False)}\n")
     for hook in result["hooks"]:
         say(f"{hook['plugin']}: {one_line(hook['hook'])}")
         if not hook["matched"]:
@@ -163,13 +163,13 @@ def _print_attempt(result: dict[str, Any]) -> None:
         exit_code = "" if hook["exit_code"] is None else f", exit {hook['exit_code']}"
         say(f"  matched: {hook['decision']}{exit_code}, {hook['ms']:.1f} ms")
         for each in hook.get("stdin", ()):
-            say(f"  its stdin, as {hook['dialect']}: {json.dumps(each, ensure_ascii=False)}")
+            _say_json(f"  its stdin, as {hook['dialect']}", each)
         for key in ("reason", "context", "message", "error"):
             if hook[key]:
                 say(f"  {key}: {hook[key]}")
         for key in ("updated_input", "updated_output"):
             if hook[key] is not None:
-                say(f"  {key.replace('_', ' ')}: {json.dumps(hook[key], ensure_ascii=False)}")
+                _say_json(f"  {key.replace('_', ' ')}", hook[key])
         for line in _shortfall_lines(hook["not_honoured"]):
             say(f"  {line}")
     if not result["hooks"]:
@@ -178,10 +178,14 @@ def _print_attempt(result: dict[str, Any]) -> None:
     for message in result["messages"]:
         say(message)
     if result["updated_input"] is not None:
-        say(f"Rewritten to: {json.dumps(result['updated_input'], ensure_ascii=False)}")
+        _say_json("Rewritten to", result["updated_input"])
         if result["reason"]:
             say(result["reason"])
     say(f"Result: {result['decision']}")
+
+
+def _say_json(label: str, value: object) -> None:
+    say_verbatim(f"{label}: {json.dumps(value, ensure_ascii=False)}")
 
 
 def _shortfall_lines(not_honoured: dict[str, list[str]]) -> Iterator[str]:

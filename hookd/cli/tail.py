@@ -10,7 +10,7 @@ from typing import Any
 import typer
 
 from hookd.cli.options import Json
-from hookd.cli.output import complain, local_time, one_line, say
+from hookd.cli.output import complain, local_time, one_line, say_verbatim
 from hookd.paths import Paths
 from hookd.service import control
 
@@ -29,7 +29,7 @@ def tail(as_json: Json = False) -> None:
         while True:
             with contextlib.suppress(control.NotRunning, json.JSONDecodeError):  # cut in mid-line
                 for message in messages:
-                    say(json.dumps(message["params"]) if as_json else _line(message["params"]))
+                    say_verbatim((json.dumps if as_json else _line)(message["params"]))
                     sys.stdout.flush()
             complain("Waiting for hookd to return.")
             messages = _rejoin(paths)

@@ -12,15 +12,22 @@ import typer
 
 from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit
-from hookd.cli.output import complain, latest, local_time, print_json, print_json_array, say, table
-from hookd.cli.wrapping import wrapped
+from hookd.cli.output import (
+    complain,
+    latest,
+    local_time,
+    print_json,
+    print_json_array,
+    say,
+    say_verbatim,
+    table,
+)
 from hookd.config.document import suggest
 from hookd.errors import HookdError, describe
 from hookd.hosts import DEFAULT
 from hookd.paths import Paths
 from hookd.store import history
 from hookd.support import files
-from hookd.support.text import escaped
 from hookd.telos.backups import Backups
 from hookd.telos.preview import delay, dialect_named, names, preview
 from hookd.telos.versions import Versions, last_deleted_in
@@ -61,7 +68,7 @@ def context(
         print_json(report)
         return
     if text := report["text"]:
-        print(escaped(text) if sys.stdout.isatty() else text)
+        (say_verbatim if sys.stdout.isatty() else print)(text)
     _explain(report)
 
 
@@ -84,7 +91,7 @@ def _account(report: dict[str, Any]) -> None:
     say(f"\n{report['host']}: {report['size']:,} of {report['cap']:,} {report['unit']}")
     sizes = {"START": "hook_bytes"}
     if late := delay(report):
-        say(wrapped(f"The rest comes in {late}. --json has their text."))
+        say(f"The rest comes in {late}. --json has their text.")
         sizes["LATER"] = "later_bytes"
     elif report["steering_file"] and not report["steering_skipped_by"]:
         say(f"The rest goes to {report['steering_file']}")
@@ -117,7 +124,6 @@ def log(
     as_json: Json = False,
 ) -> None:
     """List the changes. Each has its time, and its chat and tool if they are known."""
-
     backups = _up_to_date_backups()
     only = Versions(backups, file).name if file else None
     counts: Counter[str] = Counter()
@@ -148,7 +154,6 @@ def log(
 @telos.command(epilog="Example: hookctl telos diff GOALS.md --version 2")
 def diff(file: File, version: Version = None, as_json: Json = False) -> None:
     """Show how a file differs from an earlier version."""
-
     backups = _up_to_date_backups()
     versions = Versions(backups, file)
     chosen = versions.choose(version)
@@ -160,8 +165,10 @@ def diff(file: File, version: Version = None, as_json: Json = False) -> None:
         print_json({"file": versions.name, "version": number, "same": old == new, "diff": text})
     elif old == new:
         say("No difference.")
+    elif text:
+        say_verbatim(text)
     else:
-        say(text or f"The bytes differ ({len(old)} and {len(new)}), but no line of text does.")
+        say(f"The bytes differ ({len(old)} and {len(new)}), but no line of text does.")
 
 
 @telos.command(epilog="Example: hookctl telos restore GOALS.md")

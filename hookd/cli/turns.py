@@ -1,21 +1,15 @@
-"""The journal's entries as people read them: a row of a table, a turn in full, the report."""
+"""The journal's entries as people read them: a row of a table, or a turn in full."""
 
 import os
-import re
-import shutil
-import sys
 from collections.abc import Iterable, Iterator
 
 from hookd.cli.output import local_time, one_line, table
 from hookd.cli.pleasantry import is_pleasantry
-from hookd.cli.wrapping import hanging
 from hookd.store.journal import summary
 from hookd.store.journal.entries import UNFINISHED_WORDS, Entry, Turn, mentions
 from hookd.support.timestamps import duration
 
 _SAMPLE = 60
-# At the start of a line, these would begin a list or a heading.
-_BEFORE_MARKUP = re.compile(r"(?<=\S) (?=[-+]|\d+[.)])")
 
 
 def is_worth_a_row(entry: Entry) -> bool:
@@ -80,15 +74,3 @@ def in_full(turn: Turn) -> Iterator[str]:
     yield from (f"  opened {link}" for link in turn.pull_requests)
     yield from (f"  {i.outcome} [{i.rule}]: {one_line(i.command)}" for i in turn.interventions)
     yield from (f"  < {line}" for line in turn.reply.splitlines() if line)
-
-
-def fitted(markdown: str) -> str:
-    """On a terminal, with long items wrapped between words. It is still the same Markdown."""
-    if not sys.stdout.isatty():
-        return markdown
-    width = shutil.get_terminal_size().columns
-
-    def wrapped(item: re.Match[str]) -> str:
-        return hanging(_BEFORE_MARKUP.sub("\0", item[2]), item[1], width).replace("\0", " ")
-
-    return re.sub(r"(?m)^( *- )(.+)", wrapped, markdown)

@@ -1,27 +1,44 @@
 """Sentences for a terminal, broken between words."""
 
-import shutil
-import sys
+import re
 import textwrap
+from typing import TextIO
 
-from hookd.support.text import escaped
+_KEPT_TOGETHER = re.compile(
+    r"""
+    `[^`]{1,40}`
+    | (?<=:\ )(?:hookctl|kiro-cli|chmod|sudo)\ [^,;]*$ | ^\ *\$\ .*  # a command, to be copied
+    | (?<=\S)\ (?=[-+]|\d+[.)])  # at the start of a line, it would read as a list
+    """,
+    re.VERBOSE,
+)
+_BEFORE_TEXT = re.compile(r".*  (?=\S)(?:[-<>] )?|- ")
+"""An indent, the columns before the last one, or the mark of a list or a quotation."""
+_GLUE = "\0"
 
-_WIDEST = 120
 
+def fitted(text: str, stream: TextIO, label: str = "") -> str:
+    """`text` hangs from `label`. A path is never broken, and in a pipe nothing is, for grep's sake.
 
-def wrapped(text: str, label: str = "") -> str:
-    """Hanging from `label`. A path is never broken, and in a pipe nothing is, for grep's sake."""
-    if not sys.stdout.isatty():
+    Neither may hold a control character.
+    """
+    if not stream.isatty():
         return label + text
-    return hanging(escaped(text), label, min(shutil.get_terminal_size().columns, _WIDEST))
+    from shutil import get_terminal_size  # which `hookctl status` in a pipe is quicker without
+
+    width = get_terminal_size().columns
+    return "\n".join(_broken(line, width, len(label)) for line in (label + text).split("\n"))
 
 
-def hanging(text: str, label: str, width: int) -> str:
+def _broken(line: str, width: int, indent: int) -> str:
+    if len(line) <= width:
+        return line
+    glued = _KEPT_TOGETHER.sub(lambda found: found[0].replace(" ", _GLUE), line)
+    lead = _BEFORE_TEXT.match(glued[: width // 2])
     return textwrap.fill(
-        text,
+        glued,
         width,
-        initial_indent=label,
-        subsequent_indent=" " * len(label),
+        subsequent_indent=" " * (indent or (lead.end() if lead else 0)),
         break_long_words=False,
         break_on_hyphens=False,
-    )
+    ).replace(_GLUE, " ")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hookd.cli.options import Json
-from hookd.cli.output import complain, print_json, say
+from hookd.cli.output import complain, print_json, say_verbatim
 from hookd.cli.undo.place import Chat, Files, Folder, Place, Step, To, Turn
 from hookd.cli.undo.wording import Wording, diff_text, net_changes
 from hookd.errors import HookdError
@@ -39,7 +39,7 @@ def diff(
             selection, changes = _changes(history, Repositories(history.store), selection)
             data = history.store.contents.read(_first_version(selection.paths, changes))
         if sys.stdout.isatty():
-            say(data.decode(errors="replace").removesuffix("\n"))
+            say_verbatim(data.decode(errors="replace").removesuffix("\n"))
         else:
             sys.stdout.buffer.write(data)
         return
@@ -52,7 +52,7 @@ def diff(
         return
     complain(wording.title(selection))
     for file in files:
-        say(diff_text(file))
+        say_verbatim(diff_text(file))
 
 
 def _changes(

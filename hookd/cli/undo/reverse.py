@@ -1,10 +1,8 @@
 """undo, redo."""
 
-from typing import Annotated
-
 import typer
 
-from hookd.cli.options import Json, Yes, confirm
+from hookd.cli.options import DryRun, Json, Yes, confirm
 from hookd.cli.output import complain, print_json, say
 from hookd.cli.undo.attempt import ROWS_SHOWN, attempt
 from hookd.cli.undo.place import Chat, Files, Folder, Place, Step, To, Turn
@@ -14,8 +12,6 @@ from hookd.undo.records import StepKind
 from hookd.undo.restore.history import Selection
 
 app = typer.Typer()
-
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the whole plan; change nothing.")]
 
 
 @app.command(epilog="Example: hookctl undo --turn 3 src/cart.py")
