@@ -6,22 +6,15 @@ import yaml
 
 from hookd.cli.options import Json
 from hookd.cli.output import complain, print_json, say_verbatim
-from hookd.dispatch.configuration import Configuration, load_configuration
+from hookd.cli.settings import in_force
+from hookd.dispatch.configuration import load_configuration
 from hookd.errors import HookdError
 from hookd.events import Tier
 from hookd.paths import Paths
 
+__all__ = ["app", "in_force"]
+
 app = typer.Typer()
-
-
-def in_force(paths: Paths) -> Configuration:
-    """What the daemon would use, with a warning if that is not what the file says."""
-    source = load_configuration(paths)
-    if source.refusal:
-        complain(f"hookctl: using the {source.origin} settings, because of {source.refusal}")
-    for each in (*source.current.policies.errors, *source.current.policies.ignored):
-        complain(f"hookctl: {each}")
-    return source.current
 
 
 @app.command(epilog="Example: hookctl config --json")

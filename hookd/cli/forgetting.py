@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import to_builtins
 
-from hookd.cli.config import in_force
 from hookd.cli.output import complain
+from hookd.cli.settings import settings_of
 from hookd.paths import Paths
 from hookd.service import control
 from hookd.store import audit
@@ -35,7 +35,7 @@ def forget(selection: Selection) -> int:
             asked.subject, timestamps.iso(when), asked.session_id, _project(asked.cwd, paths.home)
         )
     )
-    forget_words(paths, in_force(paths).settings.hooks.undo, selection)
+    forget_words(paths, settings_of(paths).hooks.undo, selection)
     return count
 
 
@@ -47,7 +47,7 @@ def tell_of_audit_log(selection: Selection) -> None:
         for it in audit.read(paths)
     )
     if count:
-        days = in_force(paths).settings.hooks.security_validator.audit_retention
+        days = settings_of(paths).hooks.security_validator.audit_retention
         fate = f"they expire after {counted(days, 'day')}" if days else "they never expire"
         complain(
             f"The audit log still has this in {counted(count, 'encrypted record')}, which"
@@ -60,7 +60,7 @@ def tell_of_files(text: str) -> None:
     if not text:
         return
     paths = Paths()
-    log = in_force(paths).settings.log_file(paths)
+    log = settings_of(paths).log_file(paths)
     stored = {*paths.state.rglob("*"), *paths.journal.rglob("*"), *log.parent.glob(f"{log.name}*")}
     found = sorted(p for p in stored if not p.is_relative_to(paths.audit) and _holds(p, text))
     for path in found[:_FILES_NAMED]:
@@ -74,7 +74,7 @@ def _forget_entries_and_titles(paths: Paths, selection: Selection) -> int:
         if not alone:
             answer = control.call(paths, "journal.forget", to_builtins(selection), seconds=120)
             return int(answer["forgotten"])
-        settings = in_force(paths).settings
+        settings = settings_of(paths)
         writer = Journal(JournalFiles(paths, settings.journal_file(paths)), lambda _: None)
         count, chats = forget_entries(writer, settings.markdown_folder(paths), selection)
         Chats(paths, persistent=True).forget_titles(selection, chats)

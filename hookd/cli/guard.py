@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import typer
 from msgspec.structs import asdict
 
-from hookd.cli.config import in_force
 from hookd.cli.explanation import explanation, print_explanation
 from hookd.cli.options import Json
 from hookd.cli.output import complain, one_line, print_json, say, table
 from hookd.cli.pause import pause_remark
+from hookd.cli.settings import in_force
 from hookd.config import Settings
 from hookd.dispatch.configuration import load_configuration
 from hookd.events import Tier

@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from hookd.cli import drafts, loader
-from hookd.cli.config import in_force
 from hookd.cli.install import carry_out, exit_with
 from hookd.cli.options import DryRun, Yes, confirm
 from hookd.cli.output import say, say_verbatim
 from hookd.cli.plugins import app, plugins
+from hookd.cli.settings import settings_of
 from hookd.errors import HookdError
 from hookd.events import EventKind
 from hookd.install.imports import draft, sources
@@ -49,7 +49,7 @@ def import_hooks(
 
 
 def _move_hooks(paths: Paths, only: Path | None, *, dry_run: bool, yes: bool) -> None:
-    plan, settings = Plan(paths), in_force(paths).settings
+    plan, settings = Plan(paths), settings_of(paths)
     if only:
         sources.read(only)  # of the broken files, this one alone matters
     found = sources.find(paths, [] if only else plan.errors)
@@ -94,7 +94,7 @@ def _tell(fates: list[Fate]) -> None:
 
 
 def _copy_draft(paths: Paths, path: Path, *, dry_run: bool, yes: bool) -> None:
-    ready = drafts.prepare(paths, in_force(paths).settings, path)
+    ready = drafts.prepare(paths, settings_of(paths), path)
     if ready.files == ready.replaces:
         say(f"The plugin {ready.root.name} is the same already; nothing to import.")
         return

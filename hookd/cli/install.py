@@ -6,9 +6,9 @@ import typer
 
 from hookd import relay
 from hookd.cli import loader
-from hookd.cli.config import in_force
 from hookd.cli.options import DryRun, Yes, agrees, can_ask, confirm
 from hookd.cli.output import complain, say, say_verbatim
+from hookd.cli.settings import settings_of
 from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.hosts import DEFAULT, HOSTS
@@ -58,7 +58,7 @@ def install(
     if relay.installed_shim() == "missing":
         raise HookdError(f"{relay.program('hookd-shim')} is missing; reinstall hookd")
 
-    plan, settings = Plan(paths), in_force(paths).settings
+    plan, settings = Plan(paths), settings_of(paths)
     agents.add_starter_settings(plan)
     notes = []
     for host in hosts:
@@ -178,7 +178,7 @@ def uninstall(
 
 
 def _say_what_is_kept(paths: Paths) -> None:
-    settings = in_force(paths).settings
+    settings = settings_of(paths)
     kept = {
         "settings": paths.settings,
         "TELOS": settings.telos_folder(paths),

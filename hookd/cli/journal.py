@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from typer.core import TyperGroup
 
 from hookd.cli import forgetting, turns
-from hookd.cli.config import in_force
 from hookd.cli.options import DryRun, Json, Limit, Yes, can_ask, confirm
 from hookd.cli.output import (
     complain,
@@ -21,6 +20,7 @@ from hookd.cli.output import (
     print_json_array,
     say,
 )
+from hookd.cli.settings import settings_of
 from hookd.cli.when import On, Since, Until, day_named, span, stored_time
 from hookd.errors import HookdError
 from hookd.paths import Paths
@@ -200,7 +200,7 @@ def _selection(context: typer.Context, period: Callable[..., tuple[str, str]] = 
 
 def _read(selection: Selection) -> Iterator[Entry]:
     paths = Paths()
-    where = JournalFiles(paths, in_force(paths).settings.journal_file(paths))
+    where = JournalFiles(paths, settings_of(paths).journal_file(paths))
     word = selection.text or selection.chat
     return filter(selection, read(where, line_may_mention(word) if word else None))
 

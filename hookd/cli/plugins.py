@@ -11,9 +11,9 @@ from typing import Annotated, Any, get_args
 import typer
 
 from hookd import hosts, relay
-from hookd.cli.config import in_force
 from hookd.cli.options import Json
 from hookd.cli.output import one_line, print_json, say, say_verbatim, table
+from hookd.cli.settings import in_force, settings_of
 from hookd.config.document import suggest
 from hookd.config.schema import Status
 from hookd.errors import HookdError
@@ -39,7 +39,7 @@ def list_hooks(context: typer.Context, as_json: Json = False) -> None:
     try:
         listing = control.call(paths, "plugins", seconds=30)
     except control.NotRunning:
-        listing = asyncio.run(trial.listing(paths, in_force(paths).settings))
+        listing = asyncio.run(trial.listing(paths, settings_of(paths)))
     (print_json if as_json else _print_listing)(listing)
     raise typer.Exit(bool(listing["problems"]))
 

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from hookd.cli.config import in_force
 from hookd.cli.options import Json, Limit
 from hookd.cli.output import (
     complain,
@@ -22,6 +21,7 @@ from hookd.cli.output import (
     say_verbatim,
     table,
 )
+from hookd.cli.settings import settings_of
 from hookd.config.document import suggest
 from hookd.errors import HookdError, describe
 from hookd.hosts import DEFAULT
@@ -63,7 +63,7 @@ def context(
     paths = Paths()
     if host not in names():
         raise typer.BadParameter(f"unknown host {host!r}; {suggest(host, names())}")
-    report = preview(paths, in_force(paths).settings, dialect_named(host, paths), os.getcwd())
+    report = preview(paths, settings_of(paths), dialect_named(host, paths), os.getcwd())
     if as_json:
         print_json(report)
         return
@@ -105,7 +105,7 @@ def _account(report: dict[str, Any]) -> None:
 def init() -> None:
     """Write three small starter files. Overwrites nothing."""
     paths = Paths()
-    root = in_force(paths).settings.telos_folder(paths)
+    root = settings_of(paths).telos_folder(paths)
     present = {name.lower() for name in os.listdir(root)} if root.is_dir() else set()
     for name, (heading, question) in _STARTERS.items():
         if name.lower() in present:
@@ -198,7 +198,7 @@ def restore(file: File, version: Version = None) -> None:
 
 def _up_to_date_backups() -> Backups:
     paths = Paths()
-    settings = in_force(paths).settings
+    settings = settings_of(paths)
     backups = Backups(settings.telos_folder(paths), settings.backup_folder(paths))
     if settings.hooks.telos_auto_update.enabled:
         try:

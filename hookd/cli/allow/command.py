@@ -10,9 +10,9 @@ from msgspec import to_builtins
 
 from hookd.cli.allow.proposal import AlreadyAllowedError, is_liftable, propose
 from hookd.cli.allow.saving import rewrite, settings_file
-from hookd.cli.config import in_force
 from hookd.cli.options import Json, Yes, confirm
 from hookd.cli.output import complain, local_time, one_line, print_json, say, table
+from hookd.cli.settings import settings_of
 from hookd.config.allow import Allow
 from hookd.config.settings_file import SettingsFile
 from hookd.errors import HookdError
@@ -50,7 +50,7 @@ def allow(
     elif remove is not None:
         _remove(paths, remove, as_json=as_json)
     else:
-        listed = _numbered(in_force(paths).settings.hooks.security_validator.allow)
+        listed = _numbered(settings_of(paths).hooks.security_validator.allow)
         (print_json if as_json else _print_list)(listed)
 
 

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from hookd.cli.config import in_force
 from hookd.cli.output import complain
+from hookd.cli.settings import settings_of
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.support.spelling import real_path
@@ -37,7 +37,7 @@ class Place:
 
     def __init__(self, project: str | None, spellings: list[str] | None = None) -> None:
         self.paths = paths = Paths()
-        self.settings = in_force(paths).settings
+        self.settings = settings_of(paths)
         self.stores = Stores(paths, self.settings.hooks.undo)
         is_absolute = project and project.startswith(("/", "~"))
         start = "/" if is_absolute else opening.working_folder()
