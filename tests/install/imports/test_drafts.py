@@ -57,7 +57,8 @@ def test_nothing_runs_before_the_answer_and_what_was_shown_goes_in(home, answer)
     source = write(home.project / "rules/plugin.py", code)
     keyboard, device = pty.openpty()
     command = [home.bin / "hookctl", "plugins", "import", source]
-    with subprocess.Popen(command, stdin=device, stdout=subprocess.PIPE, env=home.env) as asking:
+    streams = {"stdin": device, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, env=home.env, **streams) as asking:
         shown = b""
         while b"Go ahead?" not in shown and (more := os.read(asking.stdout.fileno(), 4096)):
             shown += more

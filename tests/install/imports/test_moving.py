@@ -94,7 +94,7 @@ def test_nothing_changes_without_a_yes(home, install, ctl):
     assert f"+++ {plugin_file(home)}" in said
     assert f'-            "command": "{GUARD}"' in said
     done = home.ctl("plugins", "import")
-    assert (done.returncode, "--yes" in done.stderr) == (1, True)
+    assert (done.returncode, "--yes" in done.stderr) == (2, True)
     assert snapshot(home) == before
 
 
