@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import to_builtins
 
 from hookd.cli.output import complain
-from hookd.cli.settings import settings_of
+from hookd.config import Settings
 from hookd.paths import Paths
 from hookd.service import control
 from hookd.store import audit
@@ -19,35 +19,33 @@ from hookd.store.journal.selection import forget as forget_entries
 from hookd.store.journal.writer import Journal
 from hookd.support import linefile, timestamps
 from hookd.support.text import counted
+from hookd.undo.forgetting import forget_words
 from hookd.worktree.project import project_root
 
 _FILES_NAMED = 5
+_project = cache(project_root)
 
 
-def forget(selection: Selection) -> int:
+def forget(paths: Paths, settings: Settings, selection: Selection) -> int:
     """Returns how many of the journal's entries went."""
-    from hookd.undo.forgetting import forget_words
-
-    paths = Paths()
-    count = _forget_entries_and_titles(paths, selection)
+    count = _forget_entries_and_titles(paths, settings, selection)
     Approvals(paths).withdraw(
         lambda asked, when: selection.covers(
             asked.subject, timestamps.iso(when), asked.session_id, _project(asked.cwd, paths.home)
         )
     )
-    forget_words(paths, settings_of(paths).hooks.undo, selection)
+    forget_words(paths, settings.hooks.undo, selection)
     return count
 
 
-def tell_of_audit_log(selection: Selection) -> None:
+def tell_of_audit_log(paths: Paths, settings: Settings, selection: Selection) -> None:
     """Removing a record would break the chain, as tampering does."""
-    paths = Paths()
     count = sum(
         selection.covers(it.command, it.timestamp, it.session_id, _project(it.cwd, paths.home))
         for it in audit.read(paths)
     )
     if count:
-        days = settings_of(paths).hooks.security_validator.audit_retention
+        days = settings.hooks.security_validator.audit_retention
         fate = f"they expire after {counted(days, 'day')}" if days else "they never expire"
         complain(
             f"The audit log still has this in {counted(count, 'encrypted record')}, which"
@@ -55,12 +53,11 @@ def tell_of_audit_log(selection: Selection) -> None:
         )
 
 
-def tell_of_files(text: str) -> None:
+def tell_of_files(paths: Paths, settings: Settings, text: str) -> None:
     """Look rather than assume: a plugin's data or a log may hold anything."""
     if not text:
         return
-    paths = Paths()
-    log = settings_of(paths).log_file(paths)
+    log = settings.log_file(paths)
     stored = {*paths.state.rglob("*"), *paths.journal.rglob("*"), *log.parent.glob(f"{log.name}*")}
     found = sorted(p for p in stored if not p.is_relative_to(paths.audit) and _holds(p, text))
     for path in found[:_FILES_NAMED]:
@@ -69,12 +66,11 @@ def tell_of_files(text: str) -> None:
         complain(f"It is in {counted(len(found) - _FILES_NAMED, 'more file')} too.")
 
 
-def _forget_entries_and_titles(paths: Paths, selection: Selection) -> int:
+def _forget_entries_and_titles(paths: Paths, settings: Settings, selection: Selection) -> int:
     with control.sole_writer(paths) as alone:
         if not alone:
             answer = control.call(paths, "journal.forget", to_builtins(selection), seconds=120)
             return int(answer["forgotten"])
-        settings = settings_of(paths)
         writer = Journal(JournalFiles(paths, settings.journal_file(paths)), lambda _: None)
         count, chats = forget_entries(writer, settings.markdown_folder(paths), selection)
         Chats(paths, persistent=True).forget_titles(selection, chats)
@@ -89,6 +85,3 @@ def _holds(path: Path, text: str) -> bool:
             for line in linefile.lines(path)
         )
     return False
-
-
-_project = cache(project_root)

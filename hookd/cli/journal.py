@@ -9,7 +9,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 from typer.core import TyperGroup
 
-from hookd.cli import forgetting, turns
+from hookd.cli import turns
 from hookd.cli.options import DryRun, Json, Limit, Yes, can_ask, confirm
 from hookd.cli.output import (
     complain,
@@ -22,6 +22,7 @@ from hookd.cli.output import (
 )
 from hookd.cli.settings import settings_of
 from hookd.cli.when import On, Since, Until, day_named, span, stored_time
+from hookd.config import Settings
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.store.journal.entries import Entry, Turn
@@ -144,25 +145,31 @@ def forget(
     yes: Yes = False,
 ) -> None:
     """Remove the matching entries for good. Titles and undo forget them; the audit log cannot."""
+    from hookd.cli import forgetting  # which loads undo and the audit log
+
+    if _option(context, "limit") is not None:
+        raise typer.BadParameter("forget removes all that matches; use --since instead of --limit")
     selection = _selection(context, _span_to_forget)
     if selection == Selection():
         raise typer.BadParameter(
             "say what to forget: TEXT, --session, --project, --on, --since or --until"
         )
+    settings = settings_of(paths := Paths())
     if selection.project:
-        trees = {entry.project for entry in _read(Selection(project=selection.project))}
+        trees = {entry.project for entry in _read(Selection(project=selection.project), settings)}
         selection = replace(selection, work_trees=tuple(trees))
-    if dry_run or (can_ask() and not yes):
-        found = _print(context, _read(selection), text)
-        if dry_run:
-            forgetting.tell_of_audit_log(selection)
-            return
+    if dry_run:
+        _print(context, _read(selection, settings), text)
+        forgetting.tell_of_audit_log(paths, settings, selection)
+        return
+    if can_ask() and not yes:
+        found = _print(context, _read(selection, settings), text)
         elsewhere = "Forget what matches in titles and undo's history?"
         confirm("Forget these for good?" if found else elsewhere)
-    count = forgetting.forget(selection)
+    count = forgetting.forget(paths, settings, selection)
     say(f"Forgot {count} {'entry' if count == 1 else 'entries'}." if count else "Nothing matched.")
-    forgetting.tell_of_audit_log(selection)
-    forgetting.tell_of_files(selection.text)
+    forgetting.tell_of_audit_log(paths, settings, selection)
+    forgetting.tell_of_files(paths, settings, selection.text)
     raise typer.Exit(not count)
 
 
@@ -198,9 +205,9 @@ def _selection(context: typer.Context, period: Callable[..., tuple[str, str]] = 
     )
 
 
-def _read(selection: Selection) -> Iterator[Entry]:
+def _read(selection: Selection, settings: Settings | None = None) -> Iterator[Entry]:
     paths = Paths()
-    where = JournalFiles(paths, settings_of(paths).journal_file(paths))
+    where = JournalFiles(paths, (settings or settings_of(paths)).journal_file(paths))
     word = selection.text or selection.chat
     return filter(selection, read(where, line_may_mention(word) if word else None))
 

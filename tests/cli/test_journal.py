@@ -117,3 +117,21 @@ def test_until_takes_in_its_day_except_to_erase_it(home, ctl, period, listed, fo
     assert len(json.loads(ctl("journal", *period.split(), "--json"))) == listed
     said = ctl("journal", "forget", *period.split(), "--yes")
     assert f"Forgot {forgotten} " in said and ("use --on 2026-03-2" in said) == (listed > forgotten)
+
+
+def test_forget_refuses_a_limit_that_it_would_not_keep_to(home, ctl):
+    store(home, turn("fix the cart"), turn("empty the cart"))
+    assert "--limit" in ctl("journal", "--limit", "1", "forget", "cart", "--yes", code=2)
+    assert len(json.loads(ctl("journal", "--json"))) == 2
+
+
+def test_forget_warns_of_broken_settings_once(home, ctl):
+    store(home, turn("fix the cart"))
+    home.configure("idle_minuts: 5\n")
+    assert ctl("journal", "forget", "cart", "--project", "shop").count("idle_minuts") == 1
+
+
+def test_forget_works_with_stdin_closed(home):
+    store(home, turn("fix the cart"))
+    done = home.run(["/bin/sh", "-c", '"$0" journal forget cart <&-', home.bin / "hookctl"])
+    assert (done.stdout, done.stderr) == ("Forgot 1 entry.\n", "")
