@@ -20,6 +20,7 @@ from hookd.cli.output import (
     print_json_array,
     say,
 )
+from hookd.cli.pleasantry import is_go_on
 from hookd.cli.settings import settings_of
 from hookd.cli.when import On, Since, Until, day_named, span, stored_time
 from hookd.config import Settings
@@ -30,7 +31,6 @@ from hookd.store.journal.reader import JournalFiles, line_may_mention, read
 from hookd.store.journal.report import report as stand_up
 from hookd.store.journal.selection import Selection
 from hookd.support.text import encodable
-from hookd.titles.summary import summarise
 
 
 class _SearchByDefault(TyperGroup):
@@ -120,7 +120,7 @@ def report(
     work = (
         each for each in _read(selection) if isinstance(each, Turn) and turns.is_worth_a_row(each)
     )
-    topics = ((turn, one_line(turn.prompt) if summarise(turn.prompt) else "") for turn in work)
+    topics = ((turn, "" if is_go_on(turn.prompt) else one_line(turn.prompt)) for turn in work)
     text = "\n".join(stand_up(topics)).rstrip()
     if _option(context, "as_json"):
         print_json({"markdown": text})

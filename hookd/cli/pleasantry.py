@@ -1,8 +1,9 @@
-"""Recognises a prompt that is only thanks, a greeting or a word of assent."""
+"""Recognises prompts that ask for nothing new: thanks, a greeting, a word of assent, "go on"."""
 
 import re
 
-from hookd.titles.summary import english
+from hookd.support import consent
+from hookd.titles.summary import english, summarise
 
 _MAX_LENGTH = 80
 _WORDS = english.ACKNOWLEDGEMENTS | english.vocabulary("""
@@ -13,10 +14,25 @@ _WORDS = english.ACKNOWLEDGEMENTS | english.vocabulary("""
 """)  # fmt: skip
 # "help me" and "is it" are made of the words above, and ask for something.
 _OPENINGS = _WORDS - english.vocabulary("and for help is me see the to was work your")
+_NO_TOPIC = _WORDS | english.GRAMMAR | english.LEAD_INS | english.LINKING_VERBS | english.VAGUE
 
 
 def is_pleasantry(prompt: str) -> bool:
     if not 0 < len(prompt) <= _MAX_LENGTH or "?" in prompt or prompt.startswith(("/", "!")):
         return False
-    words = re.findall(r"[^\W_]+", prompt.lower().replace("+1", ""))
+    words = _words(prompt)
     return _WORDS.issuperset(words) and _OPENINGS.issuperset(words[:1])
+
+
+def is_go_on(prompt: str) -> bool:
+    """Whether it only lets the work in hand continue, as "try again" or "the second one" does."""
+    if is_pleasantry(prompt) or consent.codes_in(prompt):
+        return True
+    if prompt.startswith(("/", "!")) or summarise(prompt):
+        return False
+    # In another script, whatever gives no title is a word of assent.
+    return all(word in _NO_TOPIC or word.isdigit() or not word.isascii() for word in _words(prompt))
+
+
+def _words(prompt: str) -> list[str]:
+    return re.findall(r"[^\W_]+", prompt.lower().replace("+1", ""))

@@ -7,7 +7,7 @@ import re
 import msgspec
 import pytest
 
-from hookd.cli.pleasantry import is_pleasantry
+from hookd.cli.pleasantry import is_go_on, is_pleasantry
 from hookd.store.journal.entries import ChatEnd, CommandRun, Turn
 from hookd.support import timestamps
 from hookd.worktree.git import repository as repository_of
@@ -59,6 +59,46 @@ def test_pleasantries():
     said = "thanks", "Thank you so much!", "ok, that works", "LGTM", "👍", "danke schön", "got it"
     asked = "why?", "fix it", "help me", "/help", "thanks, now the tests", "2", "is it done", ""
     assert [each for each in said + asked if is_pleasantry(each)] == list(said)
+
+
+def test_prompts_that_only_let_the_work_go_on():
+    go_on = (
+        "yes",
+        "do it",
+        "try again",
+        "keep going",
+        "the second one",
+        "2",
+        "approve K7M2X9",
+        "继续",
+    )
+    asked = (
+        "revert that",
+        "/deploy",
+        "!make",
+        "make it red",
+        "README",
+        "fix the cart",
+        "修复登录错误",
+    )
+    assert [each for each in go_on + asked if is_go_on(each)] == list(go_on)
+
+
+def test_the_report_lists_a_request_that_gives_no_title(home, ctl):
+    store(
+        home,
+        turn("/deploy", commands=MADE),
+        turn("fix the cart total", reply="That failed."),
+        turn("try again", commands=MADE, reply="Fixed."),
+        turn("revert that", commands=MADE, reply="Reverted."),
+    )
+    assert ctl("journal", "report").splitlines()[4:-1] == [
+        "- /deploy",
+        "- fix the cart total",
+        "  - Fixed.",
+        "- revert that",
+        "  - Reverted.",
+    ]
 
 
 def test_the_report_leads_with_outcomes_under_each_repository(home, ctl):
