@@ -112,6 +112,18 @@ def test_it_asks_first(warm, answer, expected):
     assert (file.read_text(), done.returncode) == (expected, int(not answer))
 
 
+def test_with_json_the_plan_is_still_shown_before_the_question(warm):
+    file = write(warm.project / "a.txt", "a")
+    with Agent(warm).one_step():
+        file.write_text("spoilt")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"y\n")
+    done = warm.ctl("undo", "--json", input=None, stdin=terminal)
+    os.close(keyboard), os.close(terminal)
+    assert "restore  a.txt" in done.stderr.partition("Undo these?")[0]
+    assert json.loads(done.stdout)["done"] and file.read_text() == "a"
+
+
 def test_the_client_library_is_covered(warm, monkeypatch):
     file = write(warm.project / "a.txt", "a")
     monkeypatch.setenv("HOME", str(warm.root))

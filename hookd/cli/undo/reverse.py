@@ -49,9 +49,10 @@ def _reverse(
     limit = None if dry_run or as_json else ROWS_SHOWN
     with place.open() as project:
         report = attempt(project, kind, selection, limit, act=yes and not dry_run)
-        if not as_json:
-            say("\n".join(report.lines()))
-        if report.plan.doable and not (yes or dry_run):
+        must_ask = bool(report.plan.doable) and not (yes or dry_run)
+        if must_ask or not as_json:
+            (complain if as_json else say)("\n".join(report.lines()))
+        if must_ask:
             confirm(f"{kind.capitalize()} these?")  # the store is free meanwhile
             shown = report
             report = attempt(
