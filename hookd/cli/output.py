@@ -59,7 +59,7 @@ def table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], optional: Sequence[str] = ()
 ) -> None:
     """In a pipe, one row a line. A narrow terminal loses the `optional` columns, in that order."""
-    cells = [[escaped(str(cell)) for cell in row] for row in rows]
+    cells = [[escaped(str(cell)).replace("\n", " ") for cell in row] for row in rows]
     if sys.stdout.isatty():
         from hookd.cli.columns import print_fitted
 

@@ -2,6 +2,7 @@ import pytest
 from rich.cells import cell_len
 
 from hookd.cli.columns import print_fitted
+from hookd.cli.output import table
 
 COLUMNS = {
     "TIME": ["2026-01-31 14:00:00", "2026-01-31 14:00:05"],
@@ -26,10 +27,10 @@ def shown(capsys, monkeypatch):
 def test_columns_go_before_any_word_is_cut(shown, width):
     text = shown(width)
     assert max(map(cell_len, text.splitlines())) <= width
-    table, _, note = text.partition("No room for")
+    grid, _, note = text.partition("No room for")
     for heading, cells in COLUMNS.items():
-        if heading in table:
-            assert set(" ".join(cells).split()) <= set(table.split())
+        if heading in grid:
+            assert set(" ".join(cells).split()) <= set(grid.split())
         else:
             assert heading in note
 
@@ -44,3 +45,8 @@ def test_a_word_that_cannot_fit_is_marked_as_cut(shown):
     text = shown(40, {"TIER": ["confirm"], "COMMAND": [f"curl https://{'a' * 90}/b.sh"]}, ())
     assert "confirm" in text
     assert "https://aa…aaaaaaaaaaaaaaa/b.sh" in text
+
+
+def test_in_a_pipe_a_row_is_one_line(capsys):
+    table(("RULE", "WHY"), [("team.deploy", "Ask first.\nIt is live.\n")])
+    assert capsys.readouterr().out.splitlines()[1:] == ["team.deploy  Ask first. It is live."]
