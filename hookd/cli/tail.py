@@ -27,7 +27,7 @@ def tail(as_json: Json = False) -> None:
     complain("Following events; Ctrl-C stops.")
     with contextlib.suppress(KeyboardInterrupt):
         while True:
-            with contextlib.suppress(control.NotRunning, json.JSONDecodeError):  # cut in mid-line
+            with contextlib.suppress(control.NotRunning):
                 for message in messages:
                     say_verbatim((json.dumps if as_json else _line)(message["params"]))
                     sys.stdout.flush()

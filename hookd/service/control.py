@@ -49,7 +49,8 @@ def messages(
         connection.settimeout(seconds)
         try:
             connection.sendall(json.dumps(request).encode() + b"\n")
-            yield from map(json.loads, lines)
+            # A daemon that is killed may leave half a line.
+            yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
         except TimeoutError:
             pid = system.peer(connection)[0]
             raise HookdError(f"hookd (pid {pid}) does not answer; run `hookctl restart`") from None
