@@ -58,7 +58,13 @@ class _Calls(Generic[_Return]):
         api.check_trigger(trigger)
         given = {key: value for key, value in fields.items() if value is not None}
         keys = {"session_id": self.session_id, "cwd": self._cwd, **given, "trigger": trigger}
-        return self._send(json.dumps(keys, default=_as_json).encode())
+        try:
+            payload = json.dumps(keys, default=_as_json)
+        except (TypeError, ValueError, RecursionError):  # a key that JSON lacks, or a cycle
+            # A tool's result can be anything, and must not keep its event from being sent.
+            keys["tool_response"] = str(keys.get("tool_response"))
+            payload = json.dumps(keys, default=_as_json)
+        return self._send(payload.encode())
 
     def dispatch_pre_tool_use(self, tool_name: str, tool_input: Mapping[str, Any]) -> _Return:
         """Before a tool runs. Run it only if the outcome is `allowed`, or the user says yes."""
@@ -130,7 +136,6 @@ class AsyncClient(_Calls[Coroutine[Any, Any, Outcome]]):
 
 
 def _as_json(value: object) -> object:
-    """A tool's result can be anything, and must not keep its event from being sent."""
     if isinstance(value, Mapping):
         return dict(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

@@ -1,4 +1,6 @@
+import dataclasses
 import sys
+import threading
 
 import pytest
 
@@ -30,6 +32,17 @@ def test_a_session_starts_and_ends_even_if_its_block_raises(warm):
     assert events["PostToolUse"]["result"] == {"exit_code": 0, "raw": "x"}
     assert (events["SessionEnd"]["session_id"], events["SessionEnd"]["turn_count"]) == ("s-1", 1)
     assert warm.ctl_json("journal")[0]["commands"][0]["exit_status"] == 0
+
+
+def test_any_result_of_a_tool_can_be_sent(warm):
+    cycle = []
+    cycle.append(cycle)
+    locked = dataclasses.make_dataclass("Locked", ["lock"])(threading.Lock())
+    results = {("a", 1): 2}, cycle, locked
+    heard = plugins.recorder(warm, "PostToolUse")
+    for result in results:
+        assert Client().dispatch_post_tool_use("query", {}, result).allowed
+    assert {event["result"] for event in heard(3)} == set(map(str, results))
 
 
 async def test_the_async_client_gives_typed_outcomes(warm):
