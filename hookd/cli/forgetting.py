@@ -1,6 +1,7 @@
 """What `journal forget` does: it erases where it can, and says where it cannot."""
 
 import contextlib
+import time
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from msgspec import to_builtins
 
 from hookd.cli.output import complain
 from hookd.config import Settings
+from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.service import control
 from hookd.store import audit
@@ -22,13 +24,18 @@ from hookd.support.text import counted
 from hookd.undo.forgetting import forget_words
 from hookd.worktree.project import project_root
 
+_DAEMON_SECONDS = 10
 _FILES_NAMED = 5
 _project = cache(project_root)
 
 
 def forget(paths: Paths, settings: Settings, selection: Selection) -> int:
     """Returns how many of the journal's entries went."""
-    count = _forget_entries_and_titles(paths, settings, selection)
+    give_up_at = time.monotonic() + _DAEMON_SECONDS
+    while (count := _forget_entries_and_titles(paths, settings, selection)) is None:
+        if time.monotonic() > give_up_at:
+            raise HookdError("hookd holds the journal but does not answer; run `hookctl restart`")
+        time.sleep(0.05)
     Approvals(paths).withdraw(
         lambda asked, when: selection.covers(
             asked.subject, timestamps.iso(when), asked.session_id, _project(asked.cwd, paths.home)
@@ -66,8 +73,11 @@ def tell_of_files(paths: Paths, settings: Settings, text: str) -> None:
         complain(f"It is in {counted(len(found) - _FILES_NAMED, 'more file')} too.")
 
 
-def _forget_entries_and_titles(paths: Paths, settings: Settings, selection: Selection) -> int:
-    with control.sole_writer(paths) as alone:
+def _forget_entries_and_titles(
+    paths: Paths, settings: Settings, selection: Selection
+) -> int | None:
+    """None while a daemon that is starting or ending holds the journal."""
+    with contextlib.suppress(control.NotRunning), control.sole_writer(paths) as alone:
         if not alone:
             answer = control.call(paths, "journal.forget", to_builtins(selection), seconds=120)
             return int(answer["forgotten"])
@@ -75,6 +85,7 @@ def _forget_entries_and_titles(paths: Paths, settings: Settings, selection: Sele
         count, chats = forget_entries(writer, settings.markdown_folder(paths), selection)
         Chats(paths, persistent=True).forget_titles(selection, chats)
         return count
+    return None
 
 
 def _holds(path: Path, text: str) -> bool:

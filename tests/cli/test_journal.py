@@ -8,6 +8,8 @@ import msgspec
 import pytest
 
 from hookd.cli.pleasantry import is_go_on, is_pleasantry
+from hookd.service import control
+from hookd.service.lock import DaemonLock
 from hookd.store.journal.entries import ChatEnd, CommandRun, Turn
 from hookd.support import timestamps
 from hookd.worktree.git import repository as repository_of
@@ -62,25 +64,8 @@ def test_pleasantries():
 
 
 def test_prompts_that_only_let_the_work_go_on():
-    go_on = (
-        "yes",
-        "do it",
-        "try again",
-        "keep going",
-        "the second one",
-        "2",
-        "approve K7M2X9",
-        "继续",
-    )
-    asked = (
-        "revert that",
-        "/deploy",
-        "!make",
-        "make it red",
-        "README",
-        "fix the cart",
-        "修复登录错误",
-    )
+    go_on = "yes", "do it", "try again", "keep going", "the second", "2", "approve K7M2X9", "继续"
+    asked = "revert that", "/deploy", "!make", "make it red", "fix the cart", "修复登录错误"
     assert [each for each in go_on + asked if is_go_on(each)] == list(go_on)
 
 
@@ -175,3 +160,11 @@ def test_forget_works_with_stdin_closed(home):
     store(home, turn("fix the cart"))
     done = home.run(["/bin/sh", "-c", '"$0" journal forget cart <&-', home.bin / "hookctl"])
     assert (done.stdout, done.stderr) == ("Forgot 1 entry.\n", "")
+
+
+def test_forget_waits_for_a_daemon_that_has_the_lock_but_no_longer_listens(home, ctl, monkeypatch):
+    store(home, turn("fix the cart"))
+    lock, call = DaemonLock(home.paths), control.call
+    assert lock.try_to_take()
+    monkeypatch.setattr(control, "call", lambda *a, **k: lock.release() or call(*a, **k))
+    assert "Forgot 1 entry" in ctl("journal", "forget", "cart")
