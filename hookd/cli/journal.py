@@ -197,7 +197,7 @@ def _selection(context: typer.Context, period: Callable[..., tuple[str, str]] = 
         project = os.path.realpath(os.path.expanduser(project))
     return Selection(
         text=encodable(_option(context, "text") or ""),
-        chat=_option(context, "chat") or "",
+        chat=encodable(_option(context, "chat") or ""),
         project=project,
         since=since,
         until=until,

@@ -49,7 +49,7 @@ def latest(items: Iterable[T], limit: int | None) -> Iterable[T]:
     """The last `limit` items; all for 0. With no limit given, a screenful and a word about it."""
     if limit == 0:
         return items
-    last = deque(enumerate(items, 1), maxlen=limit or 50)
+    last = deque(enumerate(items, 1), maxlen=min(limit or 50, sys.maxsize))
     if limit is None and last and last[-1][0] > len(last):
         complain(f"The latest {len(last)} of {last[-1][0]:,}; --limit 0 shows all.")
     return [item for _, item in last]

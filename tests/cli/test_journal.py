@@ -168,3 +168,9 @@ def test_forget_waits_for_a_daemon_that_has_the_lock_but_no_longer_listens(home,
     assert lock.try_to_take()
     monkeypatch.setattr(control, "call", lambda *a, **k: lock.release() or call(*a, **k))
     assert "Forgot 1 entry" in ctl("journal", "forget", "cart")
+
+
+def test_a_huge_limit_and_an_id_that_is_not_utf8_are_no_bugs(home, ctl):
+    store(home, turn("fix the cart"))
+    assert "fix the cart" in ctl("journal", "--limit", "9" * 30)
+    assert "Nothing matched" in ctl("journal", "forget", "--session", "\udcff", code=1)
