@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hookd.cli import drafts, loader
-from hookd.cli.install import carry_out, exit_with
+from hookd.cli import drafts, loader, plans
 from hookd.cli.options import DryRun, Yes, confirm
 from hookd.cli.output import say, say_verbatim
 from hookd.cli.plugins import app, plugins
@@ -59,18 +58,17 @@ def _move_hooks(paths: Paths, only: Path | None, *, dry_run: bool, yes: bool) ->
         for plugin in discover(paths, settings).plugins
     }
     fates = Taking(plan, settings.plugins, running, loader.examine).plan(found, chosen)
-    for change in plan.shown:
-        say_verbatim("\n".join(change.diff()))
+    plans.show(plan)
     _tell(fates)
     if not plan.changes:
         say("Nothing to import.")
     elif not dry_run:
         if not yes:
             confirm("\nGo ahead?")
-        carry_out(plan, dry_run=False, if_empty="")
+        plans.apply(plan)
         if not plan.is_cut_short:
             say("\nRestart open chats, which may still run their own copies too.")
-    exit_with(plan.errors)
+    plans.exit_with(plan.errors)
 
 
 def _tell(fates: list[Fate]) -> None:

@@ -7,7 +7,8 @@ import typer
 from hookd import relay
 from hookd.cli import loader
 from hookd.cli.options import DryRun, Yes, agrees, can_ask, confirm
-from hookd.cli.output import complain, say, say_verbatim
+from hookd.cli.output import say
+from hookd.cli.plans import carry_out, exit_with
 from hookd.cli.settings import settings_of
 from hookd.config.document import suggest
 from hookd.errors import HookdError
@@ -144,13 +145,13 @@ def uninstall(
         agents.unregister(plan, host)
     others = (host for host in HOSTS.values() if host not in hosts)
     remaining = [host.title for host in others if agents.is_registered(host, paths)]
-    managers = units.remove(plan) if service or not remaining else []
+    removed_from = units.remove(plan) if service or not remaining else []
     if plan.changes and not (yes or dry_run) and can_ask():
         listed = "".join(dict.fromkeys(f"{each.verb} {each.path}\n" for each in plan.shown))
         confirm(f"{listed}Go ahead?")
 
-    stopping = not dry_run and bool(managers or not remaining)
-    for manager in managers if stopping else ():
+    stopping = not dry_run and bool(removed_from or not remaining)
+    for manager in removed_from if stopping else ():
         units.deactivate(paths, manager)
     absent = "hookd is not registered" if hosts else "There is no service"
     carry_out(plan, dry_run=dry_run, if_empty=f"{absent}; nothing to remove.")
@@ -162,7 +163,7 @@ def uninstall(
         if not (remaining or plan.errors):  # a file that was left alone may still name it
             launcher.remove(paths)
         control.stop(paths)  # only now, when no agent's next event would start it again
-        for manager in managers:
+        for manager in removed_from:
             units.forget(manager)
     for host in () if dry_run else hosts:
         if steering := host.steering(paths):
@@ -197,20 +198,3 @@ def _named(names: list[str]) -> list[Host]:
         if name not in HOSTS:
             raise typer.BadParameter(f"unknown host {name!r}; {suggest(name, HOSTS)}")
     return [HOSTS[name] for name in dict.fromkeys(names)]
-
-
-def carry_out(plan: Plan, *, dry_run: bool, if_empty: str) -> None:
-    if not plan.changes and not plan.errors:
-        say(if_empty)
-    if dry_run:
-        for change in plan.shown:
-            say_verbatim("\n".join(change.diff()))
-    else:
-        for line in dict.fromkeys(f"{change.verb}d {change.path}" for change in plan.apply()):
-            say(line)
-
-
-def exit_with(errors: list[str]) -> None:
-    for error in errors:
-        complain(f"hookctl: {error}")
-    raise typer.Exit(1 if errors else 0)
