@@ -10,6 +10,7 @@ from hookd.cli.output import print_json, say
 from hookd.doctor import examine
 from hookd.paths import Paths
 from hookd.support.diagnosis import Diagnosis
+from hookd.support.text import counted
 
 app = typer.Typer()
 
@@ -28,7 +29,7 @@ def doctor(as_json: Json = False) -> None:
     if as_json:
         print_json({"ok": not problems, "findings": [finding._asdict() for finding in findings]})
     else:
-        say(f"\n{problems or 'No'} problem{'' if problems == 1 else 's'} found.")
+        say(f"\n{counted(problems, 'problem') if problems else 'No problems'} found.")
     raise typer.Exit(1 if problems else 0)
 
 

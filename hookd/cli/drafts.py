@@ -45,9 +45,9 @@ def prepare(paths: Paths, settings: Settings, path: Path) -> Ready:
         *_twins(paths, settings, root, plugin),
     ]
     if faults:
-        said = "\n".join(faults).replace(
-            f"{path}/{HOOKS_FILE}", str(path), 0 if path.is_dir() else -1
-        )
+        said = "\n".join(faults)
+        if not path.is_dir():  # a lone file was loaded as a folder's
+            said = said.replace(f"{path}/{HOOKS_FILE}", str(path))
         raise HookdError(f"{said}\nNothing was imported.")
     is_taken = os.path.lexists(root)
     if is_taken and Record.load(paths).drafts.get(root.name) != os.path.realpath(path):
@@ -113,7 +113,8 @@ def _faults(path: Path, files: Snapshot, plugin: Plugin) -> Iterator[str]:
         if read.endswith(".json") and not is_within(read, str(plugin.root)):
             yield f"the manifest names hooks outside {path}; move them into it"
     for hook in plugin.hooks:
-        title, command = loader.summary(hook).title, loader.summary(hook).command
+        summary = loader.summary(hook)
+        title, command = summary.title, summary.command
         if "hookd-shim" in command:
             yield f"{title} is hookd's own entry; remove it"
         elif path.is_dir() and f"{path}/" in command:

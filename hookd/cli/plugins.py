@@ -79,22 +79,9 @@ def test(
     if payload:
         data = sys.stdin.buffer.read() if payload == "-" else Path(payload).read_bytes()
     else:
-        trigger = event or (
-            "StateChange" if state else "UserPromptSubmit" if prompt else "PreToolUse"
+        data = _made_up(
+            event, command=command, file_path=file, prompt=prompt, tool_name=tool, state=state
         )
-        if state not in ("", *get_args(Status)):
-            raise typer.BadParameter(f"unknown state; {suggest(state, get_args(Status))}")
-        if trigger not in api.TRIGGERS:
-            raise typer.BadParameter(f"unknown event; {suggest(trigger, api.TRIGGERS)}")
-        shown = command or ("" if file or "Tool" not in trigger else "echo hello")
-        keys = {
-            "command": shown,
-            "file_path": file,
-            "prompt": prompt,
-            "tool_name": tool,
-            "state": state,
-        }
-        data = json.dumps({"trigger": trigger} | {k: v for k, v in keys.items() if v}).encode()
     if plugin not in ("", paths.settings.name) and not (paths.plugins / plugin).is_dir():
         raise HookdError(f"there is no plugin {plugin!r} in {paths.plugins}")
     dialect, made_up = _read_event(data, host, paths)
@@ -103,6 +90,19 @@ def test(
     (print_json if as_json else _print_attempt)(result)
     failed = result["problems"] or any(hook.get("error") for hook in result["hooks"])
     raise typer.Exit(bool(failed) or result["decision"] != "allow")
+
+
+def _made_up(event: str, **keys: str) -> bytes:
+    """A payload with those of the `keys` that are given. They also tell the event, if need be."""
+    state = keys["state"]
+    implied = "StateChange" if state else "UserPromptSubmit" if keys["prompt"] else "PreToolUse"
+    if state not in ("", *get_args(Status)):
+        raise typer.BadParameter(f"unknown state; {suggest(state, get_args(Status))}")
+    if (trigger := event or implied) not in api.TRIGGERS:
+        raise typer.BadParameter(f"unknown event; {suggest(trigger, api.TRIGGERS)}")
+    if "Tool" in trigger and not (keys["command"] or keys["file_path"]):
+        keys["command"] = "echo hello"
+    return json.dumps({"trigger": trigger} | {k: v for k, v in keys.items() if v}).encode()
 
 
 def _read_event(data: bytes, host: str, paths: Paths) -> tuple[Dialect, Event]:

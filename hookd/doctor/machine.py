@@ -17,7 +17,7 @@ _ANY_ACCESS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def terminal(setup: Setup) -> Iterator[Diagnosis]:
-    if not setup.source.current.settings.hooks.update_tab_title.enabled:
+    if not setup.settings.hooks.update_tab_title.enabled:
         yield ok("terminal", "titles are switched off")
         return
     titling = [host for host in setup.hosts if host.dialects[0].sets_own_title(setup.paths)]
@@ -36,7 +36,7 @@ def terminal(setup: Setup) -> Iterator[Diagnosis]:
 
 
 def permissions(setup: Setup) -> Iterator[Diagnosis]:
-    paths, settings = setup.paths, setup.source.current.settings
+    paths, settings = setup.paths, setup.settings
     records = [*paths.records, settings.journal_file(paths)]
     written = sorted({*map(_nearest, records)})
     # Not even chmod works on a read-only disk, so that is all there is to say of it.
@@ -57,7 +57,7 @@ def permissions(setup: Setup) -> Iterator[Diagnosis]:
 
 
 def free_disk(setup: Setup) -> Iterator[Diagnosis]:
-    paths, settings = setup.paths, setup.source.current.settings
+    paths, settings = setup.paths, setup.settings
     written = paths.state, settings.backup_folder(paths), settings.journal_file(paths).parent
     usages = {folder: shutil.disk_usage(folder) for folder in map(_nearest, written)}
     # Some network file systems give a size of 0.

@@ -46,7 +46,7 @@ def versions(setup: Setup, status: Status) -> Iterator[Diagnosis]:
 
 def access(setup: Setup) -> Iterator[Diagnosis]:
     """The daemon is asked, since this terminal's access says nothing about its own."""
-    paths, settings = setup.paths, setup.source.current.settings
+    paths, settings = setup.paths, setup.settings
     needed = {project_root(setup.cwd, paths.home): "undo and project rules are off there"}
     if settings.hooks.load_context.enabled:
         needed[str(settings.telos_folder(paths))] = "chats get no TELOS"

@@ -24,7 +24,7 @@ def files(setup: Setup) -> Iterator[Diagnosis]:
     else:
         yield ok("settings", str(path) if source.origin == "file" else "the defaults")
     yield from _includes(source.current.policies)
-    is_on = source.current.settings.hooks.security_validator.enabled
+    is_on = setup.settings.hooks.security_validator.enabled
     for fault in source.current.guard.rules_at(setup.cwd).faults:
         fix = _IF_BROKEN if fault.is_broken else _IF_IGNORED
         yield problem("settings", fault.message, fix if is_on else _IF_OFF)
@@ -41,7 +41,7 @@ def _includes(policies: Policies) -> Iterator[Diagnosis]:
 
 
 def plugins(setup: Setup) -> Iterator[Diagnosis]:
-    catalog = discover(setup.paths, setup.source.current.settings)
+    catalog = discover(setup.paths, setup.settings)
     for error in catalog.problems:
         yield problem("plugins", error, "mend that; until then the hook is off, or as last loaded")
     if not catalog.problems:
@@ -52,8 +52,8 @@ def plugins(setup: Setup) -> Iterator[Diagnosis]:
 def recorded_failures(setup: Setup, status: Status | None) -> Iterator[Diagnosis]:
     """What `hookctl status` shows, but for what the other checks have just said."""
     said = setup.source.error.splitlines()
-    said += discover(setup.paths, setup.source.current.settings).problems
-    log = setup.source.current.settings.log_file(setup.paths)
+    said += discover(setup.paths, setup.settings).problems
+    log = setup.settings.log_file(setup.paths)
     problems = Problems(setup.paths)
     of_the_disk, unguarded = problems.of_the_disk(), setup.paths.unguarded
     for failure in status["problems"] if status else problems.current():

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from hookd.config import SettingsSource
+from hookd.config import Settings, SettingsSource
 from hookd.dispatch.configuration import Configuration
 from hookd.hosts import DEFAULT
 from hookd.hosts.host import Host
@@ -18,6 +18,10 @@ class Setup(NamedTuple):
     hosts: list[Host]
     """Those that hookd is registered with."""
     cwd: str
+
+    @property
+    def settings(self) -> Settings:
+        return self.source.current.settings
 
 
 def install_command(*hosts: Host) -> str:

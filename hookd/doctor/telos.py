@@ -14,7 +14,7 @@ Report = dict[str, Any]
 
 
 def context(setup: Setup) -> Iterator[Diagnosis]:
-    paths, settings = setup.paths, setup.source.current.settings
+    paths, settings = setup.paths, setup.settings
     reports = {
         host: preview(paths, settings, dialect_named(host.name, paths), setup.cwd)
         for host in setup.hosts

@@ -15,7 +15,7 @@ from hookd.worktree.project import project_root
 
 
 def history(setup: Setup) -> Iterator[Diagnosis]:
-    paths, settings = setup.paths, setup.source.current.settings.hooks.undo
+    paths, settings = setup.paths, setup.settings.hooks.undo
     if not settings.enabled:
         yield ok("undo", "it is switched off")
         return
@@ -32,7 +32,7 @@ def history(setup: Setup) -> Iterator[Diagnosis]:
             found.append(
                 problem("undo", str(error), "start a chat here, or erase it now: hookctl forget .")
             )
-    if Privacy(paths, setup.source.current.settings).covers(setup.cwd, os.environ):
+    if Privacy(paths, setup.settings).covers(setup.cwd, os.environ):
         found.append(note("undo", "chats here are private, so what they change cannot be undone"))
     for each in notes.all_gaps(paths):
         found += [note("undo", f"in {each['project']}, {gap}") for gap in each["gaps"]]

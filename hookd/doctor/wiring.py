@@ -98,8 +98,7 @@ def _try(probe: Probe, setup: Setup) -> Diagnosis | None:
         return problem("hooks", f"{where} fails on a harmless command ({harmless})", fix)
     if probe.ask_about(DANGEROUS).blocks:
         return None
-    configuration = setup.source.current
-    if not configuration.settings.hooks.security_validator.enabled:
+    if not setup.settings.hooks.security_validator.enabled:
         fix = f"set hooks.security_validator.enabled to true in {setup.paths.settings}"
     elif not os.access(hookd := _daemon_beside(probe.command), os.X_OK):
         fix = f"{hookd} is missing; reinstall hookd, then: {install_command(probe.host)}"

@@ -34,7 +34,7 @@ COMMON_EVENTS = {
     for kind in EventKind
     if kind not in (EventKind.CONTEXT_CHANGE, EventKind.STATE_CHANGE)
 }
-"""The eleven, by Claude Code's names."""
+"""Those that Claude Code sends, by its names."""
 _DERIVED = EventKind.SESSION_END, EventKind.STATE_CHANGE
 _REASON = "Blocked by hookd."
 _MAX_ID = 200

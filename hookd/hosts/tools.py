@@ -14,19 +14,12 @@ CHANGE_NO_FILES = frozenset(
         *("Read", "Glob", "Grep", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch"),
         *("AskUserQuestion", "EnterPlanMode", "ExitPlanMode"),
         *("Agent", "Task"),  # a subagent's calls arrive one by one
-        *(
-            "glob",
-            "grep",
-            "grep_search",
-            "file_search",
-            "list_directory",
-            "web_fetch",
-            "web_search",
-        ),
+        *("glob", "grep", "grep_search", "file_search", "list_directory"),
+        *("web_fetch", "web_search"),
         *("google_web_search", "ask_user", "update_plan", "write_todos", "thinking"),
     )
 )
-"""Some of these stay open for minutes, which is when people edit."""
+"""Some run for minutes, and undo must not blame them for what the user edits meanwhile."""
 _CHANGE_FILES = frozenset(("Write", "Edit", "MultiEdit", "NotebookEdit", "Delete"))
 SHELL_NAMES = frozenset(
     (

@@ -1,4 +1,5 @@
 """The users' own hooks: commands, and Python functions kept warm in worker processes.
 
-`catalog` finds them, `runner` chooses and runs them, and `handler` joins them to the dispatcher.
+`loading` finds them, `selection` chooses those for an event, `runner` runs them, `answers` weighs
+what they say, and `handler` joins all that to the dispatcher.
 """

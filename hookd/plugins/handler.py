@@ -193,10 +193,10 @@ class Plugins(Hook):
     async def _matching(
         self, call: Call, env: Mapping[str, str], is_current: bool
     ) -> tuple[list[UserHook], PluginInput]:
-        if not is_current:
+        if not is_current:  # Only by running a `plugin.py` can one tell which events it wants.
             await self._catch_up()
         event = plugin_event(call)
-        # Not every host remembers that.
+        # Not every host says so when a hook has already kept the turn going.
         if event.kind in TURN_ENDS and await self.inbox.is_continued(call.chat, subagent(event)):
             event = replace(event, stop_hook_active=True)
         hooks = await self._registry.selector.select(event)

@@ -16,13 +16,12 @@ from hookd.plugins.user_hook import UserHook
 def identity(hook: UserHook) -> dict[str, Any]:
     declared = hook.declared
     conditions = declared.matcher, declared.tool_match, declared.match_pattern, declared.condition
+    is_about_files = declared.event in hook_formats.FILE_TRIGGERS
     return {
         "plugin": hook.plugin,
         "hook": hook.name,
         "type": "command" if hook.argv else "python",
-        "event": declared.event
-        if declared.event in hook_formats.FILE_TRIGGERS
-        else hook.event.value,
+        "event": declared.event if is_about_files else hook.event.value,
         "dialect": hook.dialect or hook_formats.COMMON,
         "matches": " ".join(filter(None, conditions)) or "*",
     }

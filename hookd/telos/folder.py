@@ -94,7 +94,7 @@ class FolderReader:
         unreadable = {name for name in skipped if omitted[name] == skipped[name]}
         for name in unreadable - self._folder.unreadable:
             log.warning("TELOS entry skipped", name=name, reason=omitted[name])
-        notes: list[tuple[tuple[int, ...], Note]] = []
+        notes: list[Note] = []
         same_file: dict[files.Stamp, str] = {}
         files_left, bytes_left = MAX_READ_FILES, MAX_READ_BYTES
         for name in sorted(filter(_is_markdown, listing.files), key=self._rank):
@@ -111,17 +111,19 @@ class FolderReader:
             else:
                 files_left, bytes_left = files_left - 1, bytes_left - cost
                 found = self._note(name, stamp)
-                if self._texts[name][1] == found != _MARKED_PRIVATE:
+                if isinstance(self._texts[name][1], str) and found != _MARKED_PRIVATE:
                     unreadable.add(name)
             if isinstance(found, str):
                 omitted[name] = found
             else:
-                text = self._texts[name][1]
-                generated = not isinstance(text, str) and "derived_from" in text.front_matter
-                notes.append(((generated and not found.leads,), found))
-        notes.sort(key=lambda ranked: ranked[0])  # a summary repeats the others, so it goes last
-        ranked = tuple(note for _, note in notes)
+                notes.append(found)
+        ranked = tuple(sorted(notes, key=self._goes_last))
         return Folder(self._root, ranked, dict(sorted(omitted.items())), frozenset(unreadable))
+
+    def _goes_last(self, note: Note) -> bool:
+        """A summary that was made from other notes only repeats them."""
+        text = self._texts[note.name][1]
+        return not note.leads and not isinstance(text, str) and "derived_from" in text.front_matter
 
     def _why_not(self, name: str, stems: set[str]) -> str:
         stem = _stem(name)

@@ -68,10 +68,8 @@ class _Listing:
                 yield self._history.steps[step], groups
 
     def lines(self, steps: list[_Listed]) -> Iterator[str]:
-        checkpoints, turn = (
-            [(made, name) for name, (_, made) in self._history.checkpoints.items()],
-            0,
-        )
+        checkpoints = [(made, name) for name, (_, made) in self._history.checkpoints.items()]
+        turn = 0
         for step, groups in steps:
             while checkpoints and checkpoints[0][0] < step.started:
                 yield _checkpoint(*checkpoints.pop(0))

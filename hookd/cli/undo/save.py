@@ -43,9 +43,8 @@ def checkpoint(
     if as_json:
         print_json({"name": name, "project": root, "gaps": gaps})
     else:
-        saved = (
-            f"Saved {root} as the checkpoint {name}{', in place of the earlier one' * is_reused}."
-        )
+        instead = ", in place of the earlier one" if is_reused else ""
+        saved = f"Saved {root} as the checkpoint {name}{instead}."
         say("\n".join([saved, *(f"  {gap}" for gap in gaps)]))
 
 

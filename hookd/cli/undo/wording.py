@@ -162,10 +162,10 @@ class Wording:
             return ""
         if (name := git_layout.split(action.path)[1]) == "HEAD" or name.startswith("refs/"):
             return f"it was {self._git.value(source.before)}"
-        path = shlex.quote(self.spelling(action.path))
+        path = shlex.quote(self._spelling(action.path))
         return "" if name else f"old version: hookctl diff --step {source.step} --old {path}"
 
-    def spelling(self, path: str) -> str:
+    def _spelling(self, path: str) -> str:
         """As one would type it in the working directory."""
         real = os.path.join(self._history.store.root, path)
         try:

@@ -101,7 +101,8 @@ class Codex(Host):
         "Codex skips hooks that you have not trusted, and `codex exec` does so without a word.\n"
         "Start `codex`, enter /hooks and trust hookd's. Do so again if an install changes them."
     )
-    shared_files = (".codex/hooks.json", ".codex/config.toml")  # That says which hooks are trusted.
+    # config.toml says which hooks are trusted.
+    shared_files = (".codex/hooks.json", ".codex/config.toml")
     file_names = ("hooks.json",)
 
     def read(self, name: str, payload: Payload, request: Request, paths: Paths) -> Reading:

@@ -94,7 +94,7 @@ def _response(tool: Tool, path: str, mentions: frozenset[str]) -> object:
         return response
     if isinstance(response, dict):
         return {"filePath": path, **response}
-    # Other hooks have come to expect the host's own text here.
+    # A hook that does not ask for `filePath` expects the host's own text.
     return {"filePath": path, "output": response} if "filePath" in mentions else response
 
 

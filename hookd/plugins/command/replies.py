@@ -63,7 +63,8 @@ def _meaning(
         return Result(_blocking(said, refusal or stderr or plain), exit_code=code)
     if code == 0 and hook.event not in TAKES_CONTEXT and _LOOKS_LIKE_REPLY.match(plain):
         return Result(failure="printed a reply that is not valid JSON", exit_code=code)
-    if code == 0 and not said.context and (printed := plain or text(reply, "output")):  # Arawn's
+    # In Arawn's replies, `output` holds what a hook printed.
+    if code == 0 and not said.context and (printed := plain or text(reply, "output")):
         return Result(replace(said, context=printed[:MAX_KEPT]), exit_code=code, is_plain=True)
     if code == 0 or said.decision is Decision.BLOCK:
         return Result(said, exit_code=code)

@@ -62,7 +62,8 @@ class Registry:
     async def update(self) -> None:
         async with self._updating:
             settings = self.settings
-            # So `hookctl reload` starts the workers anew, after a change that hookd cannot see.
+            # Equal settings, read anew, mean `hookctl reload`: the workers restart, for the sake of
+            # a change that hookd cannot see.
             reloaded = self._loaded_with is not settings and self._loaded_with == settings
             if self._loaded_with is not settings or self.catalog.is_stale():
                 catalog = await self._reader.run(discover, self._paths, settings)

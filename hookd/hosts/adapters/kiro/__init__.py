@@ -50,7 +50,7 @@ V1 = Dialect(
     shell_tool="execute_bash",
     sets_own_title=lambda paths: agents.is_on(paths, "chat.terminalTitle"),
     asks_unannounced=True,  # until 3.4
-    block_cancels_batch=True,  # Known of V1. If the others do not, an approval ends as usual.
+    block_cancels_batch=True,  # known of V1, and harmless to assume of the others
     own_prompts=(
         r"I deny this tool request\. Ask a follow up question"
         r"|Tool use with \S+ was rejected because the arguments supplied were forbidden"
@@ -64,7 +64,7 @@ V3 = replace(
     events=_V3_EVENTS,
     shell_tool="execute_bash",
     write_reply=_write_v3_reply,
-    # V3 runs Stop hooks once per prompt. That late versions of V2 obey one rests on a lone report.
+    # Only V3 is known to obey a Stop hook's block. It runs those hooks once per prompt.
     blockable=frozenset({EventKind.PRE_TOOL_USE, EventKind.PERMISSION_REQUEST, EventKind.STOP}),
     context_cap=Cap(3000, "characters"),
     rewrites_input=True,

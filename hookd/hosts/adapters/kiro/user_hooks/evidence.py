@@ -133,7 +133,7 @@ def _known(dialect: str, code: str) -> frozenset[str]:
 
 
 def _is_misled_by_common_names(code: str) -> bool:
-    """Every plugin's code passes through here, so most must be let go at a glance."""
+    """Every plugin's code passes through here, so a cheap test comes first."""
     if not any(word in code for word in ("execute_bash", "fs_write")):
         return False
     unmet = (_known(V1, code) - _known(COMMON, code)) & _TOOLS

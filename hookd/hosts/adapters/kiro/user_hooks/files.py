@@ -57,7 +57,7 @@ def candidates(document: object, event: str, entry: object) -> Candidates:
     if event not in agents.EVENTS or not _may_be_agent(document) or not _is_mapped(entry):
         return Candidates()
     assert isinstance(entry, dict)
-    # hookd has read this shape from the start, and gave it the common payload.
+    # Plugins written for hookd have this shape too, and expect the common payload.
     return Candidates(COMMON if entry.keys() - _ENTRY_KEYS else V1_OR_V2, (COMMON, V1, V2))
 
 

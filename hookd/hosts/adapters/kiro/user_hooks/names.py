@@ -108,7 +108,7 @@ class ToolMatcher:
         self._matcher, self._engine = matcher or "*", engine
         self._search = None
         if engine != V3 and _LIST_OF_NAMES.fullmatch(matcher):
-            # Kiro has no lists or regexes here, but hookd has always read them.
+            # Kiro has no lists or regexes here, but plugins written for hookd use them.
             self._search = regex(f"^(?:{re.sub(' *[,|] *', '|', matcher)})$")
         elif _REGEX_CHARACTER.search(matcher):
             self._search = regex(matcher)
