@@ -1,13 +1,15 @@
 """What `journal forget` does: it erases where it can, and says where it cannot."""
 
 import contextlib
+import time
 from functools import cache
 from pathlib import Path
 
 from msgspec import to_builtins
 
-from hookd.cli.config import in_force
 from hookd.cli.output import complain
+from hookd.config import Settings
+from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.service import control
 from hookd.store import audit
@@ -19,35 +21,38 @@ from hookd.store.journal.selection import forget as forget_entries
 from hookd.store.journal.writer import Journal
 from hookd.support import linefile, timestamps
 from hookd.support.text import counted
+from hookd.undo.forgetting import forget_words
 from hookd.worktree.project import project_root
 
+_DAEMON_SECONDS = 10
 _FILES_NAMED = 5
+_project = cache(project_root)
 
 
-def forget(selection: Selection) -> int:
+def forget(paths: Paths, settings: Settings, selection: Selection) -> int:
     """Returns how many of the journal's entries went."""
-    from hookd.undo.forgetting import forget_words
-
-    paths = Paths()
-    count = _forget_entries_and_titles(paths, selection)
+    give_up_at = time.monotonic() + _DAEMON_SECONDS
+    while (count := _forget_entries_and_titles(paths, settings, selection)) is None:
+        if time.monotonic() > give_up_at:
+            raise HookdError("hookd holds the journal but does not answer; run `hookctl restart`")
+        time.sleep(0.05)
     Approvals(paths).withdraw(
         lambda asked, when: selection.covers(
             asked.subject, timestamps.iso(when), asked.session_id, _project(asked.cwd, paths.home)
         )
     )
-    forget_words(paths, in_force(paths).settings.hooks.undo, selection)
+    forget_words(paths, settings.hooks.undo, selection)
     return count
 
 
-def tell_of_audit_log(selection: Selection) -> None:
+def tell_of_audit_log(paths: Paths, settings: Settings, selection: Selection) -> None:
     """Removing a record would break the chain, as tampering does."""
-    paths = Paths()
     count = sum(
         selection.covers(it.command, it.timestamp, it.session_id, _project(it.cwd, paths.home))
         for it in audit.read(paths)
     )
     if count:
-        days = in_force(paths).settings.hooks.security_validator.audit_retention
+        days = settings.hooks.security_validator.audit_retention
         fate = f"they expire after {counted(days, 'day')}" if days else "they never expire"
         complain(
             f"The audit log still has this in {counted(count, 'encrypted record')}, which"
@@ -55,12 +60,11 @@ def tell_of_audit_log(selection: Selection) -> None:
         )
 
 
-def tell_of_files(text: str) -> None:
+def tell_of_files(paths: Paths, settings: Settings, text: str) -> None:
     """Look rather than assume: a plugin's data or a log may hold anything."""
     if not text:
         return
-    paths = Paths()
-    log = in_force(paths).settings.log_file(paths)
+    log = settings.log_file(paths)
     stored = {*paths.state.rglob("*"), *paths.journal.rglob("*"), *log.parent.glob(f"{log.name}*")}
     found = sorted(p for p in stored if not p.is_relative_to(paths.audit) and _holds(p, text))
     for path in found[:_FILES_NAMED]:
@@ -69,16 +73,19 @@ def tell_of_files(text: str) -> None:
         complain(f"It is in {counted(len(found) - _FILES_NAMED, 'more file')} too.")
 
 
-def _forget_entries_and_titles(paths: Paths, selection: Selection) -> int:
-    with control.sole_writer(paths) as alone:
+def _forget_entries_and_titles(
+    paths: Paths, settings: Settings, selection: Selection
+) -> int | None:
+    """None while a daemon that is starting or ending holds the journal."""
+    with contextlib.suppress(control.NotRunning), control.sole_writer(paths) as alone:
         if not alone:
             answer = control.call(paths, "journal.forget", to_builtins(selection), seconds=120)
             return int(answer["forgotten"])
-        settings = in_force(paths).settings
         writer = Journal(JournalFiles(paths, settings.journal_file(paths)), lambda _: None)
         count, chats = forget_entries(writer, settings.markdown_folder(paths), selection)
         Chats(paths, persistent=True).forget_titles(selection, chats)
         return count
+    return None
 
 
 def _holds(path: Path, text: str) -> bool:
@@ -89,6 +96,3 @@ def _holds(path: Path, text: str) -> bool:
             for line in linefile.lines(path)
         )
     return False
-
-
-_project = cache(project_root)

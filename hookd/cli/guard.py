@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import typer
 from msgspec.structs import asdict
 
-from hookd.cli.config import in_force
 from hookd.cli.explanation import explanation, print_explanation
 from hookd.cli.options import Json
 from hookd.cli.output import complain, one_line, print_json, say, table
 from hookd.cli.pause import pause_remark
+from hookd.cli.settings import in_force
 from hookd.config import Settings
 from hookd.dispatch.configuration import load_configuration
 from hookd.events import Tier
@@ -107,7 +107,7 @@ def _print_verdict(report: dict[str, Any]) -> None:
     ]
     for label, text in details:
         if text:
-            say(f"  {label + ':':<8} {text}")
+            say(text, f"  {label + ':':<8} ")
 
 
 @app.command(epilog="Example: hookctl rules git.push-force")

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-from hookd.cli import drafts, loader
-from hookd.cli.config import in_force
-from hookd.cli.install import DryRun, can_ask, carry_out, exit_with
-from hookd.cli.options import Yes
-from hookd.cli.output import say
+from hookd.cli import drafts, loader, plans
+from hookd.cli.options import DryRun, Yes, confirm
+from hookd.cli.output import say, say_verbatim
 from hookd.cli.plugins import app, plugins
+from hookd.cli.settings import settings_of
 from hookd.errors import HookdError
 from hookd.events import EventKind
 from hookd.install.imports import draft, sources
@@ -49,7 +48,7 @@ def import_hooks(
 
 
 def _move_hooks(paths: Paths, only: Path | None, *, dry_run: bool, yes: bool) -> None:
-    plan, settings = Plan(paths), in_force(paths).settings
+    plan, settings = Plan(paths), settings_of(paths)
     if only:
         sources.read(only)  # of the broken files, this one alone matters
     found = sources.find(paths, [] if only else plan.errors)
@@ -59,17 +58,17 @@ def _move_hooks(paths: Paths, only: Path | None, *, dry_run: bool, yes: bool) ->
         for plugin in discover(paths, settings).plugins
     }
     fates = Taking(plan, settings.plugins, running, loader.examine).plan(found, chosen)
-    for change in plan.shown:
-        say("\n".join(change.diff()))
+    plans.show(plan)
     _tell(fates)
     if not plan.changes:
         say("Nothing to import.")
     elif not dry_run:
-        _get_consent(yes)
-        carry_out(plan, dry_run=False, if_empty="")
+        if not yes:
+            confirm("\nGo ahead?")
+        plans.apply(plan)
         if not plan.is_cut_short:
             say("\nRestart open chats, which may still run their own copies too.")
-    exit_with(plan.errors)
+    plans.exit_with(plan.errors)
 
 
 def _tell(fates: list[Fate]) -> None:
@@ -93,28 +92,21 @@ def _tell(fates: list[Fate]) -> None:
 
 
 def _copy_draft(paths: Paths, path: Path, *, dry_run: bool, yes: bool) -> None:
-    ready = drafts.prepare(paths, in_force(paths).settings, path)
+    ready = drafts.prepare(paths, settings_of(paths), path)
     if ready.files == ready.replaces:
         say(f"The plugin {ready.root.name} is the same already; nothing to import.")
         return
-    say("\n".join(draft.diff(ready.replaces, ready.files, ready.root)))
+    say_verbatim("\n".join(draft.diff(ready.replaces, ready.files, ready.root)))
     say(f"\nThe plugin {ready.root.name}, of {counted(len(ready.files), 'file')}, runs as you:")
     for line in ready.remarks:
         say(f"  {line}")
     if dry_run:
         return
-    _get_consent(yes)
+    if not yes:
+        confirm("\nGo ahead?")
     if kept := draft.bring_in(ready.files, path, ready.root, paths):
         say(f"The earlier version is kept in {kept}")
     say(f"Copied to {ready.root}. Check it with: hookctl plugins")
-
-
-def _get_consent(yes: bool) -> None:
-    if yes:
-        return
-    if not can_ask():
-        raise HookdError("nothing was changed; without a terminal, add --yes")
-    typer.confirm("\nGo ahead?", abort=True)
 
 
 def _is_same(one: Path, other: Path) -> bool:

@@ -1,7 +1,6 @@
 """journal, and its subcommands. Filters may stand before or after a subcommand."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any
 
@@ -10,9 +9,8 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 from typer.core import TyperGroup
 
-from hookd.cli import forgetting, turns
-from hookd.cli.config import in_force
-from hookd.cli.options import Json, Limit, Yes
+from hookd.cli import turns
+from hookd.cli.options import DryRun, Json, Limit, Yes, can_ask, confirm
 from hookd.cli.output import (
     complain,
     latest,
@@ -22,7 +20,10 @@ from hookd.cli.output import (
     print_json_array,
     say,
 )
+from hookd.cli.pleasantry import is_go_on
+from hookd.cli.settings import settings_of
 from hookd.cli.when import On, Since, Until, day_named, span, stored_time
+from hookd.config import Settings
 from hookd.errors import HookdError
 from hookd.paths import Paths
 from hookd.store.journal.entries import Entry, Turn
@@ -30,7 +31,6 @@ from hookd.store.journal.reader import JournalFiles, line_may_mention, read
 from hookd.store.journal.report import report as stand_up
 from hookd.store.journal.selection import Selection
 from hookd.support.text import encodable
-from hookd.titles.summary import summarise
 
 
 class _SearchByDefault(TyperGroup):
@@ -120,12 +120,12 @@ def report(
     work = (
         each for each in _read(selection) if isinstance(each, Turn) and turns.is_worth_a_row(each)
     )
-    topics = ((turn, one_line(turn.prompt) if summarise(turn.prompt) else "") for turn in work)
+    topics = ((turn, "" if is_go_on(turn.prompt) else one_line(turn.prompt)) for turn in work)
     text = "\n".join(stand_up(topics)).rstrip()
     if _option(context, "as_json"):
         print_json({"markdown": text})
     else:
-        say(turns.fitted(text) or "No work was recorded in that time.")
+        say(text or "No work was recorded in that time.")
 
 
 @journal.command(epilog="Example: hookctl journal forget hunter2")
@@ -141,29 +141,35 @@ def forget(
     ] = None,
     on: On = None,
     project: Project = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List them; remove none.")] = False,
+    dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
     """Remove the matching entries for good. Titles and undo forget them; the audit log cannot."""
+    from hookd.cli import forgetting  # which loads undo and the audit log
+
+    if _option(context, "limit") is not None:
+        raise typer.BadParameter("forget removes all that matches; use --since instead of --limit")
     selection = _selection(context, _span_to_forget)
     if selection == Selection():
         raise typer.BadParameter(
             "say what to forget: TEXT, --session, --project, --on, --since or --until"
         )
+    settings = settings_of(paths := Paths())
     if selection.project:
-        trees = {entry.project for entry in _read(Selection(project=selection.project))}
+        trees = {entry.project for entry in _read(Selection(project=selection.project), settings)}
         selection = replace(selection, work_trees=tuple(trees))
-    if dry_run or (sys.stdin.isatty() and not yes):
-        found = _print(context, _read(selection), text)
-        if dry_run:
-            forgetting.tell_of_audit_log(selection)
-            return
+    if dry_run:
+        _print(context, _read(selection, settings), text)
+        forgetting.tell_of_audit_log(paths, settings, selection)
+        return
+    if can_ask() and not yes:
+        found = _print(context, _read(selection, settings), text)
         elsewhere = "Forget what matches in titles and undo's history?"
-        typer.confirm("Forget these for good?" if found else elsewhere, abort=True)
-    count = forgetting.forget(selection)
+        confirm("Forget these for good?" if found else elsewhere)
+    count = forgetting.forget(paths, settings, selection)
     say(f"Forgot {count} {'entry' if count == 1 else 'entries'}." if count else "Nothing matched.")
-    forgetting.tell_of_audit_log(selection)
-    forgetting.tell_of_files(selection.text)
+    forgetting.tell_of_audit_log(paths, settings, selection)
+    forgetting.tell_of_files(paths, settings, selection.text)
     raise typer.Exit(not count)
 
 
@@ -191,7 +197,7 @@ def _selection(context: typer.Context, period: Callable[..., tuple[str, str]] = 
         project = os.path.realpath(os.path.expanduser(project))
     return Selection(
         text=encodable(_option(context, "text") or ""),
-        chat=_option(context, "chat") or "",
+        chat=encodable(_option(context, "chat") or ""),
         project=project,
         since=since,
         until=until,
@@ -199,9 +205,9 @@ def _selection(context: typer.Context, period: Callable[..., tuple[str, str]] = 
     )
 
 
-def _read(selection: Selection) -> Iterator[Entry]:
+def _read(selection: Selection, settings: Settings | None = None) -> Iterator[Entry]:
     paths = Paths()
-    where = JournalFiles(paths, in_force(paths).settings.journal_file(paths))
+    where = JournalFiles(paths, (settings or settings_of(paths)).journal_file(paths))
     word = selection.text or selection.chat
     return filter(selection, read(where, line_may_mention(word) if word else None))
 

@@ -7,7 +7,9 @@ import re
 import msgspec
 import pytest
 
-from hookd.cli.pleasantry import is_pleasantry
+from hookd.cli.pleasantry import is_go_on, is_pleasantry
+from hookd.service import control
+from hookd.service.lock import DaemonLock
 from hookd.store.journal.entries import ChatEnd, CommandRun, Turn
 from hookd.support import timestamps
 from hookd.worktree.git import repository as repository_of
@@ -59,6 +61,29 @@ def test_pleasantries():
     said = "thanks", "Thank you so much!", "ok, that works", "LGTM", "👍", "danke schön", "got it"
     asked = "why?", "fix it", "help me", "/help", "thanks, now the tests", "2", "is it done", ""
     assert [each for each in said + asked if is_pleasantry(each)] == list(said)
+
+
+def test_prompts_that_only_let_the_work_go_on():
+    go_on = "yes", "do it", "try again", "keep going", "the second", "2", "approve K7M2X9", "继续"
+    asked = "revert that", "/deploy", "!make", "make it red", "fix the cart", "修复登录错误"
+    assert [each for each in go_on + asked if is_go_on(each)] == list(go_on)
+
+
+def test_the_report_lists_a_request_that_gives_no_title(home, ctl):
+    store(
+        home,
+        turn("/deploy", commands=MADE),
+        turn("fix the cart total", reply="That failed."),
+        turn("try again", commands=MADE, reply="Fixed."),
+        turn("revert that", commands=MADE, reply="Reverted."),
+    )
+    assert ctl("journal", "report").splitlines()[4:-1] == [
+        "- /deploy",
+        "- fix the cart total",
+        "  - Fixed.",
+        "- revert that",
+        "  - Reverted.",
+    ]
 
 
 def test_the_report_leads_with_outcomes_under_each_repository(home, ctl):
@@ -117,3 +142,35 @@ def test_until_takes_in_its_day_except_to_erase_it(home, ctl, period, listed, fo
     assert len(json.loads(ctl("journal", *period.split(), "--json"))) == listed
     said = ctl("journal", "forget", *period.split(), "--yes")
     assert f"Forgot {forgotten} " in said and ("use --on 2026-03-2" in said) == (listed > forgotten)
+
+
+def test_forget_refuses_a_limit_that_it_would_not_keep_to(home, ctl):
+    store(home, turn("fix the cart"), turn("empty the cart"))
+    assert "--limit" in ctl("journal", "--limit", "1", "forget", "cart", "--yes", code=2)
+    assert len(json.loads(ctl("journal", "--json"))) == 2
+
+
+def test_forget_warns_of_broken_settings_once(home, ctl):
+    store(home, turn("fix the cart"))
+    home.configure("idle_minuts: 5\n")
+    assert ctl("journal", "forget", "cart", "--project", "shop").count("idle_minuts") == 1
+
+
+def test_forget_works_with_stdin_closed(home):
+    store(home, turn("fix the cart"))
+    done = home.run(["/bin/sh", "-c", '"$0" journal forget cart <&-', home.bin / "hookctl"])
+    assert (done.stdout, done.stderr) == ("Forgot 1 entry.\n", "")
+
+
+def test_forget_waits_for_a_daemon_that_has_the_lock_but_no_longer_listens(home, ctl, monkeypatch):
+    store(home, turn("fix the cart"))
+    lock, call = DaemonLock(home.paths), control.call
+    assert lock.try_to_take()
+    monkeypatch.setattr(control, "call", lambda *a, **k: lock.release() or call(*a, **k))
+    assert "Forgot 1 entry" in ctl("journal", "forget", "cart")
+
+
+def test_a_huge_limit_and_an_id_that_is_not_utf8_are_no_bugs(home, ctl):
+    store(home, turn("fix the cart"))
+    assert "fix the cart" in ctl("journal", "--limit", "9" * 30)
+    assert "Nothing matched" in ctl("journal", "forget", "--session", "\udcff", code=1)
