@@ -7,15 +7,14 @@ import typer
 
 from hookd.cli.options import Json
 from hookd.cli.output import print_json, say
-from hookd.cli.wrapping import wrapped
 from hookd.doctor import examine
 from hookd.paths import Paths
 from hookd.support.diagnosis import Diagnosis
+from hookd.support.text import counted
 
 app = typer.Typer()
 
 _LABELS = {"ok": "ok", "note": "note", "problem": "PROBLEM"}
-_COMMAND = re.compile(r"(?:hookctl|kiro-cli|chmod|sudo) (?!.*[,;] )")
 
 
 @app.command(epilog="Example: hookctl doctor --json")
@@ -30,16 +29,15 @@ def doctor(as_json: Json = False) -> None:
     if as_json:
         print_json({"ok": not problems, "findings": [finding._asdict() for finding in findings]})
     else:
-        say(f"\n{problems or 'No'} problem{'' if problems == 1 else 's'} found.")
+        say(f"\n{counted(problems, 'problem') if problems else 'No problems'} found.")
     raise typer.Exit(1 if problems else 0)
 
 
 def _show(finding: Diagnosis, paths: Paths) -> None:
-    message, fix_label = finding.message, f"{'':21} fix: "
+    message = finding.message
     if sys.stdout.isatty():
         message = re.sub(rf"(?<![^\s`(]){re.escape(str(paths.home))}/", "~/", message)
-    say(wrapped(message, f"{_LABELS[finding.level]:8} {finding.check:12} "))
-    if fix := finding.fix:
-        # A command stays on one line, so that it can be copied.
-        say(fix_label + fix if _COMMAND.match(fix) else wrapped(fix, fix_label))
+    say(message, f"{_LABELS[finding.level]:8} {finding.check:12} ")
+    if finding.fix:
+        say(finding.fix, f"{'':21} fix: ")
     sys.stdout.flush()

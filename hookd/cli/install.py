@@ -1,15 +1,15 @@
 """install, uninstall."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from hookd import relay
 from hookd.cli import loader
-from hookd.cli.config import in_force
-from hookd.cli.options import Yes
-from hookd.cli.output import complain, say
+from hookd.cli.options import DryRun, Yes, agrees, can_ask, confirm
+from hookd.cli.output import say
+from hookd.cli.plans import carry_out, exit_with
+from hookd.cli.settings import settings_of
 from hookd.config.document import suggest
 from hookd.errors import HookdError
 from hookd.hosts import DEFAULT, HOSTS
@@ -19,7 +19,6 @@ from hookd.install.imports import put_back, sources
 from hookd.install.plan import Plan
 from hookd.paths import Paths
 from hookd.service import control, managers
-from hookd.support.text import escaped
 
 app = typer.Typer()
 
@@ -27,7 +26,6 @@ app = typer.Typer()
 _HOST_HELP = f"{', '.join(HOSTS)}. May be repeated."
 _HOST = typer.Option("--host", metavar="NAME", help=_HOST_HELP, autocompletion=lambda: list(HOSTS))
 Hosts = Annotated[list[str] | None, _HOST]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes as a diff; make none.")]
 
 
 @app.command(epilog="Example: hookctl install --dry-run")
@@ -52,7 +50,7 @@ def install(
     """Register hookd with an agent. The default is Kiro."""
 
     def consents(question: str) -> bool:
-        return yes or (not dry_run and can_ask() and typer.confirm(question))
+        return yes or (not dry_run and can_ask() and agrees(question))
 
     paths = Paths()
     hosts = _named(host_names or [DEFAULT.name])
@@ -61,7 +59,7 @@ def install(
     if relay.installed_shim() == "missing":
         raise HookdError(f"{relay.program('hookd-shim')} is missing; reinstall hookd")
 
-    plan, settings = Plan(paths), in_force(paths).settings
+    plan, settings = Plan(paths), settings_of(paths)
     agents.add_starter_settings(plan)
     notes = []
     for host in hosts:
@@ -147,13 +145,13 @@ def uninstall(
         agents.unregister(plan, host)
     others = (host for host in HOSTS.values() if host not in hosts)
     remaining = [host.title for host in others if agents.is_registered(host, paths)]
-    managers = units.remove(plan) if service or not remaining else []
+    removed_from = units.remove(plan) if service or not remaining else []
     if plan.changes and not (yes or dry_run) and can_ask():
         listed = "".join(dict.fromkeys(f"{each.verb} {each.path}\n" for each in plan.shown))
-        typer.confirm(f"{escaped(listed)}Go ahead?", abort=True)
+        confirm(f"{listed}Go ahead?")
 
-    stopping = not dry_run and bool(managers or not remaining)
-    for manager in managers if stopping else ():
+    stopping = not dry_run and bool(removed_from or not remaining)
+    for manager in removed_from if stopping else ():
         units.deactivate(paths, manager)
     absent = "hookd is not registered" if hosts else "There is no service"
     carry_out(plan, dry_run=dry_run, if_empty=f"{absent}; nothing to remove.")
@@ -165,7 +163,7 @@ def uninstall(
         if not (remaining or plan.errors):  # a file that was left alone may still name it
             launcher.remove(paths)
         control.stop(paths)  # only now, when no agent's next event would start it again
-        for manager in managers:
+        for manager in removed_from:
             units.forget(manager)
     for host in () if dry_run else hosts:
         if steering := host.steering(paths):
@@ -181,7 +179,7 @@ def uninstall(
 
 
 def _say_what_is_kept(paths: Paths) -> None:
-    settings = in_force(paths).settings
+    settings = settings_of(paths)
     kept = {
         "settings": paths.settings,
         "TELOS": settings.telos_folder(paths),
@@ -195,29 +193,8 @@ def _say_what_is_kept(paths: Paths) -> None:
         say("\n".join(["\nYour data is kept:", *present]))
 
 
-def can_ask() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
-
-
 def _named(names: list[str]) -> list[Host]:
     for name in names:
         if name not in HOSTS:
             raise typer.BadParameter(f"unknown host {name!r}; {suggest(name, HOSTS)}")
     return [HOSTS[name] for name in dict.fromkeys(names)]
-
-
-def carry_out(plan: Plan, *, dry_run: bool, if_empty: str) -> None:
-    if not plan.changes and not plan.errors:
-        say(if_empty)
-    if dry_run:
-        for change in plan.shown:
-            say("\n".join(change.diff()))
-    else:
-        for line in dict.fromkeys(f"{change.verb}d {change.path}" for change in plan.apply()):
-            say(line)
-
-
-def exit_with(errors: list[str]) -> None:
-    for error in errors:
-        complain(f"hookctl: {error}")
-    raise typer.Exit(1 if errors else 0)

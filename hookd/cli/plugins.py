@@ -11,9 +11,9 @@ from typing import Annotated, Any, get_args
 import typer
 
 from hookd import hosts, relay
-from hookd.cli.config import in_force
 from hookd.cli.options import Json
-from hookd.cli.output import one_line, print_json, say, table
+from hookd.cli.output import one_line, print_json, say, say_verbatim, table
+from hookd.cli.settings import in_force, settings_of
 from hookd.config.document import suggest
 from hookd.config.schema import Status
 from hookd.errors import HookdError
@@ -39,7 +39,7 @@ def list_hooks(context: typer.Context, as_json: Json = False) -> None:
     try:
         listing = control.call(paths, "plugins", seconds=30)
     except control.NotRunning:
-        listing = asyncio.run(trial.listing(paths, in_force(paths).settings))
+        listing = asyncio.run(trial.listing(paths, settings_of(paths)))
     (print_json if as_json else _print_listing)(listing)
     raise typer.Exit(bool(listing["problems"]))
 
@@ -79,22 +79,9 @@ def test(
     if payload:
         data = sys.stdin.buffer.read() if payload == "-" else Path(payload).read_bytes()
     else:
-        trigger = event or (
-            "StateChange" if state else "UserPromptSubmit" if prompt else "PreToolUse"
+        data = _made_up(
+            event, command=command, file_path=file, prompt=prompt, tool_name=tool, state=state
         )
-        if state not in ("", *get_args(Status)):
-            raise typer.BadParameter(f"unknown state; {suggest(state, get_args(Status))}")
-        if trigger not in api.TRIGGERS:
-            raise typer.BadParameter(f"unknown event; {suggest(trigger, api.TRIGGERS)}")
-        shown = command or ("" if file or "Tool" not in trigger else "echo hello")
-        keys = {
-            "command": shown,
-            "file_path": file,
-            "prompt": prompt,
-            "tool_name": tool,
-            "state": state,
-        }
-        data = json.dumps({"trigger": trigger} | {k: v for k, v in keys.items() if v}).encode()
     if plugin not in ("", paths.settings.name) and not (paths.plugins / plugin).is_dir():
         raise HookdError(f"there is no plugin {plugin!r} in {paths.plugins}")
     dialect, made_up = _read_event(data, host, paths)
@@ -103,6 +90,19 @@ def test(
     (print_json if as_json else _print_attempt)(result)
     failed = result["problems"] or any(hook.get("error") for hook in result["hooks"])
     raise typer.Exit(bool(failed) or result["decision"] != "allow")
+
+
+def _made_up(event: str, **keys: str) -> bytes:
+    """A payload with those of the `keys` that are given. They also tell the event, if need be."""
+    state = keys["state"]
+    implied = "StateChange" if state else "UserPromptSubmit" if keys["prompt"] else "PreToolUse"
+    if state not in ("", *get_args(Status)):
+        raise typer.BadParameter(f"unknown state; {suggest(state, get_args(Status))}")
+    if (trigger := event or implied) not in api.TRIGGERS:
+        raise typer.BadParameter(f"unknown event; {suggest(trigger, api.TRIGGERS)}")
+    if "Tool" in trigger and not (keys["command"] or keys["file_path"]):
+        keys["command"] = "echo hello"
+    return json.dumps({"trigger": trigger} | {k: v for k, v in keys.items() if v}).encode()
 
 
 def _read_event(data: bytes, host: str, paths: Paths) -> tuple[Dialect, Event]:
@@ -154,7 +154,7 @@ def _event_of(hook: dict[str, Any]) -> str:
 
 
 def _print_attempt(result: dict[str, Any]) -> None:
-    say(f"stdin:\n{json.dumps(result['stdin'], indent=2, ensure_ascii=False)}\n")
+    say_verbatim(f"stdin:\n{json.dumps(result['stdin'], indent=2, ensure_ascii=False)}\n")
     for hook in result["hooks"]:
         say(f"{hook['plugin']}: {one_line(hook['hook'])}")
         if not hook["matched"]:
@@ -163,13 +163,13 @@ def _print_attempt(result: dict[str, Any]) -> None:
         exit_code = "" if hook["exit_code"] is None else f", exit {hook['exit_code']}"
         say(f"  matched: {hook['decision']}{exit_code}, {hook['ms']:.1f} ms")
         for each in hook.get("stdin", ()):
-            say(f"  its stdin, as {hook['dialect']}: {json.dumps(each, ensure_ascii=False)}")
+            _say_json(f"  its stdin, as {hook['dialect']}", each)
         for key in ("reason", "context", "message", "error"):
             if hook[key]:
                 say(f"  {key}: {hook[key]}")
         for key in ("updated_input", "updated_output"):
             if hook[key] is not None:
-                say(f"  {key.replace('_', ' ')}: {json.dumps(hook[key], ensure_ascii=False)}")
+                _say_json(f"  {key.replace('_', ' ')}", hook[key])
         for line in _shortfall_lines(hook["not_honoured"]):
             say(f"  {line}")
     if not result["hooks"]:
@@ -178,10 +178,14 @@ def _print_attempt(result: dict[str, Any]) -> None:
     for message in result["messages"]:
         say(message)
     if result["updated_input"] is not None:
-        say(f"Rewritten to: {json.dumps(result['updated_input'], ensure_ascii=False)}")
+        _say_json("Rewritten to", result["updated_input"])
         if result["reason"]:
             say(result["reason"])
     say(f"Result: {result['decision']}")
+
+
+def _say_json(label: str, value: object) -> None:
+    say_verbatim(f"{label}: {json.dumps(value, ensure_ascii=False)}")
 
 
 def _shortfall_lines(not_honoured: dict[str, list[str]]) -> Iterator[str]:

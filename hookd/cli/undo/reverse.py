@@ -1,10 +1,8 @@
 """undo, redo."""
 
-from typing import Annotated
-
 import typer
 
-from hookd.cli.options import Json, Yes, confirm
+from hookd.cli.options import DryRun, Json, Yes, confirm
 from hookd.cli.output import complain, print_json, say
 from hookd.cli.undo.attempt import ROWS_SHOWN, attempt
 from hookd.cli.undo.place import Chat, Files, Folder, Place, Step, To, Turn
@@ -14,8 +12,6 @@ from hookd.undo.records import StepKind
 from hookd.undo.restore.history import Selection
 
 app = typer.Typer()
-
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the whole plan; change nothing.")]
 
 
 @app.command(epilog="Example: hookctl undo --turn 3 src/cart.py")
@@ -53,9 +49,10 @@ def _reverse(
     limit = None if dry_run or as_json else ROWS_SHOWN
     with place.open() as project:
         report = attempt(project, kind, selection, limit, act=yes and not dry_run)
-        if not as_json:
-            say("\n".join(report.lines()))
-        if report.plan.doable and not (yes or dry_run):
+        must_ask = bool(report.plan.doable) and not (yes or dry_run)
+        if must_ask or not as_json:
+            (complain if as_json else say)("\n".join(report.lines()))
+        if must_ask:
             confirm(f"{kind.capitalize()} these?")  # the store is free meanwhile
             shown = report
             report = attempt(
