@@ -69,8 +69,12 @@ stress: $(READY)
 
 fuzz: $(READY)
 	$(BIN)/python $(PIP_INSTALL) atheris
-	$(BIN)/python -m tests.fuzz.fuzz_guard -max_total_time=600
-	$(BIN)/python -m tests.fuzz.fuzz_decoders -max_total_time=120
+	$(BIN)/python -m tests.fuzz.fuzz_guard -max_total_time=240
+	$(BIN)/python -m tests.fuzz.fuzz_scripts -max_total_time=180
+	$(BIN)/python -m tests.fuzz.fuzz_recipes -max_total_time=120
+	$(BIN)/python -m tests.fuzz.fuzz_tools -max_total_time=120
+	$(BIN)/python -m tests.fuzz.fuzz_hosts -max_total_time=120
+	$(BIN)/python -m tests.fuzz.fuzz_decoders -max_total_time=60
 
 test-clients: $(READY)
 	$(BIN)/python -m tests.clients -q

@@ -1,10 +1,6 @@
-"""Fuzzes everything between the socket and an Event: `make fuzz`."""
+"""Fuzzes everything between the socket and an Event."""
 
 import contextlib
-import json
-import sys
-import tempfile
-from pathlib import Path
 
 import atheris
 
@@ -17,6 +13,7 @@ with atheris.instrument_imports(include=["hookd"]):
     from hookd.protocol import frame
     from hookd.support import redact
 
+from tests.fuzz.engine import TESTS, as_json, fuzz, records
 from tests.harness import kiro
 
 PATHS = Paths({"HOME": "/nonexistent"})
@@ -46,18 +43,12 @@ def decode(data):
 def seeds():
     for engine in kiro.ENGINES:
         for payload in (kiro.ran("make", 1, "no", engine), kiro.write("a", engine)):
-            yield json.dumps(payload).encode()
-    yield frame.encode_request(request_for("kiro", json.dumps(kiro.prompt("hi")).encode()))
+            yield as_json(payload)
+    yield frame.encode_request(request_for("kiro", as_json(kiro.prompt("hi"))))
     yield b'{"trigger": "PreFileWrite", "file_path": "\\ud83d"}'
-    for recording in (Path(__file__).parents[1] / "hosts/recorded").glob("*.jsonl"):
-        for line in recording.read_bytes().splitlines():
-            record = json.loads(line)
-            yield json.dumps(record.get("payload", record)).encode()
+    for recording in (TESTS / "hosts/recorded").glob("*.jsonl"):
+        yield from (as_json(record.get("payload", record)) for record in records(recording))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as corpus:
-        for number, seed in enumerate(seeds()):
-            Path(corpus, str(number)).write_bytes(seed)
-        atheris.Setup([*sys.argv, "-timeout=2", corpus], decode)
-        atheris.Fuzz()
+    fuzz("decoders", decode, seeds())
