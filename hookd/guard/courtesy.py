@@ -7,7 +7,8 @@ any thread that computes. A check makes dozens of such calls.
 import time
 
 # Shorter work cannot hold a check up for long, and its own agent is waiting too.
-_BEGINS_AFTER = 0.004
+_BEGINS_AFTER = 0.005
+_BETWEEN_LOOKS = 0.0001  # A thread's own clock costs a system call.
 _NOTICEABLE = 0.00005
 _REST = 0.001
 _MAX_RESTS = 2000  # Constant traffic must not use up the time that an inspection has.
@@ -18,14 +19,14 @@ class Courtesy:
 
     def __init__(self) -> None:
         self._begins = time.thread_time() + _BEGINS_AFTER
-        self._rests, self._looks_again = 0, 0.0
+        self._rests, self._looks_again = 0, time.monotonic() + _BEGINS_AFTER
         self._waited = _time_not_running()
 
     def give_way(self) -> None:
         """Rests if this thread has had to wait since the last time, as another then has work."""
         if (now := time.monotonic()) < self._looks_again:
             return
-        self._looks_again, waited = now + _NOTICEABLE, _time_not_running()
+        self._looks_again, waited = now + _BETWEEN_LOOKS, _time_not_running()
         is_wanted = waited - self._waited > _NOTICEABLE and self._rests < _MAX_RESTS
         if is_wanted and time.thread_time() > self._begins:
             self._rests += 1

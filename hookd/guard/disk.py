@@ -62,7 +62,7 @@ class Disk:
             if path == source or path.startswith(f"{source}/"):
                 self.write(target + path[len(source) :], text, append=may_keep)
 
-    # Every look starts with `exists`: most paths are missing, and that is the cheap way to tell.
+    # Most looks start with `exists`: most paths are missing, and that is the cheap way to tell.
 
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(path) if self.exists(path) else path in self.folders
@@ -76,8 +76,7 @@ class Disk:
     def is_hidden(self, path: str) -> bool:
         """Whether it is in a folder that may not be entered, and so only seems to be missing."""
         try:
-            if self.exists("/"):
-                os.lstat(path)
+            os.lstat(path)
         except (OSError, ValueError) as error:
             return isinstance(error, PermissionError)
         return False
@@ -88,7 +87,7 @@ class Disk:
 
     def real_path(self, path: str) -> str:
         try:
-            return os.path.realpath(path) if self.exists("/") else path
+            return os.path.realpath(path)
         except ValueError:  # No file can have this name.
             return path
 
@@ -169,3 +168,9 @@ class EmptyDisk(Disk):
 
     def exists(self, path: str) -> bool:
         return False
+
+    def is_hidden(self, path: str) -> bool:
+        return False
+
+    def real_path(self, path: str) -> str:
+        return path

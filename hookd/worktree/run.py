@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from hookd.errors import HookdError
 
-A, B = TypeVar("A"), TypeVar("B")
+A = TypeVar("A")
+B = TypeVar("B")
 
 _SAFE = "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"
 _SECONDS = 10

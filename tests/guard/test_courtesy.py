@@ -11,8 +11,8 @@ class Clocks:
         self.share, self.wall, self.running, self.rests = share, 0, 0, 0
 
     def monotonic(self):
-        self.running += 0.0001
-        self.wall += 0.0001 / self.share
+        self.running += 0.0002
+        self.wall += 0.0002 / self.share
         return self.wall
 
     def thread_time(self):

@@ -39,7 +39,9 @@ def note_effects(cmd: Invocation, action: str, words: list[str]) -> None:
         return
     if action == "worktree" and arguments.operands[:1] == ["remove"]:
         cmd.note(Access.DELETE_TREE, arguments.operands[1:])
-    places = Places(cmd.inspection.places.home, cmd.scope.folder, cmd.inspection.disk)
+    places = cmd.inspection.places
+    if cmd.scope.folder != places.project:
+        places = Places(places.home, cmd.scope.folder, cmd.inspection.disk)
     top = places.project or cmd.scope.folder
     named = arguments.operands if action in ("restore", "rm", "clean") else []
     named = arguments.after_dashes if action == "checkout" else named

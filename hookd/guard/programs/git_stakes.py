@@ -87,8 +87,11 @@ def leave_trail(cmd: Invocation, action: str, words: list[str]) -> None:
 
 def _what_it_does(cmd: Invocation, action: str, arguments: Arguments) -> Git | None:
     first = "".join(arguments.operands[:1])
-    is_on_files = arguments.after_dashes or cmd.inspection.disk.exists(cmd.path(first or "."))
-    keeps_head = first == "HEAD" or first in arguments.after_dashes or is_on_files
+    keeps_head = action == "reset" and (
+        first == "HEAD"
+        or arguments.after_dashes
+        or cmd.inspection.disk.exists(cmd.path(first or "."))
+    )
     match action:
         case "add" if not arguments.abbreviates("-f", "--force"):
             return Git.ADDED
