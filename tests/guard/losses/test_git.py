@@ -1,5 +1,8 @@
 """Git commands that a rule asks about, weighed in a real repository."""
 
+import os
+
+import psutil
 import pytest
 
 from tests.guard.losses.conftest import HUGE
@@ -299,6 +302,13 @@ def test_harmless_earlier_parts_leave_the_proof_alone(scene):
         "cp a.py x && git restore b.py",
     )
     assert scene.tiers(*commands) == "pass"
+
+
+def test_gits_that_hang_side_by_side_are_all_ended(scene):
+    (index := scene.project / ".git/index").unlink()
+    os.mkfifo(index)
+    assert str(scene.judge("git checkout -- a.py", seconds=1).tier) == "confirm"
+    assert "git" not in [each.name() for each in psutil.Process().children()]
 
 
 def test_the_rule_stands_if_git_is_too_slow_or_fails(scene):
