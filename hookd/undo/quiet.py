@@ -24,7 +24,7 @@ from hookd.undo.state import stamp_of
 from hookd.undo.wire import Targets
 
 _MAX_NOTE = 2048  # the largest datagram on macOS
-_MAX_PATHS = 8
+_MAX_PATHS = 32
 
 
 class Cover(Struct, frozen=True):
