@@ -6,13 +6,10 @@ import yaml
 
 from hookd.cli.options import Json
 from hookd.cli.output import complain, print_json, say_verbatim
-from hookd.cli.settings import in_force
 from hookd.dispatch.configuration import load_configuration
 from hookd.errors import HookdError
 from hookd.events import Tier
 from hookd.paths import Paths
-
-__all__ = ["app", "in_force"]
 
 app = typer.Typer()
 

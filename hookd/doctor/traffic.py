@@ -71,8 +71,12 @@ def _command_check(probe: Probe) -> Iterator[Diagnosis]:
     if not probe.ask_about(HARMLESS).lets_pass:
         return  # reported under "hooks"
     shell_alone = probe._replace(command=":")
-    shell = min(shell_alone.ask_about(HARMLESS).seconds for _ in range(3))
-    runs = [max(probe.ask_about(HARMLESS).seconds - shell, 0) * 1000 for _ in range(_TIMED_RUNS)]
+    pairs = [
+        (probe.ask_about(HARMLESS).seconds, shell_alone.ask_about(HARMLESS).seconds)
+        for _ in range(_TIMED_RUNS)  # in turns, as the machine's load may change meanwhile
+    ]
+    shell = min(min(pair) for pair in pairs)
+    runs = [(whole - shell) * 1000 for whole, _ in pairs]
     median = statistics.median(runs)
     message = f"a command check takes {median:.1f} ms; the budget is {_COMMAND_CHECK_MS} ms"
     if median <= _COMMAND_CHECK_MS:

@@ -19,7 +19,7 @@ from hookd.events import (
     paragraphs,
 )
 from hookd.paths import Paths
-from hookd.protocol import lenient
+from hookd.protocol import piecewise
 from hookd.protocol.frame import Reply, Request
 from hookd.support.text import encodable
 
@@ -264,7 +264,7 @@ def arguments_in(payload: Payload) -> Payload:
     """A tool's input, which is sometimes JSON in a string, and sometimes a bare command."""
     if isinstance(value := payload.get("tool_input"), str):
         try:
-            decoded = lenient.decode(value.encode())
+            decoded = piecewise.decode(value.encode())
         except ValueError:
             decoded = value
         value = decoded if isinstance(decoded, dict | str) else value

@@ -119,7 +119,7 @@ class Lookout:
         self._give_back(root)
         if not note.cover or len(descriptors) < 2:
             return _close(descriptors)
-        for descriptor in (*descriptors, channel):  # the last, as a newer note may be on its way
+        for descriptor in (*descriptors, channel.fileno()):  # as a newer note may be on its way
             signs.register(descriptor, select.POLLIN)
         self._lent[root] = _Lent(note.cover, descriptors, signs)
         return None

@@ -171,7 +171,7 @@ def _lines(paths: Paths, entries: Sequence[Allowed], guard: Guard, record: Recor
     for entry in entries:
         lines += [f"  {line}" for line in item_lines(to_builtins(entry))]
         lines += [f"    # {why}" for why in [_rule(guard, entry, record).reason] if why]
-    where = f"in {entries[0].project}" if entries[0].project else "in every project"
+    where = f"in {entries[0].project}" if entries[0].project else "in any project"
     lines.append(f"The guard then no longer asks about this {where}, whatever would be lost.")
     if entries[0].project and os.path.isdir(
         paths.resolve(f"{entries[0].project}/.git/worktrees", "")
@@ -187,6 +187,6 @@ def _lines(paths: Paths, entries: Sequence[Allowed], guard: Guard, record: Recor
         return [*lines, "Other paths and other rules are still stopped."]
     return [
         *lines,
-        "Other commands and other rules are still stopped. This one passes on any target",
-        "that it finds as it runs, or that an earlier call has chosen.",
+        "Other commands and other rules are still stopped.",
+        "If this command finds its targets as it runs, it passes on any target.",
     ]

@@ -18,7 +18,7 @@ def ui() -> None:
         complain("hookctl: ui needs a terminal; scripts have sessions, journal, audit and changes")
         raise typer.Exit(2)
     gc.set_threshold(100_000)  # to collect as often as usual would take a tenth of the start
-    from hookd.cli.config import in_force
+    from hookd.cli.settings import in_force
     from hookd.cli.ui.dashboard import Dashboard
 
     paths = Paths()

@@ -23,7 +23,7 @@ from hookd.hosts.dialect import (
 from hookd.hosts.host import Host, Installer, Reading
 from hookd.hosts.registration import HOST_TIMEOUT_SECONDS, JsonObject, Registration, command_line
 from hookd.paths import Paths, is_within
-from hookd.protocol import lenient
+from hookd.protocol import piecewise
 from hookd.protocol.frame import Reply, Request
 from hookd.support.diagnosis import Diagnosis, problem
 from hookd.support.jsonfile import JsonFile
@@ -80,7 +80,7 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
     response = payload.get("tool_output")
     if tool.command is not None and isinstance(response, str):
         with contextlib.suppress(ValueError):
-            response = lenient.decode(response.encode())
+            response = piecewise.decode(response.encode())
     status = exit_code(response.get("exitCode")) if isinstance(response, dict) else None
     return finished(replace(tool, response=response), status, text(response, "output", "stdout"))
 

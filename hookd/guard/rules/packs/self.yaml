@@ -11,7 +11,7 @@ rules:
       match:
         - hookctl stop
         - hookctl approve K7M2QX
-        - hookctl journal forget --all
+        - hookctl journal forget --on today
         - hookctl plugins import --yes draft
       no_match:
         - hookctl status
