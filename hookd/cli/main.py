@@ -1,5 +1,6 @@
 """The `hookctl` executable: the list of commands, and the one error handler."""
 
+import gc
 import importlib
 import io
 import os
@@ -71,7 +72,11 @@ def _run(arguments: list[str]) -> None:
         from hookd.cli.status import show_status
 
         sys.exit(show_status(as_json="--json" in arguments))
-    build_app(arguments)(prog_name="hookctl")
+    gc.disable()  # what the imports make lives to the end, so no collection need visit it
+    app = build_app(arguments)
+    gc.freeze()
+    gc.enable()
+    app(prog_name="hookctl")
 
 
 def main() -> None:
