@@ -20,7 +20,7 @@ picture: $(READY)
 	$(BIN)/python -m tests.picture docs/ui.svg
 
 test: $(READY)
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
 lint: $(READY)
 	$(CC) $(STRICT_C) shims/shim.c
@@ -52,10 +52,11 @@ uninstall:
 	done
 	rm -r "$(PREFIX)/share/hookd"
 
-# It needs the package index. ONLY chooses among the checks, as pytest's -k does.
+# It needs the package index, and the released commit in git's history.
+# ONLY chooses among the checks, as pytest's -k does.
 test-packages: $(READY)
 	$(BIN)/python -m pytest -q tests/packaging/check_packages.py \
-		tests/packaging/check_platforms.py -k '$(ONLY)'
+		tests/packaging/check_platforms.py tests/packaging/check_upgrade.py -k '$(ONLY)'
 
 # It needs root, cgroup v2 and the package index. ONLY chooses among make, pipx and uv.
 test-systemd: $(READY)

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import shutil
 import signal
@@ -11,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from hookd.cli.main import build_app
+from tests.harness.forks import Forks
 from tests.harness.home import BIN, REPOSITORY, Home, write
 
 settings.register_profile(
@@ -22,6 +24,24 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_LONGEST = "tests/stress/", "tests/undo/test_model.py"
+
+
+def pytest_xdist_auto_num_workers():
+    """A test that waits for a timeout or for the disk leaves its core idle."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return cores + 1
+
+
+def pytest_sessionstart():
+    gc.disable()  # the tests and their cases live to the end
+
+
+def pytest_collection_modifyitems(items):
+    gc.freeze()
+    gc.enable()
+    items.sort(key=lambda item: not item.nodeid.startswith(_LONGEST))  # none runs alone at the end
+
 
 @pytest.fixture(autouse=True)
 def no_test_hangs():
@@ -29,6 +49,13 @@ def no_test_hangs():
     signal.alarm(300)
     yield
     signal.alarm(0)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_hookctl():
+    with Forks() as Home.forks:
+        yield
+    Home.forks = None
 
 
 @pytest.fixture

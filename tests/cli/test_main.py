@@ -47,6 +47,13 @@ def test_the_list_of_groups_matches_their_commands(group):
     assert set(typer.main.get_command(alone).commands) == set(GROUPS[group])
 
 
+@pytest.mark.parametrize("group", GROUPS)
+def test_each_group_loads_by_itself(home, group):
+    """Most tests run it with every group loaded, which would hide a circle of imports."""
+    done = home.run([home.bin / "hookctl", GROUPS[group][0], "--help"])
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_version(home):
     assert home.ctl("--version").stdout == f"hookctl {__version__}\n"
 

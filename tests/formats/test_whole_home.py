@@ -124,7 +124,7 @@ def test_chats_hear_what_they_were_owed_and_nothing_twice(stored):
 
 def test_uninstall_gives_the_agents_their_files_and_imported_hooks_back(stored, ctl):
     ctl("uninstall")
-    folders = ".claude .cursor .copilot .config .kiro/hooks .kiro/agents".split()
+    folders = [".claude", ".cursor", ".copilot", ".config", ".kiro/hooks", ".kiro/agents"]
     left = (path for name in folders for path in (stored.root / name).rglob("*"))
     files = {str(path.relative_to(stored.root)): path.read_bytes() for path in left}
     assert files == files_in("before")

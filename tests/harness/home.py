@@ -16,9 +16,11 @@ from hookd import relay
 from hookd.paths import Paths
 from hookd.service import control
 from hookd.support import system
+from tests.harness import forks
 
 BIN = Path(sys.executable).parent
 REPOSITORY = Path(__file__).parents[2]
+_USUAL = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
 
 if sys.platform == "darwin":
     # Its TMPDIR is long for a socket. That and /tmp are also links into /private, so each path
@@ -42,6 +44,9 @@ def write(path, content):
 
 
 class Home:
+    forks = None
+    """Set for the test suite, and not for what is timed or shown."""
+
     def __init__(self, name="home", bin=BIN):
         # Not pytest's tmp_path, whose length would put every socket on the long-path route.
         self.scratch = Path(tempfile.mkdtemp(prefix="hookd-")).resolve()
@@ -49,13 +54,13 @@ class Home:
         self.project = self.root / "app"
         (self.project / ".git").mkdir(parents=True)
         self.bin = bin
-        self.env = {"HOME": str(self.root), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.env = {"HOME": str(self.root), **_USUAL}
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        while pids := self.daemons() + self.undo_workers():
+        while pids := self.processes("hookd", "hookd.undo.worker"):
             for pid in pids:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
@@ -77,14 +82,14 @@ class Home:
     def undo_workers(self):
         return self.processes("hookd.undo.worker")
 
-    def processes(self, name=None):
-        """Those that were started in this home, or only those with `name` in their command."""
+    def processes(self, *names):
+        """Those that were started in this home, or only those with such a name in their command."""
         import psutil
 
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                named = not name or any(Path(word).name == name for word in process.cmdline()[:4])
+                named = not names or any(Path(word).name in names for word in process.cmdline()[:4])
                 if named and process.environ().get("HOME") == str(self.root):
                     found.append(process.pid)
         return found
@@ -117,7 +122,13 @@ class Home:
         return self.run(["/bin/sh", "-c", hook], payload)
 
     def ctl(self, *arguments, **options):
-        return self.run([self.bin / "hookctl", *arguments], **options)
+        command = [self.bin / "hookctl", *arguments]
+        is_usual = (
+            not options and self.bin == BIN and self.env == {"HOME": str(self.root), **_USUAL}
+        )
+        may_fork = self.forks and is_usual and arguments and arguments[0] in forks.COMMANDS
+        forked = may_fork and self.forks.run(command, self.env, self.project)
+        return forked or self.run(command, **options)
 
     def ctl_json(self, *arguments):
         done = self.ctl(*arguments, "--json")
