@@ -34,12 +34,10 @@ def pytest_xdist_auto_num_workers():
 
 
 def pytest_sessionstart():
-    gc.disable()  # the tests and their cases live to the end
+    gc.set_threshold(50_000)  # most of the heap is the tests and their cases, which stay
 
 
 def pytest_collection_modifyitems(items):
-    gc.freeze()
-    gc.enable()
     items.sort(key=lambda item: not item.nodeid.startswith(_LONGEST))  # none runs alone at the end
 
 
