@@ -207,7 +207,8 @@ def agent_loop(home, release):
 
 def users_part(home):
     """The home, without hookd's data, its installation and what pip keeps."""
-    others = [home.root / name for name in (".local", ".cache", ".kiro/context", "notes")]
+    names = ".local", ".cache", ".kiro/context", ".kiro/journal", "notes"
+    others = [home.root / name for name in names]
     found = snapshot(home, with_hookds_own=False)
     return {path: it for path, it in found.items() if not any(map(path.is_relative_to, others))}
 
