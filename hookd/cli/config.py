@@ -5,29 +5,21 @@ import typer
 import yaml
 
 from hookd.cli.options import Json
-from hookd.cli.output import complain, print_json, say
-from hookd.dispatch.configuration import Configuration, load_configuration
+from hookd.cli.output import complain, print_json, say_verbatim
+from hookd.cli.settings import in_force
+from hookd.dispatch.configuration import load_configuration
 from hookd.errors import HookdError
 from hookd.events import Tier
 from hookd.paths import Paths
 
+__all__ = ["app", "in_force"]
+
 app = typer.Typer()
-
-
-def in_force(paths: Paths) -> Configuration:
-    """What the daemon would use, with a warning if that is not what the file says."""
-    source = load_configuration(paths)
-    if source.refusal:
-        complain(f"hookctl: using the {source.origin} settings, because of {source.refusal}")
-    for each in (*source.current.policies.errors, *source.current.policies.ignored):
-        complain(f"hookctl: {each}")
-    return source.current
 
 
 @app.command(epilog="Example: hookctl config --json")
 def config(as_json: Json = False) -> None:
     """Print the settings in force, with defaults and includes. Exits 1 if a file is broken."""
-
     paths = Paths()
     source = load_configuration(paths)
     settings = source.current.settings
@@ -40,8 +32,9 @@ def config(as_json: Json = False) -> None:
     if as_json:
         print_json(shown)
     else:
-        say(f"# {paths.settings}" + ("" if source.origin == "file" else f" ({source.origin})"))
-        say(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).rstrip())
+        origin = "" if source.origin == "file" else f" ({source.origin})"
+        say_verbatim(f"# {paths.settings}{origin}")
+        say_verbatim(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).rstrip())
     for each in source.current.policies.ignored:
         complain(f"hookctl: {each}")
     if source.error:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from hookd.cli.wrapping import fitted
 from hookd.support.text import escaped, shortened
 from hookd.support.timestamps import local
 
@@ -16,13 +17,18 @@ def one_line(text: str, width: int = 100) -> str:
     return shortened(" ".join(text.split()), width)
 
 
-def say(text: str = "") -> None:
+def say(text: str = "", label: str = "") -> None:
+    print(fitted(escaped(text), sys.stdout, label))
+
+
+def say_verbatim(text: str) -> None:
+    """For what a line break would falsify, such as a diff."""
     print(escaped(text))
 
 
 def complain(text: str) -> None:
     sys.stdout.flush()
-    print(escaped(text), file=sys.stderr)
+    print(fitted(escaped(text), sys.stderr), file=sys.stderr)
 
 
 def print_json(value: object) -> None:
@@ -43,7 +49,7 @@ def latest(items: Iterable[T], limit: int | None) -> Iterable[T]:
     """The last `limit` items; all for 0. With no limit given, a screenful and a word about it."""
     if limit == 0:
         return items
-    last = deque(enumerate(items, 1), maxlen=limit or 50)
+    last = deque(enumerate(items, 1), maxlen=min(limit or 50, sys.maxsize))
     if limit is None and last and last[-1][0] > len(last):
         complain(f"The latest {len(last)} of {last[-1][0]:,}; --limit 0 shows all.")
     return [item for _, item in last]
@@ -53,7 +59,7 @@ def table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], optional: Sequence[str] = ()
 ) -> None:
     """In a pipe, one row a line. A narrow terminal loses the `optional` columns, in that order."""
-    cells = [[escaped(str(cell)) for cell in row] for row in rows]
+    cells = [[escaped(str(cell)).replace("\n", " ") for cell in row] for row in rows]
     if sys.stdout.isatty():
         from hookd.cli.columns import print_fitted
 
