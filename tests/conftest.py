@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import shutil
 import signal
@@ -11,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from hookd.cli.main import build_app
+from tests.harness.forks import Forks
 from tests.harness.home import BIN, REPOSITORY, Home, write
 
 settings.register_profile(
@@ -22,6 +24,22 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_LONGEST = "tests/stress/", "tests/undo/test_model.py"
+
+
+def pytest_xdist_auto_num_workers():
+    """A test that waits for a timeout or for the disk leaves its core idle."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return cores + 2
+
+
+def pytest_sessionstart():
+    gc.set_threshold(50_000)  # most of the heap is the tests and their cases, which stay
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(_LONGEST))  # none runs alone at the end
+
 
 @pytest.fixture(autouse=True)
 def no_test_hangs():
@@ -29,6 +47,13 @@ def no_test_hangs():
     signal.alarm(300)
     yield
     signal.alarm(0)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_hookctl():
+    with Forks() as Home.forks:
+        yield
+    Home.forks = None
 
 
 @pytest.fixture
