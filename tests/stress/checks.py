@@ -13,6 +13,7 @@ from tests.stress.processes import daemon, end
 from tests.stress.traffic import Gap
 
 _NOT_RECORDED = ("is read-only, so calls are checked but not recorded",)
+_BEHIND = "undo fell behind"
 _CHILDREN = 3
 """The daemon's: undo's worker, the plugin's, and the shell that ends both."""
 
@@ -41,7 +42,10 @@ def gaps(traffic):
     while traffic.gaps:
         gap = traffic.gaps.pop(0)
         around = traffic.episodes_around(gap.began, gap.ended)
-        if any(word in said for e in around for said in e.reports for word in gap.words):
+        reports = [said for episode in around for said in episode.reports]
+        # A busy machine is enough for this one, and it is said only once the worker has caught up.
+        reports += [said for when, said in traffic.notices if when > gap.began and _BEHIND in said]
+        if any(word in said for said in reports for word in gap.words):
             traffic.count(f"gaps reported: {gap.kind}")
         else:
             heard = {episode.name: episode.reports for episode in around}

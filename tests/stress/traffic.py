@@ -8,7 +8,7 @@ import shutil
 import threading
 import time
 import traceback
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -63,6 +63,7 @@ class Traffic(Chatter):
         self.slowest_under = ""
         self.findings = []
         self.episodes = []
+        self.notices = deque(maxlen=100)
         self.gaps = []
         self.is_disk_failing = False
         self.has_plugins = True
@@ -101,8 +102,10 @@ class Traffic(Chatter):
         if decision not in expected:
             self.find(f"{payload} got {answer}, not {' or '.join(expected)}")
             return None
-        if self.episodes and (notice := _NOTICE.search(answer.stdout)):
-            self.episodes[-1].reports.add(notice[1].decode())
+        if notice := _NOTICE.search(answer.stdout):
+            self.notices.append((ended, notice[1].decode()))
+            if self.episodes:
+                self.episodes[-1].reports.add(notice[1].decode())
         if arguments := payload.get("tool_input"):
             key = payload["session_id"], arguments.get("command")
             if "path" in arguments:
