@@ -33,14 +33,14 @@ _READ = "/usr/share/doc/page-{}.txt"
 _EITHER = "allow", "block"
 # Each with its weight, the answers that it may get, and whether it needs the warm plugin.
 _CALLS = (
-    (660, _READ, ("allow",), False),
-    (240, "echo {}", ("allow",), False),
-    (60, f"echo {{}}; {BLOCKED}", ("block",), False),
+    (770, _READ, ("allow",), False),
+    (160, "echo {}", ("allow",), False),
+    (40, f"echo {{}}; {BLOCKED}", ("block",), False),
     (2, f"echo {{}}; {CONFIRMED}", ("block",), False),
     (4, "deploy {}", ("block",), False),
     (4, "echo toss {}", _EITHER, False),
-    (15, "publish {}", ("block",), True),
-    (15, "echo spin {}", _EITHER, True),
+    (10, "publish {}", ("block",), True),
+    (10, "echo spin {}", _EITHER, True),
 )
 _WEIGHTS = [weight for weight, *_ in _CALLS]
 _CALLS_IN_A_TURN = 50
