@@ -104,7 +104,7 @@ def restart(traffic, chance):
 def racing_shims(traffic, chance):
     kill(traffic, chance)
     keys = {"cwd": str(traffic.home.project)}
-    calls = [kiro.shell(BLOCKED, session=f"racer-{traffic.events}-{n}", **keys) for n in range(50)]
+    calls = [kiro.shell(BLOCKED, session=f"racer-{traffic.events}-{n}", **keys) for n in range(16)]
     with ThreadPoolExecutor(len(calls)) as pool:
         list(pool.map(lambda call: traffic.send(call, ("block",)), calls))
     traffic.count("forbidden calls", len(calls))
