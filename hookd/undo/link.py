@@ -27,6 +27,7 @@ _HUNG = 20
 _BETWEEN_CRASHES = 10
 _BY_HAND = f"{sys.executable} -c 'import hookd.undo.worker'"
 
+_OF_A_STEP = "weigh", "before", "hooks", "after"
 _decode = msgspec.json.Decoder(Reply).decode
 _encode = msgspec.json.Encoder().encode
 
@@ -68,7 +69,7 @@ class Link(asyncio.Protocol):
         now = time.monotonic()
         if now < self._next_start:
             return None
-        if request.kind in ("weigh", "before", "hooks") and request.root not in self._opened:
+        if request.kind in _OF_A_STEP and request.root not in self._opened:
             self._opened.add(request.root)
             seconds += _OPENING
         elif (overdue := self._overdue(now)) > _HUNG and self._process:

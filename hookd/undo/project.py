@@ -128,6 +128,12 @@ class Project:
                 self.tracker.save([path], (), lambda: False)
         self._reader.is_for_undo = False
 
+    def take_news(self) -> str:
+        """What went wrong since this was last asked."""
+        is_muddled, self._recorder.is_muddled = self._recorder.is_muddled, False
+        what = "so a step's changes may be listed under a later one or as outside"
+        return f"undo fell behind in {self.store.root}, {what}" if is_muddled else ""
+
     def tell_gaps(self) -> None:
         found = [*gaps(self.store), *filter(None, [self.watcher.gap])]
         notes.tell_gaps(self.stores.paths, self.store.root, found)
@@ -283,6 +289,8 @@ class Project:
         inside = (path for path in step.paths if not is_outside(path))
         unheard = [path for path in inside if not (is_level and self._is_scanned(path))]
         is_late = time.time_ns() >= request.deadline
+        if is_late and not request.was_quiet:
+            self._recorder.unseen.append(step.id)
         if is_late or not tracker.save(unheard, (), self._within(_FOR_EVENTS, request)):
             tracker.save_later(unheard)
         if not self.watcher.is_exact:

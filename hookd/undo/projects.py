@@ -39,6 +39,11 @@ class Projects:
     def trouble(self) -> str:
         return "; ".join([*self._faults.values(), *self._lasting])
 
+    def report(self) -> str:
+        """The trouble, with what is over already and is said only once."""
+        news = [project.take_news() for project in self.open.values()]
+        return "; ".join(filter(None, [*news, self.trouble]))
+
     def answer(
         self,
         request: Request,
@@ -59,7 +64,7 @@ class Projects:
                 if root in self._faults:  # is it over? Only a commit shows
                     project.store.commit_to_disk()
                     del self._faults[root]
-                return send(replace(reply, id=request.id, trouble=self.trouble))
+                return send(replace(reply, id=request.id, trouble=self.report()))
             if root in self._faults:
                 break
         return send(Reply(request.id, [], self.trouble))

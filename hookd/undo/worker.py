@@ -198,8 +198,8 @@ class Worker:
                 self._count_ahead(project)
         self._is_rested, self._rest_at = True, time.monotonic() + _RESTLESS
         projects.tidy(is_idle=is_idle)
-        if projects.trouble != self._told:
-            self._send(Reply(trouble=projects.trouble))
+        if (trouble := projects.report()) != self._told:
+            self._send(Reply(trouble=trouble))
 
     def _count_ahead(self, project: Project) -> None:
         if self._in_a_turn:

@@ -20,9 +20,10 @@ import pytest
 from hookd.config import Settings
 from hookd.undo import worker as worker_module
 from hookd.undo.policy import policy_of
+from hookd.undo.records import Reach
 from hookd.undo.storage.contents import Contents
 from hookd.undo.tracking import tracker
-from hookd.undo.wire import Request
+from hookd.undo.wire import Request, Targets
 from tests.harness import kiro
 from tests.harness.home import wait_for, write
 from tests.harness.undo import Agent, fill, let_the_clock_tick, tree, without_inotify
@@ -411,3 +412,17 @@ def test_a_project_that_got_one_file_of_a_deleted_one_does_not_get_its_history(h
     home.project.rename(home.root / "aside")
     worker.send("start", root=str(home.root / "other"))
     assert str(home.project) in worker.projects.stores.roots()
+
+
+@pytest.mark.parametrize("edited", ["cart.py", "notes.md"])
+def test_it_is_said_when_a_later_edit_hides_a_step_that_was_seen_late(home, worker, edited):
+    fill(home.project, {"cart.py": "old", "notes.md": "old"})
+    with worker.turn():
+        call = worker.begin(targets=Targets([str(home.project / "cart.py")], reach=Reach.NAMED))
+        write(home.project / "cart.py", "the agent's")
+        worker.send("after", seconds=0, **call)
+        let_the_clock_tick()
+        write(home.project / edited, "the user's")
+        worker.work()
+        assert ("undo fell behind" in worker.send("start").trouble) == (edited == "cart.py")
+        assert not worker.send("start").trouble

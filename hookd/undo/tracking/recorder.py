@@ -17,7 +17,7 @@ from hookd.undo.tracking.attribution import blame
 
 FILE_CLOCK_LAG_NS = 10_000_000
 """Files' times come from a coarser clock than ours."""
-_MAX_WIDENED = 256
+_MAX_WIDENED = _MAX_UNSEEN = 256
 _MAX_LATEST = 32
 _UNREMARKED = (Omitted.CACHE, Omitted.SPECIAL, Omitted.EXCLUDED, Omitted.REBUILDABLE, Omitted.MOUNT)
 
@@ -33,6 +33,10 @@ class Recorder:
         """The steps that have changed something, and have not ended."""
         self.latest: deque[int] = deque(maxlen=_MAX_LATEST)
         """The stamps of the files that changed last."""
+        self.unseen: deque[int] = deque(maxlen=_MAX_UNSEEN)
+        """The latest steps whose agents went on before their changes were looked at."""
+        self.is_muddled = False
+        """A later change may have hidden what one of those did."""
 
     def step_widens(self, step: Step, when: int) -> None:
         """A change from before then may only be found later, and is none of the hooks'."""
@@ -86,6 +90,10 @@ class Recorder:
             step, claim = blame(steps, path, earliest, latest, is_folder=is_folder)
             if step and not before.exists and _may_lie_beyond(step, earliest, latest):
                 claim = Claim.WEAK
+            for each in steps:
+                if each.id in self.unseen and each is not step and not is_folder:
+                    when = min(each.started, latest)
+                    self.is_muddled |= bool(blame([each], path, when, when, is_folder=False)[0])
         arrival = self._arrival(path, row, status, step) if step and status else 0
         step_id = step.id if step else store.timeline.outside_step(now)
         if status:
