@@ -12,8 +12,6 @@ from typing import Annotated
 import msgspec
 import typer
 
-from hookd.cli import approve
-from hookd.cli.approve import approve_code
 from hookd.cli.noise import Noise, ranked
 from hookd.cli.options import Json, Limit
 from hookd.cli.output import (
@@ -34,12 +32,9 @@ from hookd.store.audit import Record
 from hookd.support.text import counted
 from hookd.support.timestamps import local
 
-__all__ = ["app", "approve_code"]
-
 _MAX_LATENESS = 2000
 """How many records a late one can be moved back past."""
 app = typer.Typer()
-app.add_typer(approve.app)
 
 
 class TierFilter(StrEnum):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hookd.cli.allow import propose
-from hookd.cli.audit import approve_code
+from hookd.cli.approve import approve_code
 from hookd.cli.output import one_line
 from hookd.cli.ui.overview import ChatRow
 from hookd.cli.ui.rows import call_text
