@@ -134,7 +134,7 @@ class Findings:
         seen = Verdict(
             uninspected=self._uninspected,
             commands=self.commands,
-            effects=Effects(tuple(self.effects)[:_MAX_EFFECTS], self._is_complete(), self.lingers),
+            effects=Effects(self._kept_effects(), self._is_complete(), self.lingers),
             project=legible(project),
             project_problem=project_problem,
             no_rule_applies=self.no_rule_applies,
@@ -145,6 +145,13 @@ class Findings:
         if not (firm.tier or self.stakes):
             return seen
         return seen.ruled_by([firm, *(stake.hit for stake in self.stakes)])
+
+    def _kept_effects(self) -> tuple[Effect, ...]:
+        """Of too many, the changes go first, since undo saves what they name."""
+        effects = list(self.effects)
+        if len(effects) > _MAX_EFFECTS:
+            effects.sort(key=lambda each: each.access is Access.READ)
+        return tuple(effects[:_MAX_EFFECTS])
 
     def _is_complete(self) -> bool:
         if self._uninspected or self.unknown_tool or len(self.effects) > _MAX_EFFECTS:

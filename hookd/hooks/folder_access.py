@@ -34,7 +34,7 @@ class FolderAccess(Hook):
         # Opening a folder waits for as long as macOS shows its question.
         self._pool = ThreadPool("opening the folder", timeout=1)
         self._opened: deque[str] = deque(maxlen=64)
-        """It asks only once, so these need no thread."""
+        """macOS asks only once for a folder, so opening these again needs no thread."""
 
     def configure(self, configuration: Configuration) -> None:
         """The guard remembers what it could not read, so a denial lasts until a reload."""

@@ -16,7 +16,7 @@ from hookd.guard.effects import Access
 from hookd.guard.effort import OverQuotaError
 from hookd.guard.losses import weigh
 from hookd.guard.rules import packs
-from hookd.guard.stakes import Files, Stake
+from hookd.guard.stakes import Files
 from hookd.guard.tools.table import table
 from hookd.paths import Paths
 from hookd.store import pause
@@ -91,7 +91,7 @@ class SecurityValidator(Hook):
 
         if not (is_covered or verdict.tier):
             return verdict
-        if is_covered and all(map(_is_overwrite, verdict.stakes)) and self._keeper.has_saved(call):
+        if is_covered and _only_overwrites(verdict) and self._keeper.has_saved(call):
             return weigh(replace(verdict, stakes=()), self._home, 0, None)  # which reads nothing
         try:
             arguments = verdict, self._home, _WEIGHING_SECONDS, ask if is_covered else None
@@ -159,10 +159,10 @@ class StrictMode(Hook):
         return _with_verdict(call, ruling, verdict)
 
 
-def _is_overwrite(stake: Stake) -> bool:
-    """One that no rule asks about. It passes without a word, if there is a copy."""
-    target = stake.target
-    return isinstance(target, Files) and target.access is Access.WRITE and not stake.hit.tier
+def _only_overwrites(verdict: Verdict) -> bool:
+    """Files that undo is told of, and no rule asks about. With a copy, that passes in silence."""
+    told = [Files(*each) for each in verdict.effects.each if each.access is Access.WRITE]
+    return all(each.target in told and not each.hit.tier for each in verdict.stakes)
 
 
 def _with_verdict(call: Call, ruling: Ruling, verdict: Verdict) -> Ruling:

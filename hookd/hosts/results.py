@@ -6,9 +6,10 @@ from typing import Any
 
 from hookd.events import Event, EventKind, Tool
 from hookd.hosts.dialect import Payload, text
+from hookd.protocol import piecewise
 
 _READ_AT_EACH_END = 8000
-_MAX_TEXTS = 100
+_MAX_TEXTS = piecewise.MEMBERS_READ
 
 
 def streams(response: object, depth: int = 4) -> dict[str, Any] | None:

@@ -21,7 +21,9 @@ from hookd.protocol import bulky, lenient
 
 LARGE = 64 << 10
 _PIECE = 16 << 10
-_RESULT, _MEMBERS_READ = "tool_response", 100
+MEMBERS_READ = 100
+"""Of a long list in a tool's result. Nothing may look at the members after these."""
+_RESULT = "tool_response"
 _ESCAPE = len(r"\u0000")
 _SURROGATE_PAIR = re.compile(rb"\\ud[89ab]..\\ud[c-f]", re.IGNORECASE)
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -81,7 +83,7 @@ def _add(opened: list[Any], part: Any, first: str) -> None:
     for whole in opened:
         if isinstance(whole, list):
             part, members = part[0], part[1:]
-            if is_in_result and len(whole) >= _MEMBERS_READ and members[1:]:
+            if is_in_result and len(whole) >= MEMBERS_READ and members[1:]:
                 members = [msgspec.Raw(msgspec.json.encode(members[:-1])[1:-1]), members[-1]]
             whole.extend(members)
         else:

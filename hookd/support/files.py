@@ -13,7 +13,7 @@ MISSING = FileNotFoundError, NotADirectoryError
 _CLOCK_STEP_NS = 20_000_000
 
 
-def stamp(path: str | Path) -> Stamp | None:
+def stamp(path: str | bytes | Path) -> Stamp | None:
     """A value that changes whenever the file does, or None if there is no such file."""
     try:
         return stamp_of(os.stat(path))
@@ -26,7 +26,7 @@ def size(path: str | Path) -> int:
     return found[1] if (found := stamp(path)) else 0
 
 
-def inode(path: str | bytes) -> int | None:
+def inode(path: str) -> int | None:
     try:
         return os.stat(path).st_ino
     except (OSError, ValueError):

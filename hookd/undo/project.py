@@ -9,6 +9,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from hookd.store.custody import Answer, Question
+from hookd.support import files
 from hookd.support.spelling import folded
 from hookd.support.text import encodable
 from hookd.undo import git_layout, notes
@@ -16,10 +17,10 @@ from hookd.undo.custody import Custodian
 from hookd.undo.lines import LineCounter, Lines
 from hookd.undo.policy import Policy
 from hookd.undo.quiet import Cover
-from hookd.undo.records import Change, Claim, Reach, Step, StepKind
+from hookd.undo.records import STILL_OPEN, Change, Claim, Reach, Step, StepKind
 from hookd.undo.restore.settle import settle_interrupted
 from hookd.undo.state import Omitted, is_outside
-from hookd.undo.storage.stores import Stores
+from hookd.undo.storage.stores import Stores, label_of
 from hookd.undo.tracking import targets
 from hookd.undo.tracking.coverage import Coverage
 from hookd.undo.tracking.gaps import gaps
@@ -35,9 +36,10 @@ from hookd.undo.wire import Reply, Request, Targets
 _FOR_TARGETS = 0.25
 _FOR_EVENTS = 0.03
 _FOR_LINES = 0.01
-_IN_A_CROWD = 0.003
-"""Beside a build, which the step could not keep up with anyway, or while another chat waits."""
-_CROWDED_SECONDS = 2
+_BEFORE_MAKING_WAY = 0.003
+_IN_A_FLOOD = 0.003
+"""Beside a build, with which a step could not keep up anyway."""
+_FLOOD_SECONDS = 2
 _TO_ANSWER_NS = 60_000_000
 """A question's answer is worth nothing if it is late, so saving for it stops early."""
 _FEW_EVENTS = 300
@@ -69,7 +71,7 @@ class Project:
         self._generation = 0
         self._is_new = True
         self._is_behind = False
-        self._crowded_until = 0.0
+        self._flooded_until = 0.0
         self.is_called_away: Enough = lambda: False
         """Whether another request is waiting."""
 
@@ -90,17 +92,25 @@ class Project:
     def cover(self) -> Cover | None:
         """What the store holds, if it is level and safe, and no open step has changes to tell."""
         store, tracker = self.store, self.tracker
-        is_due = self._is_new or self._is_scanned_at_each_step or self._recorder.at_work
-        if is_due or tracker.has_work or store.has_unsynced_contents:
+        is_due = self._is_new or self._is_scanned_at_each_step or tracker.has_work
+        if is_due or store.has_unsynced_contents or self._has_changes_to_tell():
             return None
+        label = os.fsencode(label_of(store.folder))
+        stamp = files.stamp(label)  # first, as whoever erases something changes it afterwards
         names = store.files.omitted_names(_MAX_OMITTED_NAMES)
         is_restless = any(store.files.omitted(Omitted.CHANGING))
         if is_restless or len(names) == _MAX_OMITTED_NAMES:
             return None
-        inodes = {os.fsencode(store.root): tracker.root_inode, os.fsencode(store.path): store.inode}
         omitted = frozenset(os.fsencode(folded(name)) for name in names)
         latest = frozenset(self._recorder.latest)
-        return Cover(inodes, omitted, tracker.scanned_at, latest, self.watcher.is_exact)
+        is_exact, inode = self.watcher.is_exact, tracker.root_inode
+        return stamp and Cover(inode, label, stamp, omitted, tracker.scanned_at, latest, is_exact)
+
+    def _has_changes_to_tell(self) -> bool:
+        if at_work := self._recorder.at_work:
+            claimants = self.store.timeline.claimants(STILL_OPEN)
+            at_work &= {step.id for step in claimants if step.ended == STILL_OPEN}
+        return bool(at_work)
 
     @property
     def _is_scanned_at_each_step(self) -> bool:
@@ -219,7 +229,7 @@ class Project:
         )
         self.tracker.step_begins()
         self._reader.forget_reads()
-        if request.was_quiet and not self._is_new:  # else the word was another worker's
+        if request.was_quiet and not self._is_new:  # a new worker cannot vouch for that
             if self.watcher.is_exact:
                 self.store.fresh_at = request.sent
             step = replace(step, started=max(step.started, self.store.fresh_at), partial=False)
@@ -289,7 +299,8 @@ class Project:
         inside = (path for path in step.paths if not is_outside(path))
         unheard = [path for path in inside if not (is_level and self._is_scanned(path))]
         is_late = time.time_ns() >= request.deadline
-        if is_late and not request.was_quiet:
+        has_made_way = self.watcher.is_exact and not (is_level or self._is_behind)
+        if (is_late or has_made_way) and not request.was_quiet:
             self._recorder.unseen.append(step.id)
         if is_late or not tracker.save(unheard, (), self._within(_FOR_EVENTS, request)):
             tracker.save_later(unheard)
@@ -297,7 +308,6 @@ class Project:
             self._catch_up_quickly(request)
         until = step.until if step.lingers else request.sent
         timeline.update(replace(step, ended=request.sent, until=until, finished=True))
-        self._recorder.at_work.discard(step.id)
         return step
 
     def _end_turn(self, request: Request) -> int:
@@ -306,7 +316,6 @@ class Project:
             cut_off = [step for step in timeline.of_turn(turn) if step.until > request.sent]
             self.tracker.save_later(_outside(cut_off))
             timeline.end_turn(turn, request.sent)
-            self._recorder.at_work -= {step.id for step in cut_off}
             self._recorder.steps_changed()
             if request.kind == "stop":
                 if cut_off and not self.watcher.is_exact:
@@ -333,25 +342,30 @@ class Project:
             if is_level:
                 tracker.finish(enough)
         else:
-            if tracker.backlog > _FEW_EVENTS:
-                self._crowded_until = time.monotonic() + _CROWDED_SECONDS
-            is_crowded = self._recorder.at_work or time.monotonic() < self._crowded_until
-            seconds = _IN_A_CROWD if is_crowded and request.kind == "before" else _FOR_EVENTS
+            if self.watcher.is_exact and tracker.backlog > _FEW_EVENTS:
+                self._flooded_until = time.monotonic() + _FLOOD_SECONDS
+            is_flooded = request.kind == "before" and time.monotonic() < self._flooded_until
+            in_time = self._within(_IN_A_FLOOD if is_flooded else _FOR_EVENTS, request)
             is_quick = not self._is_behind and tracker.backlog <= _FEW_EVENTS
-            is_level = is_quick and tracker.catch_up(self._within(seconds, request))
+            is_level = is_quick and tracker.catch_up(in_time)
+            if is_quick and not is_level and self._must_make_way(request):
+                return False  # but the next request has its full time to catch up
         self._is_behind = not is_level
         return is_level
 
     def _within(self, seconds: float, request: Request) -> Enough:
-        """What follows a step or a turn can be left to the background, so it makes way."""
-        began, is_polite = time.thread_time(), request.kind in ("after", "stop")
+        began = time.thread_time()
 
         def enough() -> bool:
             spent = time.thread_time() - began
             is_over = spent > seconds or time.time_ns() > request.deadline
-            return is_over or (is_polite and spent > _IN_A_CROWD and self.is_called_away())
+            return is_over or (spent > _BEFORE_MAKING_WAY and self._must_make_way(request))
 
         return enough
+
+    def _must_make_way(self, request: Request) -> bool:
+        """What follows a step or a turn can be left to the background, if another request waits."""
+        return request.kind in ("after", "stop") and self.is_called_away()
 
 
 def _outside(steps: Iterable[Step]) -> set[str]:

@@ -52,8 +52,8 @@ class Projects:
     ) -> None:
         """The reply goes out ahead of the commit, which the agent need not wait for."""
         for _ in range(2):  # once more, if the store has to be opened anew
-            is_real = not request.root or request.root in self.open
-            root = request.root if is_real else self._listings.real_path(request.root)
+            is_resolved = not request.root or request.root in self.open
+            root = request.root if is_resolved else self._listings.real_path(request.root)
             with self.guarded(root), (project := self._project(root)).transaction():
                 if first:
                     first(project)

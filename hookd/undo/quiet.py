@@ -30,8 +30,11 @@ _MAX_PATHS = 32
 class Cover(Struct, frozen=True):
     """What a level store holds."""
 
-    inodes: dict[bytes, int | None]
-    """Of the project's folder and its store. No event tells that one has been replaced."""
+    root_inode: int | None
+    """No event tells that the project's folder has been replaced."""
+    label: bytes
+    label_stamp: files.Stamp
+    """Another process that uses the store rewrites its label, and may have erased something."""
     omitted: frozenset[bytes]
     """The `folded` last names of all that is not saved."""
     scanned_at: int
@@ -105,7 +108,8 @@ class Lookout:
         cover = lent.cover
         return (
             not lent.signs.poll(0)
-            and all(files.inode(path) == inode for path, inode in cover.inodes.items())
+            and files.inode(root) == cover.root_inode
+            and files.stamp(cover.label) == cover.label_stamp
             and all(_is_held(path, root, cover, targets.destroys) for path in targets.paths)
         )
 

@@ -261,7 +261,7 @@ def test_a_turn_that_a_hook_prolongs_stays_one_turn(warm):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_hook_that_the_daemons_end_cuts_short_runs_again_in_the_fallback(warm, number):
     first_time = f"[ $PPID = {warm.answers()} ]"
-    hang = 'trap "" HUP; echo $$ > "$HOME/pid"; sleep 600'
+    hang = 'trap "" HUP; cat > /dev/null; echo $$ > "$HOME/pid"; sleep 600'
     plugins.hook(warm, f"if {first_time}; then {hang}; fi; echo no >&2; exit 2", timeout=600)
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(warm.shim, kiro.shell(HARMLESS))

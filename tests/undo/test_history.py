@@ -10,7 +10,7 @@ import pytest
 from hookd.store import clock
 from hookd.support.timestamps import DAY
 from tests.harness.home import wait_for, write
-from tests.harness.undo import fill, repository, tree
+from tests.harness.undo import fill, let_the_clock_tick, repository, tree
 
 
 @pytest.fixture
@@ -220,3 +220,19 @@ def test_a_clock_that_is_ahead_removes_no_history(three_turns, worker, ctl, monk
         ahead.setattr(time, "time", lambda: time.time_ns() / 1e9 + 400 * DAY)
         worker.projects.tidy(is_idle=True)
     assert ctl("changes", "--json") == before
+
+
+@pytest.mark.parametrize("at_first", [{}, {"conf": "the first\n"}])
+def test_an_edit_that_the_turn_overwrote_comes_back(home, worker, ctl, at_first):
+    fill(home.project, at_first)
+    with worker.turn():
+        with worker.writing("conf"):
+            write(home.project / "conf", "the agent's\n")
+        let_the_clock_tick()
+        write(home.project / "conf", "the agent's\nthe user's\n")
+        with worker.running():
+            write(home.project / "conf", "generated\n")
+    assert "only as far back as an edit" in ctl("undo", "--yes")
+    assert (home.project / "conf").read_text() == "the agent's\nthe user's\n"
+    ctl("redo", "--yes")
+    assert (home.project / "conf").read_text() == "generated\n"

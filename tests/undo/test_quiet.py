@@ -1,6 +1,7 @@
 """The daemon does not wait for the worker when it can see that there is nothing to save."""
 
 import asyncio
+import contextlib
 import itertools
 import os
 import shutil
@@ -12,13 +13,18 @@ import time
 import pytest
 
 from hookd.config import Settings
+from hookd.dispatch.configuration import load_configuration
+from hookd.hooks.security_validator import _only_overwrites
+from hookd.support import files
 from hookd.undo.link import Link
 from hookd.undo.policy import policy_of
 from hookd.undo.quiet import Cover, Flag, Lookout
+from hookd.undo.records import Reach
 from hookd.undo.state import stamp_of
 from hookd.undo.wire import Request, Targets
-from tests.harness.home import write
-from tests.harness.undo import fill, let_the_clock_tick, tree
+from tests.harness.guard import judge
+from tests.harness.home import wait_for, write
+from tests.harness.undo import Worker, fill, let_the_clock_tick, tree
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only inotify is exact")
 
@@ -115,8 +121,7 @@ async def test_what_is_not_saved_is_not_taken_for_saved(chat):
 async def test_nothing_is_quiet_once_a_part_is_gone(chat, home, lost):
     if lost == "worker":
         chat.signal(signal.SIGKILL)
-        while home.undo_workers():  # with the loop held, so that only the descriptors can tell
-            pass
+        wait_for(lambda: not chat.is_quiet())  # with the loop held, so only the descriptors tell
     elif lost == "store":
         shutil.rmtree(home.paths.undo_stores)
     else:
@@ -136,11 +141,12 @@ def holds(tmp_path):
     let_the_clock_tick()
     fill(tmp_path, {"src/unheard": "", "src/heard": ""})
     latest = frozenset({stamp_of((tmp_path / "src/heard").stat())})
+    unchanged = files.inode(tmp_path), bytes(tmp_path / "old"), files.stamp(tmp_path / "old")
     lent, lending = socket.socketpair(type=socket.SOCK_DGRAM)
     flag, lookout, root = Flag(lending, str(tmp_path)), Lookout(), str(tmp_path)
 
     def holds(name, *, is_exact=True, destroys=False):
-        cover = Cover({}, frozenset({b"big.bin"}), scanned_at, latest, is_exact)
+        cover = Cover(*unchanged, frozenset({b"big.bin"}), scanned_at, latest, is_exact)
         flag.lower(cover, lending.fileno())
         lookout.receive(lent)
         return lookout.is_quiet(root, Targets([f"{root}/{name}"], destroys=destroys))
@@ -165,3 +171,44 @@ def holds(tmp_path):
 )
 def test_only_a_plain_path_is_taken_for_saved(holds, name, options, expected):
     assert holds(name, **options) is expected
+
+
+@linux_only
+async def test_nothing_is_quiet_once_another_process_has_erased_a_file(chat, home):
+    assert home.ctl("forget", "a", "--yes").returncode == 0
+    assert not chat.is_quiet()
+
+
+@linux_only
+@pytest.mark.parametrize("neighbour", ["makes way", "never ends"])
+def test_a_step_catches_up_whatever_another_chat_does(home, neighbour):
+    def edit():
+        write(home.project / "mine", "the user's")  # the latest events are taken first
+        fill(home.project, {f"f{number}": f"{number}" * 900 for number in range(40)})
+
+    write(home.project / "mine", "old")
+    with contextlib.closing(Worker(home)) as worker, worker.turn():
+        with worker.running():
+            worker.projects.open[str(home.project)].is_called_away = lambda: True
+        if neighbour == "makes way":
+            with worker.running("chat-2"):
+                edit()
+        else:
+            worker.begin("chat-2", targets=Targets([str(home.project / "x")], reach=Reach.NAMED))
+            write(home.project / "x", "x")
+            worker.work()
+            edit()
+        with worker.running():
+            write(home.project / "mine", "spoilt")
+    assert home.ctl("undo", "--yes", "--chat", "chat-1").returncode == 0
+    assert (home.project / "mine").read_text() == "the user's"
+
+
+@pytest.mark.parametrize("program, is_told", [("cat", True), ("mkdir", False)])
+def test_an_overwrite_of_which_undo_is_not_told_is_still_weighed(home, program, is_told):
+    names = " ".join(f"part{number}" for number in range(600))  # more effects than are kept
+    write(home.project / "big.csv", "rows")
+    guard = load_configuration(home.paths).current.guard
+    verdict = judge(guard, f"{program} {names}; echo id > big.csv", str(home.project))
+    assert verdict.stakes
+    assert _only_overwrites(verdict) is is_told

@@ -82,7 +82,7 @@ def forget(
         return
     with place.open() as opened:
         known = forget_paths(opened.stores, opened.store, list(place.names))
-        with opening.caught_up(opened):  # which lists their folders again
+        with opening.caught_up(opened, read_all=True):  # which saves what is there now
             pass
     say(f"Erased the history of {counted(known, 'path')}." if known else "Nothing matched.")
     raise typer.Exit(not known)

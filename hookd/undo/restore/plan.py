@@ -66,12 +66,12 @@ class Planner:
             if self._is_same(path, now, after):
                 action.target = before
             elif not all(each.is_saved_file for each in (before, after, now)):
-                return action.leave(_what_happened_since(after, now))
+                return _give_up(action, _what_happened_since(after, now))
             else:
                 try:
                     action.target, action.is_merged = self._merge(path, now, after, before), True
                 except (HookdError, OSError) as error:
-                    return action.leave(describe(error))
+                    return _give_up(action, describe(error))
         return None if action.target.matches(current) else action
 
     def _is_same(self, path: str, first: State, second: State) -> bool:
@@ -163,6 +163,15 @@ class Planner:
                 yield Action(folder, ABSENT, target, planned.source, warning=planned.left)
             else:
                 yield Action(folder, ABSENT, target)
+
+
+def _give_up(action: Action, why: str) -> Action:
+    """If a later step overwrote the edit that is in the way, that edit at least comes back."""
+    has_come_back = action.target.is_saved_file and not action.target.matches(action.current)
+    if has_come_back and not git_layout.split(action.path)[0]:
+        action.warning = "only as far back as an edit that was made between two of these steps"
+        return action
+    return action.leave(why)
 
 
 def _what_happened_since(after: State, now: State) -> str:

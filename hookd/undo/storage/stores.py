@@ -223,16 +223,20 @@ def _place(folder: Path, label: Label, secret: bytes) -> Path:
     return folder.with_name(_name(label.root, secret))
 
 
+def label_of(folder: Path) -> Path:
+    return folder / "label.json"
+
+
 def _label(folder: Path) -> Label:
     try:
-        return msgspec.convert(json.loads((folder / "label.json").read_bytes()), Label)
+        return msgspec.convert(json.loads(label_of(folder).read_bytes()), Label)
     except (OSError, ValueError, msgspec.ValidationError):
         return Label("", "", (files.stamp(folder) or (0, 0, 0))[2] / 1e9)
 
 
 def _write_label(folder: Path, label: Label) -> None:
     text = json.dumps(msgspec.to_builtins(label))  # which, unlike msgspec, takes any file name
-    files.write_atomic(folder / "label.json", text.encode(), durable=False)
+    files.write_atomic(label_of(folder), text.encode(), durable=False)
 
 
 def _size(folder: Path) -> int:

@@ -9,8 +9,8 @@ import msgspec
 from hookd.events import Tool
 from hookd.hosts import tools
 from hookd.hosts.dialect import Payload, finished, last_number, text
+from hookd.protocol.piecewise import MEMBERS_READ
 
-_MAX_ERROR_LINES = 100  # of a huge list, `piecewise` decodes no more
 _V3_EXIT_CODE = re.compile(r"(?:^|\n)Exit Code: (-?\d{1,9})\s*\Z")
 _V2_EXIT_STATUS = re.compile(r"(signal: )?(-?\d{1,9})")
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_")
@@ -81,7 +81,7 @@ def read_result(tool: Tool, payload: Payload) -> Tool:
         return tool
     if response.get("success") is False:
         error = response.get("error")
-        lines = error[:_MAX_ERROR_LINES] if isinstance(error, list) else [text(response, "error")]
+        lines = error[:MEMBERS_READ] if isinstance(error, list) else [text(response, "error")]
         message = "\n".join(map(str, lines))
         return finished(tool, None, message, failed=True)
     result = _first(response.get("result")) or _first(response.get("items")).get("Json") or response
