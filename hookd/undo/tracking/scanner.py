@@ -67,13 +67,18 @@ class Scanner:
                 return
         yield from self.scan(path) if below else self._look(path, again=True)
 
-    def save(self, path: str, *, below: bool) -> Work:
-        """Save what a tool names, even outside the project, in a built folder or over the cap."""
+    def save(self, path: str, absent: set[str], *, below: bool) -> Work:
+        """Save what a tool names, even outside the project, in a built folder or over the cap.
+
+        A folder on the way that is found to be missing is added to `absent`.
+        """
         if self._is_alias(path):
             return self._record_respelling(path)
         is_in_built = False
         for folder in self._doubtful_folders_above(path):
             state = yield from self._look(folder, named=True)
+            if not state.exists:
+                absent.add(folder)
             is_in_built |= state.omitted is Omitted.REBUILDABLE
             if not (state.is_tracked_folder or state.omitted is Omitted.REBUILDABLE):
                 return

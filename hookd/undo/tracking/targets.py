@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 from hookd.support.spelling import Listings, real_path
@@ -14,6 +15,7 @@ from hookd.worktree.project import may_be_project
 SIDE_FILES = "-wal", "-shm", "-journal"
 """SQLite keeps a part of a database in these."""
 _MAX_MATCHES = 5000
+_MAX_DEPTH = 100  # to recurse to
 _NOT_FILES = "/dev/", "/proc/", "/sys/"
 
 
@@ -32,15 +34,26 @@ def resolve(targets: Targets, root: str, home: str) -> tuple[frozenset[str], fro
         trees |= {f"{shared}/refs"}
     paths |= {tree for tree in trees if not os.path.isdir(tree)}
     trees = {tree for tree in trees - paths if may_be_project(real_path(tree), home)}
-    paths |= {path + end for path in paths for end in SIDE_FILES if os.path.exists(path + end)}
-
     listings = Listings()
 
+    @cache
+    def is_missing(path: str) -> bool:
+        """A script may name hundreds of paths in a folder that it has yet to make."""
+        if not path or path.count("/") > _MAX_DEPTH:
+            return False
+        return is_missing(path.rpartition("/")[0]) or not os.path.lexists(path)
+
+    @cache
     def names_of(path: str) -> tuple[str, str]:
         """On the disk and as written, since `mv readme.md README.md` turns one into the other."""
+        folder, _, name = os.path.normpath(path).rpartition("/")
+        if is_missing(folder) and not is_outside(names_of(folder)[0]):
+            return (os.path.join(names_of(folder)[0], name),) * 2
         listed = path_in(root, path, listings)
-        written = os.path.join(os.path.dirname(listed), os.path.basename(os.path.normpath(path)))
-        return listed, written if listed else listed
+        return listed, os.path.join(os.path.dirname(listed), name) if listed else listed
+
+    in_folders = [path for path in paths if not is_missing(path.rpartition("/")[0])]
+    paths |= {path + end for path in in_folders for end in SIDE_FILES if os.path.exists(path + end)}
 
     def in_store(found: set[str]) -> frozenset[str]:
         kept = (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from hookd.support import files
-from hookd.undo.state import Omitted, is_outside
+from hookd.undo.state import Omitted, folders_above, is_outside
 from hookd.undo.storage.store import Store
 from hookd.undo.tracking.scanner import Scanner, Work
 from hookd.undo.tracking.watch import Watcher
@@ -84,15 +84,18 @@ class Tracker:
     def save(self, paths: Iterable[str], trees: Iterable[str], enough: Enough) -> bool:
         """Save what a tool names, ahead of all else. False if that was cut short."""
         wanted = [*((path, False) for path in paths), *((tree, True) for tree in trees)]
+        absent: set[str] = set()
         for path, below in wanted:
-            job = self._scanner.save(path, below=below)
+            if not is_outside(path) and absent.intersection(folders_above(path)):
+                continue
+            job = self._scanner.save(path, absent, below=below)
             if not _run(islice(job, _MAX_OUTSIDE) if is_outside(path) else job, enough) or enough():
                 return False
         return True
 
     def save_later(self, paths: Iterable[str]) -> None:
         for path in paths:
-            self._jobs.append(islice(self._scanner.save(path, below=False), _MAX_OUTSIDE))
+            self._jobs.append(islice(self._scanner.save(path, set(), below=False), _MAX_OUTSIDE))
 
     def catch_up(self, enough: Enough) -> bool:
         """Whether every change that was drained, or that a scan is owed for, is recorded."""
