@@ -178,7 +178,8 @@ class Document:
                 merged |= self._entries(value, key, depth + 1)
             elif name.value in own:
                 first = _line(own[name.value][0])
-                raise self._error(name, (*key, name.value), f"also set on line {first}; keep one")
+                fix = f"also set on line {first}; merge the two into one"
+                raise self._error(name, (*key, name.value), fix)
             else:
                 own[name.value] = name, value
         return merged | own

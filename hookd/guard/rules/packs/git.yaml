@@ -131,11 +131,12 @@ rules:
     program: git
     subcommand: push
     flags: --force-with-lease
+    unless_flags: --force
     reason: This rewrites a remote branch, though only if nobody else has pushed to it.
     safer: Push to a new branch if others use this one.
     examples:
       match: [git push --force-with-lease origin fix]
-      no_match: [git push origin fix]
+      no_match: [git push origin fix, git push --force]
   - id: git.expire
     tier: confirm
     program: git
