@@ -33,7 +33,7 @@ class OverQuotaError(Exception):
 class Effort:
     def __init__(self, quota: int | None) -> None:
         """A `quota` changes no verdict: past it there is none."""
-        self.quota = quota or sys.maxsize
+        self.quota, self._has_quota = quota or sys.maxsize, bool(quota)
         self._courtesy = None if quota else Courtesy()
         self._floor = 0
         self.limit = sys.maxsize  # File tools are bounded by their input.
@@ -62,7 +62,7 @@ class Effort:
 
     def take_time(self) -> None:
         """Before work that no quota covers, such as running git."""
-        if not self._courtesy:
+        if self._has_quota:
             raise OverQuotaError
 
     @contextlib.contextmanager

@@ -106,7 +106,7 @@ def _open(opened: list[Any], levels: int, last: str) -> None:
 
 
 def _unmatched(brackets: bytes) -> tuple[int, bytes]:
-    """How many that were open before they close, and those that they leave open."""
+    """How many earlier containers these brackets close, and the brackets that they leave open."""
     for _ in range(lenient.MAX_DEPTH // 2):
         if b"]" not in (begun := brackets.lstrip(b"]}")) and b"}" not in begun:
             return len(brackets) - len(begun), begun

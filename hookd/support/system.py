@@ -70,7 +70,7 @@ def process(pid: int) -> Process | None:
 
 
 def is_running(pid: int, started: int) -> bool:
-    found = process(pid)
+    found = process(pid) if HAS_PROC else _process_from_psutil(pid, with_terminal=False)
     return found is not None and found.started == started
 
 
@@ -208,7 +208,7 @@ def _terminal_device(number: int) -> str:
     return ""  # none, or a console, which has no tab to title
 
 
-def _process_from_psutil(pid: int) -> Process | None:
+def _process_from_psutil(pid: int, *, with_terminal: bool = True) -> Process | None:
     import psutil
 
     try:
@@ -217,6 +217,8 @@ def _process_from_psutil(pid: int) -> Process | None:
             if found.status() == psutil.STATUS_ZOMBIE:
                 return None
             started = int(_start_time(found) * 100)
+            if not with_terminal:  # which is most of the cost, and the daemon asks while idle
+                return Process(pid, started, found.ppid(), found.name(), "")
             # psutil lists the terminals once, and so would miss every tab that is opened later.
             with contextlib.suppress(AttributeError):
                 psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]
