@@ -1,6 +1,7 @@
 """The process that keeps the stores. The daemon starts it, and it exits when it has nothing to do.
 
-It has one thread of work. Background work runs in short slices, and stops for a request.
+It has one thread of work, and one that waits for the disk. Background work runs in short slices,
+and stops for a request.
 """
 
 import contextlib
