@@ -1,6 +1,7 @@
 import contextlib
 import itertools
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.json import encode
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from hookd.store.history import kept_since
 from hookd.store.journal import ledger
-from hookd.store.journal.entries import ChatEnd, CommandRun, Turn
+from hookd.store.journal.entries import ChatEnd, CommandRun, ToolUse, Turn
 from hookd.store.journal.reader import JournalFiles, read
 from hookd.store.journal.steps import Step
 from hookd.store.journal.writer import Journal
@@ -144,11 +145,19 @@ def test_a_step_that_both_the_daemon_and_the_fallback_saw_counts_once(home):
     assert [len(turn.commands) for turn in read(files_of(home))] == [1]
 
 
-def test_a_start_that_arrives_after_its_end_adds_no_second_command():
+@pytest.mark.parametrize("late_reads", [0, 1])
+def test_a_start_that_arrives_after_its_end_adds_no_second_command(late_reads):
+    read = replace(step("work", when="1"), commands=(), tools=(ToolUse("read"),))
     prompt, end = step("prompt", when="1"), step("work", when="3")
     begun = (replace(end.commands[0], exit_status=None, unfinished="open"),)
     start = replace(step("work", when="2"), begins="call", commands=begun)
     book = ledger.Ledger()
-    steps = prompt, replace(end, ends="another id"), start, step("stop", when="4")
+    steps = (
+        prompt,
+        replace(end, ends="another id"),
+        *[read] * late_reads,
+        start,
+        step("stop", when="4"),
+    )
     [turn] = [entry for each in steps for entry in book.apply(each)]
     assert turn.commands == end.commands

@@ -134,7 +134,8 @@ class Ledger:
             chat = chat or self._open(step)
             # Any commits that came with a prompt were the last turn's.
             chat.steps.append(replace(step, ending=None, commits=step.commits if step.ends else ()))
-            chat.last = step.emptied()
+            if step.kind != "work" or step.timestamp >= chat.last.timestamp:  # else it came late
+                chat.last = step.emptied()
 
     def start_of(self, step: Step) -> int | None:
         """The place of the step that began the call which this one ends, or announces again."""
