@@ -1,8 +1,11 @@
 """The `hookd` executable. It imports little until it knows that it has work to do."""
 
+import contextlib
+import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
 
 from hookd.errors import HookdError, describe
 from hookd.paths import Paths
@@ -26,8 +29,8 @@ def main() -> None:
             case ["--detached"]:  # the shim waits for this process to close its stdout
                 _serve(paths, detached=True)
             case ["--once"]:  # the shim's fallback: one frame on stdin, its reply on stdout
-                from hookd.daemon.fallback import answer_once
-
+                with _importing():
+                    from hookd.daemon.fallback import answer_once
                 answer_once(paths)
             case ["--check"]:  # a daemon asks this of its successor, before it makes way
                 import hookd.daemon.lifecycle  # noqa: F401
@@ -46,6 +49,15 @@ def main() -> None:
         sys.exit(130)
 
 
+@contextlib.contextmanager
+def _importing() -> Iterator[None]:
+    """What modules make lives for ever. Searching it for garbage takes a tenth of the start."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+
+
 def _serve(paths: Paths, *, detached: bool) -> None:
     from hookd.daemon.instance import Instance
     from hookd.service import managers
@@ -59,7 +71,7 @@ def _serve(paths: Paths, *, detached: bool) -> None:
         instance.stop_unmanaged_daemon()
     instance.take_lock()
 
-    from hookd.daemon.lifecycle import run
-
+    with _importing():
+        from hookd.daemon.lifecycle import run
     run(paths, instance, detached=detached)
     os._exit(0)  # a thread that is stuck on a dead disk must not keep the lock

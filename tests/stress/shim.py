@@ -21,7 +21,7 @@ def run(program, stdin, env):
     os.close(source[1])
     theirs, said = (source[0], out[1], err[1]), {out[0]: b"", err[0]: b""}
     actions = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(theirs)]
-    pid = os.posix_spawn(program, [program], env, file_actions=actions, setsid=True)
+    pid = os.posix_spawn(program, [program], env, file_actions=actions, setpgroup=0)
     for end in theirs:
         os.close(end)
     for end in said:
