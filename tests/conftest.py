@@ -30,7 +30,7 @@ _LONGEST = "tests/stress/", "tests/undo/test_model.py"
 def pytest_xdist_auto_num_workers():
     """A test that waits for a timeout or for the disk leaves its core idle."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return cores + 3
+    return cores + 2
 
 
 def pytest_sessionstart():

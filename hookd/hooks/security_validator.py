@@ -103,8 +103,9 @@ class SecurityValidator(Hook):
             log.info("weighing was slow, and may have been cut short", chat=call.chat.id)
         return weighed
 
-    async def refresh(self) -> None:
-        if not self._is_warm:  # rules load on first use, which had better not be an agent's
+    async def tick(self) -> None:
+        """Rules load on first use. Load the rest now, when the first events have been answered."""
+        if not self._is_warm:
             self._is_warm = True
             await self._pool.run(lambda: (table(), *map(packs.pack_index, packs.PROGRAMS)))
 

@@ -77,9 +77,6 @@ class UpdateTabTitle(Hook):
                 self._chats.save(chat)
 
     async def refresh(self) -> None:
-        if not self._is_warm:  # the first summary compiles its patterns
-            self._is_warm = True
-            await asyncio.to_thread(_summarise, "fix the auth bug")
         for chat in self._chats:
             self._hold_again(chat)
         for device, tab in list(self._tabs.items()):
@@ -90,6 +87,9 @@ class UpdateTabTitle(Hook):
                     tab.terminal.flush()
 
     async def tick(self) -> None:
+        if not self._is_warm:  # the first summary compiles its patterns
+            self._is_warm = True
+            await asyncio.to_thread(_summarise, "fix the auth bug")
         for chat in self._chats.changed_in_silence():
             self._hold_again(chat)
             tab = self._tabs.get(self._devices.get(chat.id, ""))

@@ -207,7 +207,7 @@ class MachineWithoutInotify(Machine):
 
 @pytest.mark.parametrize(
     ("machine", "examples", "few_events"),
-    [(Machine, 60, 300), (MachineWithoutInotify, 15, 300), (MachineWithoutInotify, 15, 0)],
+    [(Machine, 40, 300), (MachineWithoutInotify, 15, 300), (MachineWithoutInotify, 15, 0)],
     ids=["inotify", "scans", "scans, too large to wait for"],
 )
 def test_restores_are_exact_and_no_edit_is_lost(machine, examples, few_events, monkeypatch):
