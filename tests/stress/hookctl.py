@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryFile
 
 _WRITES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.symlink"}
 
@@ -53,7 +54,7 @@ def _serve():
     gc.freeze()
     for line in sys.stdin:
         sys.argv[1:], cwd, killed_at = json.loads(line)
-        streams = os.memfd_create("stdout"), os.memfd_create("stderr")
+        streams = [os.dup(file.fileno()) for file in (TemporaryFile(), TemporaryFile())]  # noqa: SIM115
         if not (pid := os.fork()):
             for number, stream in enumerate(streams, 1):
                 os.dup2(stream, number)
